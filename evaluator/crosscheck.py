@@ -1,0 +1,180 @@
+"""Score the same files with TrackEval.
+
+Only the readers are shared. Masks go to pycocotools as they were written, and TrackEval's own
+datasets and metrics do the rest.
+"""
+
+import io
+import json
+import sys
+import tempfile
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pycocotools import mask as coco
+
+from evaluator import formats
+from evaluator.errors import InvalidInput
+from evaluator.files import Source
+from evaluator.formats.rows import IGNORE_REGION, Rows
+from evaluator.manifest import Sequence
+from evaluator.protocols import Protocol, protocol_named
+from evaluator.report import Report
+
+TOLERANCE = 1e-9
+FIRST_CLASS = 100  # clear of class 10, which marks ignore regions
+
+Mask = tuple[int, int, int, dict[str, Any]]  # frame, track, class, COCO RLE
+
+
+def differences(report: Report, truth: Source, submission: Source) -> list[str]:
+    """Where TrackEval disagrees with `report`, which vouches that the files are valid."""
+    try:
+        with redirect_stdout(io.StringIO()):
+            import trackeval
+    except ImportError:
+        raise InvalidInput(
+            "--cross-check needs TrackEval. Install it with: "
+            f"{sys.executable} -m pip install 'trackeval>=1.3'"
+        ) from None
+
+    quiet = {"PRINT_CONFIG": False}
+    families = [trackeval.metrics.HOTA(), trackeval.metrics.CLEAR(quiet)]
+    families.append(trackeval.metrics.Identity(quiet))
+    protocol = protocol_named(report.protocol)
+    labelled = formats.read_truth(truth)
+    manifest = labelled.manifest.only(report.sequences)
+    predicted = formats.read_submission(submission, manifest, protocol.unscored_last_frames)
+    classes = {name: FIRST_CLASS + n for n, name in enumerate(manifest.categories.values())}
+
+    results: dict[str, list[dict[str, Any]]] = {name: [{} for _ in families] for name in classes}
+    for sequence in manifest.sequences:
+        true_masks = _masks(labelled.sequences[sequence.id](), sequence, protocol, is_truth=True)
+        masks = _masks(predicted.sequences[sequence.id](), sequence, protocol, is_truth=False)
+        load = _kitti_dataset if protocol.ignore_regions else _youtube_vis_dataset
+        with tempfile.TemporaryDirectory() as folder:
+            dataset = load(
+                trackeval, Path(folder), *_without_empty_frames(true_masks, masks), classes
+            )
+            raw = dataset.get_raw_seq_data("tracker", "sequence")
+        for name in classes:
+            data = dataset.get_preprocessed_seq_data(raw, name)
+            for family, by_sequence in zip(families, results[name], strict=True):
+                by_sequence[sequence.id] = family.eval_sequence(data)
+
+    found = []
+    for name, ours in report.classes.items():
+        for family, by_sequence in zip(families, results[name], strict=True):
+            combined = family.combine_sequences(by_sequence)
+            found += _compare(f"{name}, combined", ours["combined"], combined)
+            for label, theirs in by_sequence.items():
+                found += _compare(f"{name}, sequence {label}", ours["sequences"][label], theirs)
+    return found
+
+
+def _compare(place: str, ours: dict[str, float], theirs: dict[str, Any]) -> list[str]:
+    means = {name: float(np.mean(theirs[name])) for name in ours if name in theirs}
+    return [
+        f"{place}: {name} is {ours[name]} here and {value} in TrackEval."
+        for name, value in means.items()
+        if not abs(ours[name] - value) <= TOLERANCE
+    ]
+
+
+def _masks(rows: Rows, sequence: Sequence, protocol: Protocol, is_truth: bool) -> list[Mask]:
+    end = sequence.first_frame + (sequence.length or np.inf) - protocol.unscored_last_frames
+    rectangles = is_truth and protocol.runs_as_rectangles
+    columns = rows.frames.tolist(), rows.ids.tolist(), rows.categories.tolist(), rows.counts
+    return [
+        (
+            frame,
+            track,
+            10 if category == IGNORE_REGION else FIRST_CLASS + category,
+            _coco_mask(counts, rows.size, rectangles),
+        )
+        for frame, track, category, counts in zip(*columns, strict=True)
+        if frame < end
+    ]
+
+
+def _coco_mask(counts: str, size: tuple[int, int], rectangles: bool) -> dict[str, Any]:
+    """MouseSIS text is painted pixel by pixel, the slow and obvious way."""
+    if " " in counts:
+        pixels = np.zeros(size, np.uint8, order="F")
+        flat = pixels.reshape(-1, order="F")
+        numbers = [int(number) for number in counts.split()]
+        for start, length in zip(numbers[::2], numbers[1::2], strict=True):
+            if not rectangles:
+                flat[start : start + length] = 1
+            elif start > 0:
+                left, top = divmod(start - 1, size[0])
+                right, bottom = divmod(start + length - 1, size[0])
+                pixels[top : bottom + 1, left : right + 1] = 1
+        counts = coco.encode(pixels)["counts"].decode()
+    return {"size": list(size), "counts": counts}
+
+
+def _without_empty_frames(truth: list[Mask], masks: list[Mask]) -> tuple[Any, Any, int]:
+    """No score depends on them, and MOTS text may leave their number open."""
+    frames = {frame: n for n, frame in enumerate(sorted({mask[0] for mask in truth + masks}))}
+    truth, masks = ([(frames[mask[0]], *mask[1:]) for mask in side] for side in (truth, masks))
+    return truth, masks, max(1, len(frames))
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True)
+    path.write_text(text)
+
+
+def _kitti_dataset(
+    trackeval: Any, folder: Path, truth: list[Mask], masks: list[Mask], length: int, classes: Any
+) -> Any:
+    for path, side in (("gt/label_02", truth), ("trackers/tracker/data", masks)):
+        lines = (
+            f"{frame} {track} {category} {rle['size'][0]} {rle['size'][1]} {rle['counts']}\n"
+            for frame, track, category, rle in side
+        )
+        _write(folder / path / "sequence.txt", "".join(lines))
+    dataset = trackeval.datasets.KittiMOTS({
+        "GT_FOLDER": str(folder / "gt"),
+        "TRACKERS_FOLDER": str(folder / "trackers"),
+        "SEQ_INFO": {"sequence": length},
+        "PRINT_CONFIG": False,
+    })  # fmt: skip
+    dataset.class_name_to_class_id = classes
+    return dataset
+
+
+def _youtube_vis_dataset(
+    trackeval: Any, folder: Path, truth: list[Mask], masks: list[Mask], length: int, classes: Any
+) -> Any:
+    labels = {
+        "videos": [{"id": 1, "file_names": ["sequence/frame"] * length}],
+        "categories": [{"id": number, "name": name} for name, number in classes.items()],
+        "annotations": [],
+    }
+    _write(folder / "gt/youtube_vis_val/labels.json", json.dumps(labels))
+    _write(folder / "trackers/youtube_vis_val/tracker/data/tracks.json", "[]")
+    dataset = trackeval.datasets.YouTubeVIS({
+        "GT_FOLDER": f"{folder}/gt/",
+        "TRACKERS_FOLDER": f"{folder}/trackers/",
+        "SPLIT_TO_EVAL": "val",
+        "PRINT_CONFIG": False,
+    })  # fmt: skip
+    # Its loader takes ground truth only as uncompressed RLE, so the tracks go in afterwards.
+    dataset.gt_data["annotations"] = _youtube_vis_tracks(truth, length)
+    dataset.tracker_data["tracker"] = _youtube_vis_tracks(masks, length)
+    return dataset
+
+
+def _youtube_vis_tracks(masks: list[Mask], length: int) -> list[dict[str, Any]]:
+    constants = {"video_id": 1, "score": 1, "area": 0, "iscrowd": 0}
+    tracks: dict[tuple[int, int], dict[str, Any]] = {}
+    for frame, track, category, rle in masks:
+        if (track, category) not in tracks:
+            own = {"id": len(tracks), "category_id": category, "segmentations": [None] * length}
+            tracks[track, category] = constants | own
+        tracks[track, category]["segmentations"][frame] = rle
+    return list(tracks.values())

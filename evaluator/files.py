@@ -1,0 +1,170 @@
+"""A path or a stream becomes a list of files: plain, gzipped, or those of a zip or a folder."""
+
+import codecs
+import gzip
+import io
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from evaluator.errors import InvalidInput, shown
+
+Source = str | os.PathLike[str] | bytes | IO[bytes]
+
+UNPACKED_ON_TRUST = 64 * 2**20
+DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+
+
+@dataclass(frozen=True)
+class File:
+    path: PurePosixPath
+    size: int
+    read: Callable[[], bytes]
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    def utf8(self) -> bytes:
+        """The content, known to be UTF-8, without a byte-order mark."""
+        data = self.read()
+        try:
+            if not data.isascii():
+                data.decode()
+        except UnicodeDecodeError as error:
+            raise InvalidInput(
+                f"{self.place(data, error.start)}: the file is not UTF-8 text. Save it as UTF-8."
+            ) from None
+        return data.removeprefix(codecs.BOM_UTF8)
+
+    def place(self, data: bytes, offset: int) -> str:
+        line = data.count(b"\n", 0, offset) + 1
+        column = offset - data.rfind(b"\n", 0, offset)
+        return f"{self}, line {line}, column {column} (byte {offset})"
+
+    def __str__(self) -> str:
+        return shown(self.path, 120)
+
+
+@contextmanager
+def open_files(source: Source, limit: int) -> Iterator[list[File]]:
+    """The files in `source`, less the litter of file managers. `limit` bounds their bytes."""
+    with ExitStack() as stack:
+        if isinstance(source, bytes):
+            files = _unpack(io.BytesIO(source), "file", limit)
+        elif not isinstance(source, str | os.PathLike):
+            files = _unpack(source, Path(str(getattr(source, "name", "file"))).name, limit)
+        elif (path := Path(source)).is_dir():
+            files = _list_folder(path, limit)
+        else:
+            with _reading(source):
+                files = _unpack(stack.enter_context(path.open("rb")), path.name, limit)
+        yield files
+
+
+@contextmanager
+def _reading(name: object) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
+        raise InvalidInput(f"{shown(name, 200)}: {error.strerror}.") from None
+
+
+@contextmanager
+def _unpacking(name: object) -> Iterator[None]:
+    try:
+        yield
+    except (*DAMAGE, ValueError) as error:
+        raise InvalidInput(
+            f"{shown(name)}: the archive is damaged or truncated ({shown(error)}). Pack it again."
+        ) from None
+
+
+def _check_size(name: object, size: int, limit: int) -> None:
+    if size > limit:
+        raise InvalidInput(
+            f"{shown(name)} is too large: the limit is {limit // 2**20:,} MiB, packed or "
+            "unpacked. Write it without indentation, or with fewer tracks."
+        )
+
+
+def _is_litter(path: PurePosixPath) -> bool:
+    hidden = (part.startswith(".") and part != ".." for part in path.parts)
+    return "__MACOSX" in path.parts or any(hidden)
+
+
+def _list_folder(folder: Path, limit: int) -> list[File]:
+    def read(path: Path) -> bytes:
+        with _reading(path):
+            _check_size(path.name, path.stat().st_size, limit)
+            return path.read_bytes()
+
+    paths = {
+        PurePosixPath(path.relative_to(folder).as_posix()): path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+    }
+    return [
+        File(name, path.stat().st_size, partial(read, path))
+        for name, path in paths.items()
+        if not _is_litter(name)
+    ]
+
+
+def _unpack(stream: IO[bytes], name: str, limit: int) -> list[File]:
+    if not stream.seekable():
+        stream = io.BytesIO(stream.read(limit + 1))
+    size = stream.seek(0, os.SEEK_END)
+    _check_size(name, size, limit)
+    stream.seek(0)
+    magic = stream.read(4)
+    stream.seek(0)
+    if magic in (b"PK\x03\x04", b"PK\x05\x06"):
+        return _list_zip(stream, name, limit)
+    data = _gunzip(stream, name, limit) if magic.startswith(b"\x1f\x8b") else stream.read(size)
+    return [File(PurePosixPath(name.removesuffix(".gz")), len(data), lambda: data)]
+
+
+def _gunzip(stream: IO[bytes], name: str, limit: int) -> bytes:
+    with _unpacking(name), gzip.open(stream) as unpacked:
+        data = unpacked.read(UNPACKED_ON_TRUST)
+        if len(data) < UNPACKED_ON_TRUST:
+            return data
+        # Gzip states no size that can be trusted, so measure it before spending memory on it.
+        while unpacked.read(2**20):
+            _check_size(name, unpacked.tell(), limit)
+        size = unpacked.tell()
+        unpacked.seek(0)
+        return unpacked.read(size)
+
+
+def _list_zip(stream: IO[bytes], name: str, limit: int) -> list[File]:
+    def read(entry: zipfile.ZipInfo) -> bytes:
+        # zipfile unpacks other methods without bound, whatever size the entry declares.
+        if entry.flag_bits & 1 or entry.compress_type not in (0, zipfile.ZIP_DEFLATED):
+            raise InvalidInput(
+                f"{shown(name)} has a password or an unusual compression method. "
+                "Make an ordinary zip (deflate) with no password."
+            )
+        with _unpacking(name):
+            if entry.header_offset < 0:
+                raise zipfile.BadZipFile("an entry lies before the start")
+            return archive.open(entry).read(entry.file_size)
+
+    with _unpacking(name):
+        archive = zipfile.ZipFile(stream)
+    files = [
+        File(
+            PurePosixPath(entry.filename.replace("\\", "/")), entry.file_size, partial(read, entry)
+        )
+        for entry in archive.infolist()
+        if not entry.filename.endswith(("/", "\\"))
+    ]
+    _check_size(name, sum(file.size for file in files), limit)
+    return [file for file in files if not _is_litter(file.path)]

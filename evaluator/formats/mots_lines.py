@@ -1,0 +1,143 @@
+"""The lines of one MOTS text file: `frame id class height width rle`."""
+
+import re
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from evaluator import limits
+from evaluator.errors import MAX_PROBLEMS, InvalidInput, listed, shown
+from evaluator.files import File
+from evaluator.formats.rows import IGNORE_REGION, Rows, size_problem
+from evaluator.jit import Array
+from evaluator.manifest import Sequence
+
+# Whatever stands before the first line that starts with two numbers is a title or a header.
+FIRST_ROW = re.compile(r"^[ \t]*-?[0-9.]+[ \t]*([,; \t])[ \t]*-?[0-9]", re.MULTILINE)
+LINE_FORM = "Each line must be `frame id class height width rle`."
+
+
+@dataclass(frozen=True)
+class Lines:
+    file: File
+    line_numbers: Array
+    fields: Array  # frame, id, class, height, width
+    counts: list[str]
+    problems: list[str]
+
+
+def read_lines(file: File) -> Lines:
+    text = file.utf8().decode().replace('"', "")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > limits.LINES_PER_FILE:
+        raise InvalidInput(f"{file} has more than the limit of {limits.LINES_PER_FILE:,} lines.")
+    first_row = FIRST_ROW.search(text)
+    separator = (first_row[1].strip() or None) if first_row else None
+    header_lines = text.count("\n", 0, first_row.start()) if first_row else 0
+
+    numbers: list[int] = []
+    fields: list[int] = []
+    counts: list[str] = []
+    problems: list[str] = []
+    whole = _WholeNumbers()
+    for number, line in enumerate(text.split("\n")[header_lines:], header_lines + 1):
+        try:
+            frame, track, category, height, width, rle = line.split(separator, 5)
+            rle = rle.strip(" \t,")
+            if " " in rle or "," in rle or "\t" in rle:
+                raise ValueError("further fields")
+            fields += whole[frame], whole[track], whole[category], whole[height], whole[width]
+        except ValueError:
+            if line.strip(" \t,;") and not line.lstrip().startswith("#"):
+                problems.append(f"{file}, line {number}: cannot read `{shown(line)}`. {LINE_FORM}")
+                if len(problems) > MAX_PROBLEMS:
+                    break
+        else:
+            numbers.append(number)
+            counts.append(rle)
+    table = np.array(fields, np.int64).reshape(-1, 5)
+    return Lines(file, np.array(numbers, np.int64), table, counts, problems)
+
+
+class _WholeNumbers(dict[str, int]):
+    """Parses each spelling once: a file repeats a few hundred of them."""
+
+    def __missing__(self, text: str) -> int:
+        value = int(text) if text.isdigit() else float(text)
+        if not abs(value) < 2**63 or value != int(value):
+            raise ValueError(text)
+        self[text] = int(value)
+        return int(value)
+
+
+def to_rows(lines: Lines, sequence: Sequence, categories: dict[int, int]) -> Rows:
+    """Keep the rows whose class is a key of `categories`, which numbers them."""
+    frames, ids, classes, heights, widths = lines.fields.T
+    size = sequence.size or size_of(lines, sequence.id) or (1, 1)
+    last_frame = sequence.first_frame - 1
+    last_frame += limits.FRAMES if sequence.length is None else sequence.length
+    problems = list(lines.problems)
+
+    def place(row: int) -> str:
+        return (
+            f"Sequence {shown(sequence.id)}, track {ids[row]}, frame {frames[row]} "
+            f"({lines.file}, line {lines.line_numbers[row]})"
+        )
+
+    def first_few(wrong: Array) -> Array:
+        return np.flatnonzero(wrong)[: MAX_PROBLEMS + 1]
+
+    scored = np.zeros(len(classes), bool)
+    numbers = np.zeros(len(classes), np.int64)
+    for category, number in categories.items():
+        scored |= classes == category
+        numbers[classes == category] = number
+    warnings = []
+    if not scored.all():
+        warnings.append(
+            f"Sequence {shown(sequence.id)}: ignored {np.count_nonzero(~scored)} rows of class "
+            f"{listed(np.unique(classes[~scored]))}, which is not scored."
+        )
+
+    wrong_size = scored & ((heights != size[0]) | (widths != size[1]))
+    for row in first_few(wrong_size):
+        problems.append(
+            f"{place(row)}: {size_problem((int(heights[row]), int(widths[row])), size)}"
+        )
+    outside = scored & ((frames < sequence.first_frame) | (frames > last_frame))
+    for row in first_few(outside):
+        problems.append(
+            f"{place(row)}: the frame is outside the range {sequence.first_frame} to "
+            f"{last_frame}. Frames count from {sequence.first_frame} here."
+        )
+    keep = scored & ~wrong_size & ~outside & np.fromiter(map(bool, lines.counts), bool)
+    kept = np.flatnonzero(keep)
+    track_ids, tracks = np.unique(ids[kept], return_inverse=True)
+    if len(track_ids) > limits.TRACKS:
+        raise InvalidInput(f"{lines.file} has more than the limit of {limits.TRACKS:,} tracks.")
+    for row in kept[_repeats(frames[kept], tracks, numbers[kept])][: MAX_PROBLEMS + 1]:
+        problems.append(f"{place(row)}: this id occurs twice in the frame. Give each mask its own.")
+
+    counts = list(compress(lines.counts, keep.tolist()))
+    return Rows(
+        size, frames[kept], tracks, numbers[kept], counts, lambda row: place(kept[row]),
+        problems, warnings,
+    )  # fmt: skip
+
+
+def size_of(lines: Lines, name: str) -> tuple[int, int] | None:
+    if not len(lines.fields):
+        return None
+    height, width = lines.fields[0, 3:].tolist()
+    return Sequence(name, None, (height, width)).size
+
+
+def _repeats(frames: Array, tracks: Array, categories: Array) -> Array:
+    """Marks the rows whose frame and track an earlier row has."""
+    repeated: Array = categories != IGNORE_REGION
+    objects = np.flatnonzero(repeated)
+    _, first = np.unique(frames[objects] * limits.TRACKS + tracks[objects], return_index=True)
+    repeated[objects[first]] = False
+    return repeated

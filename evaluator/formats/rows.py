@@ -1,0 +1,60 @@
+"""What every reader produces."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from evaluator.errors import InvalidInput, listed, shown
+from evaluator.jit import Array
+from evaluator.manifest import Manifest
+
+IGNORE_REGION = -1  # stands in `categories` beside the numbers of the manifest's categories
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One sequence's masks in file order, still encoded, and what was wrong with any others."""
+
+    size: tuple[int, int]
+    frames: Array
+    ids: Array  # of tracks, counted from 0 within the sequence
+    categories: Array
+    counts: list[str]
+    place: Callable[[int], str]  # where a row stands in the file, for messages
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Contents:
+    """An opened file. Sequences are read one by one, so they share time and not memory."""
+
+    manifest: Manifest
+    sequences: dict[str, Callable[[], Rows]]
+    size: int
+    warnings: list[str] = field(default_factory=list)
+
+
+def coverage_warnings(manifest: Manifest, found: set[str], foreign: list[str]) -> list[str]:
+    """Compare the sequences of a submission with those that are to be scored."""
+    expected = [sequence.id for sequence in manifest.sequences]
+    if foreign and not found:
+        raise InvalidInput(
+            f"The submission has sequences {listed(foreign)}, but those to be scored are "
+            f"{listed(expected)}. Is this the wrong split?"
+        )
+    warnings = []
+    if foreign:
+        warnings.append(f"Ignored sequences that are not scored here: {listed(foreign)}.")
+    if missing := [name for name in expected if name not in found]:
+        warnings.append(
+            f"The submission has no tracks for sequence {listed(missing)}. "
+            "Every object there counts as missed."
+        )
+    return warnings
+
+
+def size_problem(given: tuple[int, int], expected: tuple[int, int]) -> str:
+    sizes = f"the mask's size is {shown(list(given))}, but the frames are {list(expected)}"
+    if given == expected[::-1]:
+        return f"{sizes}. Height and width are swapped: size is [height, width]."
+    return f"{sizes} (height, width). Resize masks to the frame before encoding them."

@@ -1,0 +1,9 @@
+"""The limits on inputs that docs/scoring.md lists."""
+
+SUBMISSION_BYTES = 512 * 2**20
+GROUND_TRUTH_BYTES = 2048 * 2**20
+TRACKS = 100_000
+MASKS_PER_FRAME = 1_000
+LINES_PER_FILE = 1_000_000
+FRAMES = 10_000_000
+FRAME_SIDE = 16_384  # keeps every pixel index within 32 bits

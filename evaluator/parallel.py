@@ -1,0 +1,43 @@
+"""Work on the sequences of a file side by side. Kernels release the GIL, so threads suffice."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from evaluator.errors import InvalidInput
+from evaluator.formats.rows import Contents
+from evaluator.manifest import Sequence
+
+Result = TypeVar("Result")
+
+BYTES_PER_THREAD = 2**20  # a thread costs more than it saves on less
+MAX_THREADS = 4  # reading holds the GIL, so more would only add memory
+
+
+def map_sequences(work: Callable[[Sequence], Result], contents: Contents) -> dict[str, Result]:
+    """Results by sequence id. The problems of all sequences are raised together."""
+
+    def attempt(sequence: Sequence) -> Result | InvalidInput:
+        try:
+            return work(sequence)
+        except InvalidInput as error:
+            return error.with_traceback(None)
+
+    sequences = contents.manifest.sequences
+    threads = min(len(sequences), contents.size // BYTES_PER_THREAD, MAX_THREADS)
+    if threads > 1:
+        with ThreadPoolExecutor(min(threads, os.cpu_count() or 1)) as pool:
+            outcomes = list(pool.map(attempt, sequences))
+    else:
+        outcomes = list(map(attempt, sequences))
+
+    results, problems = {}, []
+    for sequence, outcome in zip(sequences, outcomes, strict=True):
+        if isinstance(outcome, InvalidInput):
+            problems += outcome.args
+        else:
+            results[sequence.id] = outcome
+    if problems:
+        raise InvalidInput(*problems)
+    return results

@@ -1,0 +1,30 @@
+"""Protocols: the rules, beyond the metrics themselves, that a benchmark scores by."""
+
+from dataclasses import dataclass
+
+from evaluator.errors import InvalidInput, listed, shown
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str
+    runs_as_rectangles: bool = False
+    unscored_last_frames: int = 0
+    exclusive_masks: bool = False  # no two masks of a frame may overlap
+    ignore_regions: bool = False
+
+
+PROTOCOLS = {
+    protocol.name: protocol
+    for protocol in (
+        Protocol("standard"),
+        Protocol("mousesis-2025", runs_as_rectangles=True, unscored_last_frames=1),
+        Protocol("mots", exclusive_masks=True, ignore_regions=True),
+    )
+}
+
+
+def protocol_named(name: str) -> Protocol:
+    if name not in PROTOCOLS:
+        raise InvalidInput(f"Unknown protocol {shown(name)}. Use one of: {listed(PROTOCOLS)}.")
+    return PROTOCOLS[name]

@@ -1,0 +1,77 @@
+"""The way through: file, tracks, the protocol's filters, overlaps, metrics, report."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
+
+import msgspec
+
+from evaluator import filters, formats, metrics
+from evaluator.errors import InvalidInput
+from evaluator.files import Source
+from evaluator.manifest import Manifest, Sequence
+from evaluator.overlaps import find_overlaps
+from evaluator.parallel import map_sequences
+from evaluator.protocols import Protocol, protocol_named
+from evaluator.report import Report
+from evaluator.tracks import Tracks, decode_rows
+from evaluator.truth import GroundTruth, load_ground_truth
+
+Result = TypeVar("Result")
+
+
+def evaluate(
+    truth: GroundTruth | Source,
+    submission: Source,
+    protocol: str | None = None,
+    sequences: Iterable[str | int] | None = None,
+) -> Report:
+    """Score a submission, by default on every sequence and by its format's usual protocol."""
+    if not isinstance(truth, GroundTruth):
+        truth = load_ground_truth(truth)
+    manifest = truth.manifest if sequences is None else truth.manifest.only(sequences)
+    rules = protocol_named(protocol or manifest.protocol)
+    labels = truth.labels(rules.name)
+
+    def score(sequence: Sequence, predicted: Tracks) -> dict[str, metrics.Tally]:
+        if regions := labels[sequence.id].ignore_regions:
+            predicted = filters.outside_regions(predicted, regions)
+        by_category = labels[sequence.id].by_category
+        return {
+            name: metrics.tally(
+                find_overlaps(by_category[number], predicted.where(predicted.categories == number))
+            )
+            for number, name in enumerate(manifest.categories.values())
+        }
+
+    return Report(rules.name, *_for_each_sequence(score, submission, manifest, rules))
+
+
+def check(
+    manifest: Manifest | Mapping[str, object], submission: Source, protocol: str | None = None
+) -> list[str]:
+    """Validate a submission as `evaluate` would, with no labels. Returns its warnings."""
+    try:
+        facts = msgspec.convert(manifest, Manifest)
+    except msgspec.ValidationError as error:
+        raise InvalidInput(f"The manifest is malformed: {error}.") from None
+    rules = protocol_named(protocol or facts.protocol)
+    return _for_each_sequence(lambda *_: None, submission, facts, rules)[1]
+
+
+def _for_each_sequence(
+    use: Callable[[Sequence, Tracks], Result], source: Source, manifest: Manifest, rules: Protocol
+) -> tuple[dict[str, Result], list[str]]:
+    """Hands each sequence's valid tracks to `use`. Returns its results, and the warnings."""
+    contents = formats.read_submission(source, manifest, rules.unscored_last_frames)
+    warnings: dict[str, list[str]] = {}
+
+    def read(sequence: Sequence) -> Tracks:
+        rows = contents.sequences[sequence.id]()
+        warnings[sequence.id] = rows.warnings
+        tracks = decode_rows(rows)
+        if rules.exclusive_masks:
+            filters.refuse_overlaps(tracks, rows.place)
+        return filters.without_last_frames(tracks, sequence, rules.unscored_last_frames)
+
+    results = map_sequences(lambda sequence: use(sequence, read(sequence)), contents)
+    return results, contents.warnings + [line for name in results for line in warnings[name]]

@@ -1,0 +1,94 @@
+"""The masks of one sequence, as columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evaluator import limits, rle
+from evaluator.errors import MAX_PROBLEMS, InvalidInput
+from evaluator.formats.rows import Rows
+from evaluator.jit import Array, kernel
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """One entry per mask, by frame and then in file order, which is what decides ties."""
+
+    size: tuple[int, int]
+    bounds: Array  # shared by all masks: see `rle`
+    spans: Array
+    is_text: Array
+    areas: Array
+    boxes: Array  # left, top, right, bottom; the last two lie just outside the mask
+    frames: Array
+    ids: Array
+    categories: Array
+    rows: Array  # where each mask came from in `Rows`
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def where(self, keep: Array) -> "Tracks":
+        if keep.all():
+            return self
+        shared = {"size": self.size, "bounds": self.bounds}
+        columns = {
+            name: column.compress(keep, axis=0)
+            for name, column in vars(self).items()
+            if name not in shared
+        }
+        return Tracks(**shared | columns)
+
+
+def decode_rows(rows: Rows) -> Tracks:
+    """The one gate between a file and the kernels: what passes it is valid."""
+    order = rows.frames.argsort(kind="stable")
+    frames = rows.frames[order]
+    _check_crowding(rows, order, frames)
+    bounds, spans, is_text, faults = rle.decode(rows.counts, order, rows.size[0] * rows.size[1])
+    if rows.problems or faults.any():
+        faulty = sorted(zip(order[faults != 0], faults[faults != 0], strict=True))
+        problems = [
+            f"{rows.place(row)}: {rle.describe_fault(fault, rows.counts[row], rows.size)}"
+            for row, fault in faulty[: MAX_PROBLEMS + 1]
+        ]
+        raise InvalidInput(*rows.problems, *problems)
+    areas, boxes = measure(bounds, spans, rows.size[0])
+    ids, categories = rows.ids[order], rows.categories[order]
+    return Tracks(rows.size, bounds, spans, is_text, areas, boxes, frames, ids, categories, order)
+
+
+def _check_crowding(rows: Rows, order: Array, frames: Array) -> None:
+    most = limits.MASKS_PER_FRAME
+    if len(frames) > most and (crowded := frames[most:] == frames[:-most]).any():
+        raise InvalidInput(
+            f"{rows.place(order[crowded.argmax() + most])}: the frame has more than the limit of "
+            f"{most:,} masks. Drop those of low confidence."
+        )
+
+
+@kernel
+def measure(bounds: Array, spans: Array, height: int) -> tuple[Array, Array]:
+    """Each mask's area and box. A mask with no pixels gets a box that meets no other."""
+    areas = np.zeros(len(spans), np.int64)
+    boxes = np.zeros((len(spans), 4), np.int32)
+    for mask in range(len(spans)):
+        runs = bounds[spans[mask, 0] : spans[mask, 1]]
+        area, top, bottom, column_start = 0, height, 0, 0
+        for run in range(len(runs) // 2):
+            start, end = runs[2 * run], runs[2 * run + 1]
+            area += end - start
+            if start >= column_start + height:
+                column_start += height
+                if start >= column_start + height:  # most runs spare us this division
+                    column_start = start - start % height
+            top = min(top, start - column_start)
+            bottom = max(bottom, end - column_start)
+        if area:
+            wraps = bottom > height
+            areas[mask] = area
+            boxes[mask, 0] = runs[0] // height
+            boxes[mask, 1] = 0 if wraps else top
+            boxes[mask, 2] = (runs[-1] - 1) // height + 1
+            boxes[mask, 3] = height if wraps else bottom
+    return areas, boxes

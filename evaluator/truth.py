@@ -1,0 +1,102 @@
+"""Ground truth: loaded once, and prepared once for each protocol."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from evaluator import filters, formats
+from evaluator.errors import InvalidInput, shown
+from evaluator.files import Source
+from evaluator.formats.rows import IGNORE_REGION
+from evaluator.manifest import Manifest, Sequence, id_key
+from evaluator.parallel import map_sequences
+from evaluator.protocols import Protocol, protocol_named
+from evaluator.tracks import Tracks, decode_rows
+
+
+@dataclass(frozen=True)
+class Labels:
+    """One sequence as a protocol sees it."""
+
+    by_category: list[Tracks]
+    ignore_regions: Tracks | None
+
+
+class GroundTruth:
+    def __init__(self, manifest: Manifest, tracks: dict[str, Tracks]) -> None:
+        self.manifest = manifest
+        self._tracks = tracks
+        self._labels: dict[str, dict[str, Labels]] = {}
+
+    @property
+    def is_mousesis_text(self) -> bool:
+        return any(tracks.is_text.any() for tracks in self._tracks.values())
+
+    def summary(self) -> list[dict[str, Any]]:
+        """For organizers only. A fingerprint recognizes the same labels in another file."""
+        return [
+            {
+                "sequence": name,
+                "tracks": len(np.unique(tracks.ids[tracks.categories != IGNORE_REGION])),
+                "masks": int(np.count_nonzero(tracks.categories != IGNORE_REGION)),
+                "fingerprint": _fingerprint(name, tracks),
+            }
+            for name, tracks in self._tracks.items()
+        ]
+
+    def labels(self, protocol: str) -> dict[str, Labels]:
+        """Raises `InvalidInput` if the ground truth breaks the protocol's rules."""
+        if protocol not in self._labels:
+            rules = protocol_named(protocol)
+            with _blame_the_truth():
+                self._labels[protocol] = {
+                    sequence.id: self._prepare(sequence, rules)
+                    for sequence in self.manifest.sequences
+                }
+        return self._labels[protocol]
+
+    def _prepare(self, sequence: Sequence, protocol: Protocol) -> Labels:
+        tracks = self._tracks[sequence.id]
+        if protocol.exclusive_masks:
+            filters.refuse_overlaps(tracks, partial(_place, sequence, tracks))
+        if protocol.runs_as_rectangles:
+            tracks = filters.runs_as_rectangles(tracks)
+        tracks = filters.without_last_frames(tracks, sequence, protocol.unscored_last_frames)
+        regions = tracks.where(tracks.categories == IGNORE_REGION)
+        return Labels(
+            [tracks.where(tracks.categories == n) for n in range(len(self.manifest.categories))],
+            filters.disjoint(regions) if protocol.ignore_regions and len(regions) else None,
+        )
+
+
+def load_ground_truth(source: Source) -> GroundTruth:
+    """Read JSON or MOTS ground truth from a path, bytes or a binary file."""
+    with _blame_the_truth():
+        contents = formats.read_truth(source)
+        tracks = map_sequences(lambda one: decode_rows(contents.sequences[one.id]()), contents)
+    return GroundTruth(contents.manifest, tracks)
+
+
+@contextmanager
+def _blame_the_truth() -> Iterator[None]:
+    try:
+        yield
+    except InvalidInput as error:
+        raise InvalidInput(*(f"Ground truth: {problem}" for problem in error.args)) from None
+
+
+def _place(sequence: Sequence, tracks: Tracks, row: int) -> str:
+    frame = tracks.frames[tracks.rows == row][0]
+    number = (tracks.rows[tracks.frames == frame] < row).sum() + 1
+    return f"Sequence {shown(sequence.id)}, frame {frame}, mask number {number} of the frame"
+
+
+def _fingerprint(name: str, tracks: Tracks) -> str:
+    """Independent of the encoding, and of the order and ids of tracks."""
+    masks = np.column_stack([tracks.frames, tracks.areas, tracks.boxes]).astype("<i8")
+    return hashlib.sha256(id_key(name).encode() + np.unique(masks, axis=0).tobytes()).hexdigest()

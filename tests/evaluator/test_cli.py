@@ -1,0 +1,90 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from evaluator import cli
+from evaluator.metrics import identity
+from tests.support import CONFORMANCE, ROOT, TYPICAL, as_zip, assert_same_scores, box, mots_line
+
+FILES = [str(TYPICAL / "annotations.json"), str(TYPICAL / "final_results.json")]
+EXPECTED = json.loads((TYPICAL / "expected.json").read_text())
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        status = cli.run(cli.build_parser("evaluate").parse_args(map(str, arguments)))
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize("command", [["-m", "evaluator"], ["manage.py", "evaluate"]])
+def test_both_commands_score_with_no_database(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("SIS_DATA_DIR", str(tmp_path / "data"))
+
+    def process(*arguments):
+        line = [sys.executable, *command, *arguments]
+        return subprocess.run(line, cwd=ROOT, capture_output=True, text=True)
+
+    report = json.loads(process(*FILES, "--json").stdout)
+    assert list(report) == ["protocol", "combined", "sequences", "classes", "warnings"]
+    assert_same_scores(report, EXPECTED["standard"])
+    assert not (tmp_path / "data").exists()
+
+    refused = process(FILES[0], "missing.json")
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert refused.stderr == "missing.json: No such file or directory.\n"
+    assert process(FILES[0]).returncode == 2
+
+
+def test_the_table_ends_with_the_toolkits_figures_unless_a_protocol_is_named(run):
+    _, output, _ = run(*FILES)
+
+    hota = f"{100 * EXPECTED['standard']['combined']['HOTA']:.2f}"
+    assert output.startswith("Protocol: standard")
+    assert ["combined", hota] in [line.split()[:2] for line in output.splitlines()]
+    assert "mousesis-2025" in output.splitlines()[-1]
+    assert output.endswith("HOTA 46.32, MOTA 41.54, IDF1 56.49\n")
+    assert "mousesis-2025" not in run(*FILES, "--protocol", "standard")[1]
+
+
+def test_sequences_can_be_chosen_in_any_spelling(run):
+    report = json.loads(run(*FILES, "--sequences", "3", "--json")[1])
+
+    assert list(report["sequences"]) == ["03"]
+    assert report["combined"] == pytest.approx(EXPECTED["standard"]["sequences"]["03"])
+
+
+@pytest.mark.parametrize("protocol", ["standard", "mousesis-2025"])
+@pytest.mark.parametrize("case", ["image-borders", "ties-and-gaps"])
+def test_cross_check_passes(run, case, protocol):
+    files = CONFORMANCE / case / "annotations.json", CONFORMANCE / case / "final_results.json"
+
+    status, output, errors = run(*files, "--cross-check", "--json", "--protocol", protocol)
+
+    assert (status, json.loads(output)["protocol"]) == (0, protocol)
+    assert "Cross-check passed" in errors
+
+
+def test_cross_check_passes_on_mots_with_ignore_regions_and_an_empty_sequence(run, tmp_path):
+    truth = mots_line(3, 1, 2, box(1, 1)) + mots_line(3, 10000, 10, box(10, 10))
+    result = mots_line(3, 1, 2, box(1, 2)) + mots_line(3, 2, 2, box(10, 11))
+    (tmp_path / "gt.zip").write_bytes(as_zip({"a.txt": truth, "b.txt": ""}))
+    (tmp_path / "a.txt").write_text(result)
+
+    status, _, errors = run(tmp_path / "gt.zip", tmp_path / "a.txt", "--cross-check")
+
+    assert status == 0
+    assert "Cross-check passed" in errors
+
+
+def test_cross_check_fails_on_a_difference(run, monkeypatch):
+    monkeypatch.setattr(identity, "THRESHOLD", 0.7)
+
+    status, output, errors = run(*FILES, "--cross-check")
+
+    assert (status, output) == (1, "")
+    assert "mouse, combined: IDF1 is" in errors

@@ -1,0 +1,107 @@
+"""Small inputs, and the data folders, for tests of every package."""
+
+import io
+import json
+import os
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pycocotools import mask as coco
+
+ROOT = Path(__file__).parent.parent
+CONFORMANCE = ROOT / "tests/data/mousesis-conformance"
+TYPICAL = CONFORMANCE / "typical"
+HEIGHT, WIDTH = 20, 30
+
+
+def reference_data():
+    folder = os.environ.get("SIS_REFERENCE_DATA")
+    assert folder, "Set SIS_REFERENCE_DATA: see CONTRIBUTING.md."
+    return Path(folder).resolve()
+
+
+def box(top, left, height=6, width=6, size=(HEIGHT, WIDTH)):
+    pixels = np.zeros(size, np.uint8, order="F")
+    pixels[top : top + height, left : left + width] = 1
+    return pixels
+
+
+def coco_string(pixels):
+    return coco.encode(np.asfortranarray(pixels, np.uint8))["counts"].decode()
+
+
+def run_edges(pixels):
+    return np.flatnonzero(np.diff(pixels.ravel(order="F").astype(int), prepend=0, append=0))
+
+
+def coco_list(pixels):
+    counts = np.diff(run_edges(pixels), prepend=0, append=pixels.size).tolist()
+    return counts if counts[-1] else counts[:-1]
+
+
+def mousesis_text(pixels):
+    return " ".join(f"{start} {end - start}" for start, end in run_edges(pixels).reshape(-1, 2))
+
+
+def track(video_id, masks, encode=coco_string, **extra):
+    segmentations = [
+        None if pixels is None else {"size": list(pixels.shape), "counts": encode(pixels)}
+        for pixels in masks
+    ]
+    return {"video_id": video_id, "category_id": 1, "segmentations": segmentations, **extra}
+
+
+def dataset(annotations, lengths, size=(HEIGHT, WIDTH), categories=("mouse",)):
+    return {
+        "videos": [
+            {"id": name, "height": size[0], "width": size[1], "length": length}
+            for name, length in lengths.items()
+        ],
+        "annotations": [{"id": number, **one} for number, one in enumerate(annotations, 1)],
+        "categories": [{"id": number, "name": name} for number, name in enumerate(categories, 1)],
+    }
+
+
+def small_truth():
+    """Two sequences of three frames, with three animals in all."""
+    tracks = [
+        track("03", [box(1, 1), box(1, 2), box(1, 3)]),
+        track("03", [box(10, 20), None, box(11, 20)]),
+        track("12", [box(5, 5), box(5, 6), box(5, 7)]),
+    ]
+    return dataset(tracks, {"03": 3, "12": 3})
+
+
+def small_submission(shift=1):
+    """Follows the animals of `small_truth`, `shift` pixels too low."""
+    return [
+        track("03", [box(1 + shift, 1), box(1 + shift, 2), box(1 + shift, 3)], instance_id=1),
+        track("03", [box(10 + shift, 20), None, box(11 + shift, 20)], instance_id=2),
+        track("12", [box(5 + shift, 5), box(5 + shift, 6), None], instance_id=1),
+    ]
+
+
+def mots_line(frame, track_id, category, pixels):
+    return f"{frame} {track_id} {category} {len(pixels)} {len(pixels[0])} {coco_string(pixels)}\n"
+
+
+def as_json(document, **options):
+    return json.dumps(document, **options).encode()
+
+
+def as_zip(files, compression=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", compression) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def assert_same_scores(scores, expected):
+    """`expected` has `combined` and `sequences`. Rates agree to 1e-9, and counts exactly."""
+    assert scores["sequences"].keys() == expected["sequences"].keys()
+    assert scores["combined"] == pytest.approx(expected["combined"], abs=1e-9, rel=0)
+    for name, row in expected["sequences"].items():
+        assert scores["sequences"][name] == pytest.approx(row, abs=1e-9, rel=0), name
