@@ -55,9 +55,8 @@ def disjoint(regions: Tracks) -> Tracks:
     if len(frames):
         bounds = bounds.copy()
     for frame in frames:
-        starts = np.concatenate(
-            [np.arange(*span, 2) for span in regions.spans[regions.frames == frame]]
-        )
+        spans = regions.spans[regions.frames == frame]
+        starts = np.concatenate([np.arange(begin, end, 2) for begin, end in spans])
         starts = starts[bounds[starts].argsort(kind="stable")]
         covered = np.maximum.accumulate(bounds[starts + 1])[:-1]
         later = starts[1:]

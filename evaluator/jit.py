@@ -5,8 +5,8 @@ of its own file, because Numba's cache does not notice changes in any other.
 """
 
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -24,7 +24,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-class _Announcer(event.Listener):
+class _Announcer(event.Listener):  # type: ignore[misc]
     announced = False
 
     def on_start(self, _: event.Event) -> None:
@@ -36,6 +36,8 @@ class _Announcer(event.Listener):
         pass
 
 
-def announce_compiling() -> AbstractContextManager[object]:
+@contextmanager
+def announce_compiling() -> Iterator[None]:
     """Within this context, a wait for the compiler is explained on stderr."""
-    return event.install_listener("numba:compile", _Announcer())
+    with event.install_listener("numba:compile", _Announcer()):
+        yield

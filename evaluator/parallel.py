@@ -32,7 +32,8 @@ def map_sequences(work: Callable[[Sequence], Result], contents: Contents) -> dic
     else:
         outcomes = list(map(attempt, sequences))
 
-    results, problems = {}, []
+    results: dict[str, Result] = {}
+    problems: list[str] = []
     for sequence, outcome in zip(sequences, outcomes, strict=True):
         if isinstance(outcome, InvalidInput):
             problems += outcome.args

@@ -31,13 +31,12 @@ class Tracks:
     def where(self, keep: Array) -> "Tracks":
         if keep.all():
             return self
-        shared = {"size": self.size, "bounds": self.bounds}
         columns = {
             name: column.compress(keep, axis=0)
             for name, column in vars(self).items()
-            if name not in shared
+            if name not in ("size", "bounds")
         }
-        return Tracks(**shared | columns)
+        return Tracks(self.size, self.bounds, **columns)
 
 
 def decode_rows(rows: Rows) -> Tracks:

@@ -14,7 +14,7 @@ MOTS_LINE = re.compile(rb"^(?:[0-9]+[ \t,;]+){5}\S", re.MULTILINE)
 
 def read_truth(source: Source) -> Contents:
     with open_files(source, limits.GROUND_TRUTH_BYTES) as files:
-        return (mots if _is_mots(files) else json_tracks).read_truth(files)
+        return mots.read_truth(files) if _is_mots(files) else json_tracks.read_truth(files)
 
 
 def read_submission(source: Source, manifest: Manifest, spare_frames: int = 0) -> Contents:

@@ -1,6 +1,6 @@
 """What every reader produces."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from evaluator.errors import InvalidInput, listed, shown
@@ -29,7 +29,7 @@ class Contents:
     """An opened file. Sequences are read one by one, so they share time and not memory."""
 
     manifest: Manifest
-    sequences: dict[str, Callable[[], Rows]]
+    sequences: Mapping[str, Callable[[], Rows]]
     size: int
     warnings: list[str] = field(default_factory=list)
 

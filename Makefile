@@ -1,0 +1,41 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: demo install test test-full lint format
+
+demo: .venv/.site
+	$(BIN)/python manage.py demo --port $(PORT)
+
+install: .venv/.site
+
+test: .venv/.dev
+	$(BIN)/pytest -m "not full"
+
+test-full: .venv/.dev
+	$(BIN)/pytest -m full
+	$(BIN)/python -m tests.on_postgres tests/sischallenge -m "not full and not process"
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/.dev
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.site: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv ..."
+	$(INSTALL) -e .
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv, with the tools for development ..."
+	$(INSTALL) -e ".[dev]"
+	@touch $@ .venv/.site

@@ -1,0 +1,16 @@
+"""Load or compile every kernel now, so that no submission waits for it later."""
+
+import json
+
+from evaluator.scoring import evaluate
+
+
+def warm_up() -> None:
+    track = {"video_id": 1, "segmentations": [{"size": [4, 4], "counts": "1 2"}] * 2}
+    truth = {
+        "videos": [{"id": 1, "height": 4, "width": 4, "length": 2}],
+        "categories": [{"id": 1}],
+        "annotations": [track],
+    }
+    # The twin tracks make a tie, which loads SciPy's solvers.
+    evaluate(json.dumps(truth).encode(), json.dumps([track, track]).encode(), "mousesis-2025")

@@ -1,0 +1,3 @@
+from sischallenge.manage import main
+
+main()

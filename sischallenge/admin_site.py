@@ -1,0 +1,32 @@
+"""The admin, which is open to organizers as well as staff."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib.admin import AdminSite
+from django.contrib.admin.apps import AdminConfig
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+
+
+class Site(AdminSite):
+    site_header = f"{settings.SITE_NAME}: organizers"
+    site_title = settings.SITE_NAME
+    index_title = "Organize"
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        from sischallenge.challenges.domain.visibility import may_use_admin
+
+        return may_use_admin(request.user)
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """The site's own sign-in is the only one, because it has rate limits."""
+        from django.contrib.auth.views import redirect_to_login
+
+        if request.user.is_authenticated and not self.has_permission(request):
+            raise PermissionDenied("This part of the site is for organizers.")
+        return redirect_to_login(request.GET.get("next", "/admin/"))
+
+
+class Config(AdminConfig):
+    default_site = "sischallenge.admin_site.Site"

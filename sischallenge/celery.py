@@ -1,0 +1,42 @@
+"""Celery only wakes workers. The work itself waits in the database, so no message matters."""
+
+import os
+from typing import Any
+
+from celery import Celery, signals
+from django.conf import settings
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sischallenge.settings")
+
+SWEEP_SECONDS = 5
+
+app = Celery("sischallenge", include=["sischallenge.challenges.tasks"])
+app.conf.update(
+    broker_url=settings.REDIS_URL,
+    # With these, and no result backend, publishing gives up at once when Redis is down.
+    broker_transport_options={"max_retries": 0, "socket_timeout": 1, "socket_connect_timeout": 1},
+    task_publish_retry=False,
+    task_ignore_result=True,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    worker_prefetch_multiplier=1,
+    worker_hijack_root_logger=False,
+    beat_schedule_filename=str(settings.DATA_DIR / "beat-schedule"),
+    beat_schedule={
+        "sweep": {
+            "task": "sweep",
+            "schedule": SWEEP_SECONDS,
+            "options": {"expires": SWEEP_SECONDS},
+        }
+    },
+)
+
+
+@signals.worker_init.connect  # type: ignore[untyped-decorator]
+def compile_before_forking(**_: Any) -> None:
+    """A new child has 4 s to start, which is less than compiling takes."""
+    if not settings.REDIS_URL:
+        raise SystemExit("Set REDIS_URL. Without Redis, `sischallenge serve` does the scoring.")
+    from evaluator.warmup import warm_up
+
+    warm_up()

@@ -1,0 +1,1 @@
+from sischallenge.challenges.admin import challenges, phases, submissions, teams  # noqa: F401

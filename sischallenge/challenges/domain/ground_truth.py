@@ -1,0 +1,71 @@
+"""A phase's labels: validating, replacing and loading them."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import PurePath
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+
+import evaluator
+from sischallenge.challenges.domain import digests, results
+from sischallenge.challenges.domain.locks import locked
+from sischallenge.challenges.models import GroundTruth, Phase
+
+CACHED_GROUND_TRUTHS = 4
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Labels that are valid under their protocol, and not stored yet."""
+
+    file: "File[Any]"
+    sha256: str
+    protocol: str
+    manifest: evaluator.Manifest
+    summary: list[dict[str, Any]]
+
+
+def inspect(file: "File[Any]", protocol: str) -> Candidate:
+    """Raises `evaluator.InvalidInput`. With no protocol, the file's format decides."""
+    labels = evaluator.load_ground_truth(file)
+    protocol = protocol or labels.manifest.protocol
+    labels.labels(protocol)
+    return Candidate(file, digests.sha256(file), protocol, labels.manifest, labels.summary())
+
+
+def newest(phase: Phase) -> GroundTruth | None:
+    return phase.next_ground_truth or phase.ground_truth
+
+
+@transaction.atomic
+def replace(phase: Phase, candidate: Candidate) -> None:
+    """Other labels, or another protocol, mean that every submission is scored again."""
+    phase = locked(phase)
+    manifest = candidate.manifest.to_dict() | {"protocol": candidate.protocol}
+    old = newest(phase)
+    if old and (old.sha256, old.manifest) == (candidate.sha256, manifest):
+        return
+    truth = GroundTruth(
+        phase=phase,
+        sha256=candidate.sha256,
+        protocol=candidate.protocol,
+        manifest=manifest,
+        summary=candidate.summary,
+    )
+    truth.file.save(PurePath(candidate.file.name or "file").name, candidate.file)
+    results.start_rescoring(phase, truth)
+
+
+def parsed(truth: GroundTruth) -> evaluator.GroundTruth:
+    return _parse(truth.file.name, truth.protocol)
+
+
+@lru_cache(maxsize=CACHED_GROUND_TRUTHS)
+def _parse(name: str, protocol: str) -> evaluator.GroundTruth:
+    """A stored name never gets other content."""
+    with GroundTruth.file.field.storage.open(name) as file:
+        labels = evaluator.load_ground_truth(file)
+    labels.labels(protocol)
+    return labels

@@ -1,0 +1,24 @@
+import os
+import time
+from typing import Any
+
+from django.core.management import BaseCommand, CommandParser
+
+from evaluator.warmup import warm_up
+from sischallenge.challenges.domain import worker
+
+POLL_SECONDS = 0.05
+
+
+class Command(BaseCommand):
+    help = "Score submissions for as long as the parent lives. `serve` starts this by itself."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("parent", type=int, help="its process id")
+
+    def handle(self, *_: Any, parent: int, **options: Any) -> None:
+        warm_up()
+        while os.getppid() == parent:
+            if not worker.score_next():
+                time.sleep(POLL_SECONDS)

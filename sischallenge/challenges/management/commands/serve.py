@@ -1,0 +1,32 @@
+import os
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandParser
+
+from sischallenge import server
+from sischallenge.database import ensure_migrated
+
+
+class Command(BaseCommand):
+    help = "Migrate, then serve the site. Without REDIS_URL, score submissions too."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+        parser.add_argument("--processes", type=int, default=2, help="web processes (default: 2)")
+
+    def handle(self, *_: Any, host: str, port: int, processes: int, **options: Any) -> None:
+        ensure_migrated()
+        address = settings.BASE_URL if os.environ.get("SIS_BASE_URL") else f"http://{host}:{port}"
+        os.environ["SIS_BASE_URL"] = settings.BASE_URL = address
+        self.prepare()
+        server.serve(host, port, processes, when_ready=lambda: self.announce(address))
+
+    def prepare(self) -> None:
+        pass
+
+    def announce(self, address: str) -> None:
+        scorer = "Celery workers" if settings.REDIS_URL else "the embedded worker"
+        self.stdout.write(f"Serving {address}/ from {settings.DATA_DIR}, scored by {scorer}.")
+        self.stdout.flush()

@@ -1,0 +1,99 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from evaluator.protocols import PROTOCOLS
+from sischallenge.challenges.models.files import stored_path
+
+
+class Challenge(models.Model):
+    slug = models.SlugField(unique=True, help_text="The challenge's name in addresses.")
+    title = models.CharField(max_length=200)
+    summary = models.CharField(max_length=300, blank=True, help_text="One or two sentences.")
+    description = models.TextField(blank=True, help_text="Markdown, for the overview page.")
+    protocol = models.CharField(
+        max_length=30,
+        blank=True,
+        choices=[("", "by the ground truth's format"), *((name, name) for name in PROTOCOLS)],
+        help_text="Changing it scores every submission again.",
+    )
+    draft = models.BooleanField(default=False, help_text="Only organizers see a draft.")
+    organizers = models.ManyToManyField(
+        settings.AUTH_USER_MODEL, blank=True, related_name="organized"
+    )
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("challenge", args=[self.slug])
+
+
+class Phase(models.Model):
+    class Feedback(models.TextChoices):
+        RATES = "rates", "rates: per sequence"
+        COMBINED = "combined", "combined: one row of rates"
+        FULL = "full", "full: also the counts, which tell how many objects the labels hold"
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="phases")
+    slug = models.SlugField()
+    title = models.CharField(max_length=200)
+    opens = models.DateTimeField(null=True, blank=True)
+    closes = models.DateTimeField(null=True, blank=True)
+    utc_offset = models.SmallIntegerField(
+        default=0, editable=False, help_text="In minutes: the zone that the deadline was stated in."
+    )
+    daily_limit = models.PositiveIntegerField(
+        null=True, blank=True, help_text="Submissions per team and UTC day. Empty: no limit."
+    )
+    total_limit = models.PositiveIntegerField(
+        null=True, blank=True, help_text="Submissions per team in all. Empty: no limit."
+    )
+    private_sequences = models.JSONField(default=list, blank=True)
+    feedback = models.CharField(max_length=10, choices=Feedback, default=Feedback.RATES)
+    ground_truth = models.ForeignKey(
+        "GroundTruth", models.SET_NULL, null=True, editable=False, related_name="+"
+    )
+    next_ground_truth = models.ForeignKey(
+        "GroundTruth",
+        models.SET_NULL,
+        null=True,
+        editable=False,
+        related_name="+",
+        help_text="Takes over when every submission has been scored against it.",
+    )
+    ranked_on = models.JSONField(
+        default=dict, editable=False, help_text="The basis that the entries were computed on."
+    )
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint("challenge", "slug", name="one_phase_per_slug")]
+
+    def __str__(self) -> str:
+        return f"{self.challenge}: {self.title}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("leaderboard", args=[self.challenge.slug, self.slug])
+
+
+class GroundTruth(models.Model):
+    """One version of a phase's labels, with the protocol that it is scored by. Never changed."""
+
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="ground_truths")
+    file = models.FileField(upload_to=stored_path, max_length=200)
+    sha256 = models.CharField(max_length=64)
+    protocol = models.CharField(max_length=30)
+    manifest = models.JSONField(help_text="Public.")
+    summary = models.JSONField(help_text="For organizers: tracks and masks by sequence.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.sha256[:12]} ({self.protocol})"
+
+    @property
+    def sequence_ids(self) -> list[str]:
+        return [sequence["id"] for sequence in self.manifest["sequences"]]

@@ -1,0 +1,95 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from sischallenge.challenges.models.challenge import GroundTruth, Phase
+from sischallenge.challenges.models.files import stored_path
+from sischallenge.challenges.models.team import Team
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    SCORED = "scored"
+    REJECTED = "rejected"  # the file's fault
+    FAILED = "failed"  # ours
+
+
+class Submission(models.Model):
+    """An upload, and its place in the queue."""
+
+    phase = models.ForeignKey(Phase, models.PROTECT, related_name="submissions")
+    team = models.ForeignKey(Team, models.PROTECT, related_name="submissions")
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="submissions"
+    )
+    method = models.CharField(max_length=100, blank=True)
+    file = models.FileField(upload_to=stored_path, max_length=200)
+    file_name = models.CharField(max_length=255)
+    size = models.PositiveBigIntegerField()
+    digest = models.CharField(max_length=64, db_index=True)
+    idempotency_key = models.CharField(max_length=200, blank=True)
+    arrived_at = models.DateTimeField()
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    result = models.ForeignKey("Result", models.SET_NULL, null=True, related_name="+")
+    public_hota = models.FloatField(null=True, help_text="Decides which one stands for its team.")
+
+    priority = models.PositiveIntegerField(null=True, help_text="Lowest first. Empty: no work.")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    lease = models.UUIDField(null=True)
+    leased_until = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [
+            models.Index(
+                fields=["priority", "id"], condition=models.Q(priority__isnull=False), name="queue"
+            ),
+            models.Index(fields=["team", "phase", "arrived_at"], name="by_team"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Submission {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("submission", args=[self.pk])
+
+    @property
+    def is_pending(self) -> bool:
+        return self.status in (Status.QUEUED, Status.RUNNING)
+
+
+class Result(models.Model):
+    """The outcome against one ground truth, which knows its hash and protocol."""
+
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="results")
+    ground_truth = models.ForeignKey(GroundTruth, models.CASCADE, related_name="results")
+    evaluator_version = models.CharField(max_length=30)
+    status = models.CharField(max_length=10, choices=Status)
+    error = models.TextField(blank=True)
+    warnings = models.JSONField(default=list)
+    tallies = models.JSONField(default=list, help_text="Sums for every sequence, private ones too.")
+    seconds = models.FloatField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("submission", "ground_truth", name="one_result_per_truth")
+        ]
+
+    def __str__(self) -> str:
+        return f"Result {self.pk}"
+
+
+class Entry(models.Model):
+    """A row of a leaderboard. Derived from submissions, and kept so that reading is quick."""
+
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="entries")
+    team = models.ForeignKey(Team, models.CASCADE, related_name="entries")
+    submission = models.OneToOneField(Submission, models.CASCADE, related_name="entry")
+    hota = models.FloatField()
+    scores = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Entry {self.pk}"

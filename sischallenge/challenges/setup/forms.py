@@ -1,0 +1,119 @@
+from collections.abc import Collection
+from datetime import timedelta
+from typing import Any
+
+import msgspec
+from django import forms
+from django.core.files import File
+from django.db import models
+
+import evaluator
+from sischallenge.challenges.domain import ground_truth, schedule
+from sischallenge.challenges.models import Challenge, Phase
+from sischallenge.challenges.setup.fields import NamesField, ZonedTimeField
+
+
+def inspect_labels(file: "File[Any]", protocol: str) -> ground_truth.Candidate:
+    try:
+        return ground_truth.inspect(file, protocol)
+    except evaluator.InvalidInput as error:
+        raise forms.ValidationError(error.problems) from None
+
+
+def save_own_fields(form: "forms.ModelForm[Any]", *others: str) -> None:
+    """Workers write other columns of the same row meanwhile."""
+    row: models.Model = form.instance
+    columns = {field.name for field in row._meta.concrete_fields} & {*form.fields, *others}
+    row.save(update_fields=None if row._state.adding else columns)
+
+
+class ChallengeForm(forms.ModelForm):  # type: ignore[type-arg]
+    phases_with_new_labels: Collection[str] = ()
+
+    class Meta:
+        model = Challenge
+        fields = ["title", "slug", "summary", "description", "protocol", "draft"]
+
+    def clean_protocol(self) -> str:
+        protocol: str = self.cleaned_data["protocol"]
+        self.candidates = {}
+        if self.instance.pk and protocol != self.instance.protocol:
+            for phase in self.instance.phases.exclude(slug__in=self.phases_with_new_labels):
+                if truth := ground_truth.newest(phase):
+                    self.candidates[phase] = inspect_labels(truth.file, protocol)
+        return protocol
+
+    def store(self) -> None:
+        save_own_fields(self)
+        for phase, candidate in self.candidates.items():
+            with candidate.file:
+                ground_truth.replace(phase, candidate)
+
+
+class PhaseForm(forms.ModelForm):  # type: ignore[type-arg]
+    opens = ZonedTimeField(help_text="Empty: open from the start.")
+    closes = ZonedTimeField(help_text="Empty: open for good.")
+    labels = forms.FileField(
+        label="Ground truth",
+        required=False,
+        help_text="JSON (plain, gzipped or zipped), or a zip of MOTS text. Participants never get "
+        "it. A new file scores every submission again.",
+    )
+    private_sequences = NamesField(
+        required=False, help_text="Ids, with commas. They are scored, but hidden from participants."
+    )
+
+    class Meta:
+        model = Phase
+        fields = [
+            "challenge", "title", "slug", "opens", "closes", "daily_limit", "total_limit",
+            "private_sequences", "feedback",
+        ]  # fmt: skip
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.candidate: ground_truth.Candidate | None = None
+        self.fields["labels"].required = self.instance.ground_truth_id is None
+        for name in ("opens", "closes"):
+            if time := self.initial.get(name):
+                self.initial[name] = schedule.in_zone(time, self.instance.utc_offset)
+
+    def clean(self) -> None:
+        super().clean()
+        data = self.cleaned_data
+        opens, closes = data.get("opens"), data.get("closes")
+        if opens and closes and closes <= opens:
+            self.add_error("closes", "The deadline must come after the opening.")
+        if stated := closes or opens:
+            self.instance.utc_offset = stated.utcoffset() // timedelta(minutes=1)
+        challenge = data.get("challenge") or getattr(self.instance, "challenge", None)
+        if challenge is None:
+            return
+        if challenge.phases.filter(slug=data.get("slug")).exclude(pk=self.instance.pk).exists():
+            self.add_error("slug", "The challenge already has a phase with this slug.")
+        try:
+            if data.get("labels"):
+                self.candidate = inspect_labels(data["labels"], challenge.protocol)
+        except forms.ValidationError as error:
+            self.add_error("labels", error)
+        else:
+            self._check_private_sequences()
+
+    def _check_private_sequences(self) -> None:
+        if self.candidate:
+            manifest = self.candidate.manifest
+        elif truth := ground_truth.newest(self.instance):
+            manifest = msgspec.convert(truth.manifest, evaluator.Manifest)
+        else:
+            return
+        try:
+            if names := self.cleaned_data.get("private_sequences"):
+                private = manifest.only(names).sequences
+                self.cleaned_data["private_sequences"] = [sequence.id for sequence in private]
+        except evaluator.InvalidInput as error:
+            self.add_error("private_sequences", str(error))
+
+    def store(self) -> None:
+        save_own_fields(self, "utc_offset")
+        if self.candidate:
+            ground_truth.replace(self.instance, self.candidate)

@@ -1,0 +1,17 @@
+from sischallenge.celery import app
+from sischallenge.challenges.domain import queue, worker
+
+MOST_WAKE_UPS = 32
+
+
+@app.task(name="score_waiting")  # type: ignore[untyped-decorator]
+def score_waiting() -> None:
+    while worker.score_next():
+        pass
+
+
+@app.task(name="sweep")  # type: ignore[untyped-decorator]
+def sweep() -> None:
+    """Makes up for lost messages and dead workers."""
+    for _ in range(queue.waiting()[:MOST_WAKE_UPS].count()):
+        queue.wake_a_worker()

@@ -1,0 +1,62 @@
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.conf import settings
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
+from markdown_it import MarkdownIt
+
+from evaluator.table import format_score
+from sischallenge.challenges.domain import schedule, visibility
+from sischallenge.challenges.models import Phase
+
+register = template.Library()
+
+# With `html` off, tags stay text. The parser also refuses javascript: and the like in links.
+MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+COLUMNS = (
+    "HOTA", "MOTA", "IDF1", "DetA", "AssA", "LocA", "DetRe", "DetPr", "AssRe", "AssPr",
+    "IDSW", "CLR_FN", "CLR_FP",
+)  # fmt: skip
+
+register.filter("score", format_score)
+register.filter("may_use_admin", visibility.may_use_admin)
+
+
+@register.simple_tag
+def site_name() -> str:
+    return str(settings.SITE_NAME)
+
+
+@register.filter
+def markdown(text: str) -> Any:
+    """The page has its own top heading, so the text's headings start one below."""
+    tokens = MARKDOWN.parse(text)
+    for token in tokens:
+        if token.tag == "h1":
+            token.tag = "h2"
+    return mark_safe(MARKDOWN.renderer.render(tokens, MARKDOWN.options, {}))
+
+
+@register.filter
+def state(phase: Phase) -> str:
+    return schedule.state(phase, timezone.now())
+
+
+@register.filter
+def as_stated(time: datetime, phase: Phase) -> str:
+    return schedule.as_stated(time, phase.utc_offset)
+
+
+@register.filter
+def local(time: datetime) -> Any:
+    """In UTC, until the page's script puts it into the reader's own zone."""
+    return format_html('<time datetime="{}">{}</time>', time.isoformat(), schedule.as_stated(time))
+
+
+@register.filter
+def columns(scores: dict[str, float]) -> list[tuple[str, str]]:
+    return [(name, format_score(scores[name])) for name in COLUMNS if name in scores]

@@ -1,0 +1,1 @@
+"""The demo challenge. Its sequences and entries are simulated."""

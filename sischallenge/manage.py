@@ -1,0 +1,18 @@
+"""The `sischallenge` command, which is also `python manage.py`."""
+
+import os
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["evaluate"]:
+        # Scoring needs no settings or database, and starting Django would double its time.
+        from evaluator import cli
+
+        cli.main(sys.argv[2:], f"{Path(sys.argv[0]).name} evaluate")
+
+    from django.core.management import execute_from_command_line
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sischallenge.settings")
+    execute_from_command_line()

@@ -1,0 +1,54 @@
+// Every page works without this file. It adds the reader's time zone and upload progress.
+
+const localTime = new Intl.DateTimeFormat("en-GB", {
+  day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit",
+  timeZoneName: "short",
+});
+
+htmx.onLoad((content) => {
+  for (const time of content.querySelectorAll("time[datetime]")) {
+    time.textContent = localTime.format(new Date(time.dateTime));
+  }
+});
+
+const upload = document.querySelector("#upload");
+if (upload) watchUpload(upload);
+
+function watchUpload(form) {
+  const errors = document.querySelector("#errors");
+  const transfer = form.querySelector(".transfer");
+  const [bar, label] = transfer.children;
+
+  function fail(message) {
+    const notice = document.createElement("p");
+    notice.className = "notice error";
+    notice.textContent = message;
+    errors.replaceChildren(notice);
+    errors.scrollIntoView({ block: "nearest" });
+  }
+
+  form.addEventListener("htmx:beforeRequest", (event) => {
+    if (form.elements.upload.files[0].size > Number(form.dataset.maxBytes)) {
+      event.preventDefault();
+      return fail(form.dataset.tooLarge);
+    }
+    errors.replaceChildren();
+    bar.value = 0;
+    label.value = "0%";
+    transfer.hidden = false;
+    event.detail.xhr.upload.addEventListener("progress", ({ loaded, total }) => {
+      bar.value = loaded / total;
+      label.value = loaded < total ? `${Math.floor(100 * bar.value)}%` : "Storing";
+    });
+  });
+  errors.addEventListener("htmx:afterSwap", () => errors.scrollIntoView({ block: "nearest" }));
+  form.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+    transfer.hidden = !xhr.getResponseHeader("HX-Redirect");
+  });
+  form.addEventListener("htmx:sendError", () =>
+    fail("The connection broke during the upload. Please try again."));
+  form.addEventListener("htmx:responseError", ({ detail: { xhr } }) =>
+    fail(xhr.status === 413
+      ? form.dataset.tooLarge
+      : `The upload was not accepted (HTTP ${xhr.status}). Reload the page and try again.`));
+}

@@ -1,0 +1,45 @@
+"""Users of the site, in the test's own process."""
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+
+from sischallenge.accounts.models import User
+from sischallenge.accounts.tokens import create_token
+from sischallenge.challenges.domain import worker
+from tests.support import as_json, small_submission
+
+
+def score_all():
+    while worker.score_next():
+        pass
+
+
+def results_file(content=None, name="results.json"):
+    content = small_submission() if content is None else content
+    return SimpleUploadedFile(name, content if isinstance(content, bytes) else as_json(content))
+
+
+def leaderboard(phase="test", challenge="mice", **query):
+    return Client().get(f"/api/v1/challenges/{challenge}/phases/{phase}/leaderboard", query).json()
+
+
+class Person:
+    def __init__(self, name, **rights):
+        self.user = User.objects.create_user(name, f"{name}@example.org", **rights)
+        self.browser = Client()
+        self.browser.force_login(self.user)
+        self.api = Client(headers={"Authorization": f"Bearer {create_token(self.user, 'tests')}"})
+
+    def upload(self, content=None, phase="test", challenge="mice", headers=None, **fields):
+        address = f"/api/v1/challenges/{challenge}/phases/{phase}/submissions"
+        return self.api.post(address, {"file": results_file(content), **fields}, headers=headers)
+
+    def read(self, number):
+        return self.api.get(f"/api/v1/submissions/{number}").json()
+
+    def submit(self, content=None, **options):
+        """Upload, let a worker score, and read the outcome."""
+        response = self.upload(content, **options)
+        assert response.status_code == 202, response.text
+        score_all()
+        return self.read(response.json()["id"])

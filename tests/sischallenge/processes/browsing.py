@@ -1,0 +1,27 @@
+"""Steps that browser tests share."""
+
+PASSWORD = "a long walk by the river"
+
+
+def sign_up(page, username):
+    page.get_by_role("banner").get_by_role("link", name="Sign up").click()
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Email").fill(f"{username}@example.org")
+    page.get_by_label("Password:").fill(PASSWORD)
+    page.get_by_label("Password (again)").fill(PASSWORD)
+    page.get_by_role("button", name="Sign Up").click()
+
+
+def open_tab(page, name):
+    page.get_by_role("banner").get_by_role("link", name=name, exact=True).click()
+
+
+def choose_file(page, content, name="results.json"):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    page.get_by_label("Results file").set_input_files(file)
+
+
+def upload(page, content, name="results.json"):
+    open_tab(page, "Submit")
+    choose_file(page, content, name)
+    page.get_by_role("button", name="Upload and score").click()

@@ -1,0 +1,100 @@
+"""`serve`, `demo` and Celery, as real processes."""
+
+import re
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.services import eventually
+from tests.support import as_json, small_submission
+
+pytestmark = pytest.mark.process
+
+RESULTS = as_json(small_submission())
+
+
+def embedded_workers(server):
+    children = psutil.Process(server.pid).children()
+    return [child for child in children if "embedded_worker" in child.cmdline()]
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_the_demo_scores_its_simulated_entries_and_the_sample_file(site):
+    output = site.serve("demo").output()
+
+    eventually(lambda: len(site.entries("demo/phases/test")) == 5)
+    assert all("Simulated" in entry["team"] for entry in site.entries("demo/phases/test"))
+    sample = Path(re.search(r"try uploading: (.*)", output)[1]).read_bytes()
+    token = site.token("visitor")
+    assert site.outcome(token, site.upload(token, sample, "demo/phases/test"))["status"] == "scored"
+    link = re.search(r"valid once: (.*)", output)[1]
+    assert site.http.get(link, follow_redirects=True).url.path == "/admin/"
+
+    site.server.stop(signal.SIGINT)
+    site.serve("demo")
+    assert len(site.entries("demo/phases/test")) == 6
+
+
+@pytest.mark.full
+def test_the_embedded_worker_is_replaced_and_ends_with_the_server(site):
+    site.import_bundle()
+    server, token = site.serve(), site.token("alice")
+    [first] = eventually(lambda: embedded_workers(server))
+
+    first.kill()
+
+    assert site.outcome(token, site.upload(token, RESULTS))["status"] == "scored"
+    [second] = embedded_workers(server)
+    server.stop()
+    eventually(lambda: has_ended(second), 10)
+
+
+@pytest.mark.full
+def test_celery_scores_and_the_sweep_makes_up_for_a_lost_message(site_on_each_database, redis):
+    site = site_on_each_database
+    site.environment["REDIS_URL"] = redis.url
+    site.import_bundle()
+    server, token = site.serve(), site.token("alice")
+
+    redis.stop()
+    unannounced = site.upload(token, RESULTS)
+    redis.start()
+    site.celery("worker")
+    beat = site.celery("beat")
+
+    assert site.outcome(token, unannounced)["status"] == "scored"
+    beat.stop()
+    assert site.outcome(token, site.upload(token, b"[]"))["status"] == "scored"
+    assert embedded_workers(server) == []
+    assert site.entries()[0]["scores"]["HOTA"] > 0.5
+
+
+@pytest.mark.full
+def test_concurrent_uploads_cannot_exceed_a_limit(site_on_each_database):
+    site = site_on_each_database
+    site.import_bundle(phase={"daily_limit": 3})
+    site.serve()
+    token = site.token("alice")
+
+    with ThreadPoolExecutor(12) as pool:
+        responses = list(pool.map(lambda n: site.upload(token, RESULTS + b" " * n), range(12)))
+
+    assert sorted(response.status_code for response in responses) == [202] * 3 + [429] * 9
+    eventually(site.entries)
+    assert [entry["team"] for entry in site.entries()] == ["alice"]
+
+
+def test_a_large_upload_without_a_token_still_gets_its_answer(site):
+    site.import_bundle()
+    site.serve()
+
+    assert site.upload({}, b" " * 30_000_000).status_code == 401
