@@ -19,6 +19,11 @@ class Site(AdminSite):
 
         return may_use_admin(request.user)
 
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        """Challenges first, and without allauth's own section."""
+        apps = {app["app_label"]: app for app in super().get_app_list(request, app_label)}
+        return [apps[label] for label in ("challenges", "accounts") if label in apps]
+
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         """The site's own sign-in is the only one, because it has rate limits."""
         from django.contrib.auth.views import redirect_to_login

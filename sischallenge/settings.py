@@ -114,6 +114,7 @@ DEFAULT_FROM_EMAIL = env.str("SIS_EMAIL_FROM", "") or f"noreply@{HOSTNAME}"
 ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
 ACCOUNT_EMAIL_VERIFICATION = "mandatory" if EMAIL_URL else "none"
+ACCOUNT_CHANGE_EMAIL = True  # one address to a person
 ACCOUNT_EMAIL_SUBJECT_PREFIX = f"[{SITE_NAME}] "
 DEMO_ORGANIZER = "demo-organizer"
 ACCOUNT_USERNAME_BLACKLIST = [DEMO_ORGANIZER]

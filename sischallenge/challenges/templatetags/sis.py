@@ -1,10 +1,11 @@
+import re
 from datetime import datetime
 from typing import Any
 
 from django import template
 from django.conf import settings
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 from markdown_it import MarkdownIt
 
@@ -60,3 +61,9 @@ def local(time: datetime) -> Any:
 @register.filter
 def columns(scores: dict[str, float]) -> list[tuple[str, str]]:
     return [(name, format_score(scores[name])) for name in COLUMNS if name in scores]
+
+
+@register.filter
+def with_code(message: str) -> Any:
+    """The evaluator quotes names in backticks."""
+    return mark_safe(re.sub(r"`(\w+)`", r"<code>\1</code>", escape(message)))
