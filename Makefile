@@ -3,7 +3,7 @@ PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo install test test-full lint format
+.PHONY: demo install test test-full lint format bench
 
 demo: .venv/.site
 	$(BIN)/python manage.py demo --port $(PORT)
@@ -22,6 +22,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks $(BENCH)
 
 format: .venv/.dev
 	$(BIN)/ruff check --fix-only

@@ -66,14 +66,16 @@ def _intersect_all(
 
 @kernel
 def _shared_pixels(one: Array, i: int, one_end: int, other: Array, j: int, other_end: int) -> int:
+    """Unsigned indices spare Numba its check for negative ones."""
     shared = 0
-    while i < one_end and j < other_end:
-        # Unsigned indices spare Numba its check for negative ones.
-        start, end = one[np.uint64(i)], one[np.uint64(i + 1)]
-        other_start, other_stop = other[np.uint64(j)], other[np.uint64(j + 1)]
-        shared += max(0, min(end, other_stop) - max(start, other_start))
-        if end <= other_stop:
-            i += 2
-        else:
+    for run in range(i, one_end, 2):
+        start, end = one[np.uint64(run)], one[np.uint64(run + 1)]
+        while other[np.uint64(j + 1)] <= start:
             j += 2
+            if j == other_end:
+                return shared
+        k = j
+        while k < other_end and other[np.uint64(k)] < end:
+            shared += min(end, other[np.uint64(k + 1)]) - max(start, other[np.uint64(k)])
+            k += 2
     return shared

@@ -14,6 +14,8 @@ WHOLE_NUMBER = re.compile(r"([0-9]+)(\.0*)?")
 
 def id_key(identifier: object) -> str:
     """One spelling for 3, 3.0, "3" and "03"."""
+    if isinstance(identifier, int):
+        return str(identifier)
     text = str(identifier).strip()
     number = WHOLE_NUMBER.fullmatch(text)
     return (number[1].lstrip("0") or "0") if number else text.casefold()

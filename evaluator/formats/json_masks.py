@@ -42,6 +42,7 @@ def read_rows(
     assert sequence.size is not None and sequence.length is not None
     size = sequence.size
     category_numbers = manifest.category_numbers()
+    frame_numbers = list(range(sequence.length if tracks else 0))  # quicker to pass than a range
     frames: list[int] = []
     counts: list[str] = []
     lengths: list[int] = []
@@ -59,7 +60,7 @@ def read_rows(
         category = 0
         try:
             masks = _masks_of(track, sequence.length, spare_frames)
-            for frame in compress(range(len(masks)), masks):
+            for frame in compress(frame_numbers, masks):
                 mask: Mask = masks[frame]  # type: ignore[assignment]
                 encoded = mask.counts
                 try:
