@@ -4,12 +4,16 @@ import argparse
 import gc
 import json
 import sys
-from typing import NoReturn
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
 
 import evaluator
 from evaluator import table
 from evaluator.errors import InvalidInput
 from evaluator.protocols import PROTOCOLS
+
+if TYPE_CHECKING:
+    from evaluator import GroundTruth, Report
 
 DESCRIPTION = "Score a submission against ground truth with HOTA, CLEAR and Identity."
 
@@ -17,7 +21,13 @@ DESCRIPTION = "Score a submission against ground truth with HOTA, CLEAR and Iden
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("truth", metavar="TRUTH", help="JSON, or a folder or zip of MOTS text")
     parser.add_argument(
-        "submission", metavar="SUBMISSION", help="in the same format; plain, gzipped or zipped"
+        "submissions",
+        metavar="SUBMISSION",
+        nargs="+",
+        help="in the same format; plain, gzipped or zipped. Several are compared in one table",
+    )
+    parser.add_argument(
+        "--csv", metavar="FILE.csv", type=_csv_path, help="also write each one's combined scores"
     )
     parser.add_argument("--json", action="store_true", help="print every metric, as JSON")
     parser.add_argument(
@@ -44,43 +54,70 @@ def main(arguments: list[str], program: str) -> NoReturn:
     """Run as a whole process."""
     # Nearly every object lives until the exit, so collecting garbage would only cost time.
     gc.disable()
-    status = run(build_parser(program).parse_args(arguments))
+    status = run(build_parser(program).parse_intermixed_args(arguments))
     gc.freeze()
     sys.exit(status)
 
 
 def run(options: argparse.Namespace) -> int:
-    """Returns the exit status."""
+    """Returns the exit status. One refused submission does not stop the others."""
     from evaluator.jit import announce_compiling
 
+    with announce_compiling():
+        try:
+            truth = evaluator.load_ground_truth(options.truth)
+            paths = dict.fromkeys(options.submissions)
+            reports = {path: report for path in paths if (report := _score(truth, path, options))}
+            if reports:
+                _print(truth, reports, options)
+            if reports and options.csv:
+                options.csv.write_text(table.comparison_csv(reports), "utf-8", newline="")
+        except (InvalidInput, OSError) as error:
+            print(error, file=sys.stderr)
+            return 1
+    return 0 if len(reports) == len(paths) else 1
+
+
+def _csv_path(text: str) -> Path:
+    if not text.lower().endswith(".csv"):  # or `--csv a.json b.json` would overwrite a submission
+        raise argparse.ArgumentTypeError("name the file to write, ending in .csv")
+    return Path(text)
+
+
+def _score(truth: "GroundTruth", path: str, options: argparse.Namespace) -> "Report | None":
+    def say(message: object) -> None:
+        print(f"{path}: {message}" if len(options.submissions) > 1 else message, file=sys.stderr)
+
     try:
-        with announce_compiling():
-            _score(options)
+        report = evaluator.evaluate(truth, path, options.protocol, options.sequences)
+        for warning in report.warnings:
+            say(f"Warning: {warning}")
+        if options.cross_check:
+            from evaluator.crosscheck import differences
+
+            if found := differences(report, options.truth, path):
+                raise InvalidInput("Cross-check failed: TrackEval gives other scores.", *found)
+            say("Cross-check passed: TrackEval gives the same scores.")
     except InvalidInput as error:
-        print(error, file=sys.stderr)
-        return 1
-    return 0
+        say(error)
+        return None
+    return report
 
 
-def _score(options: argparse.Namespace) -> None:
-    truth = evaluator.load_ground_truth(options.truth)
-    report = evaluator.evaluate(truth, options.submission, options.protocol, options.sequences)
-    for warning in report.warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
-    if options.cross_check:
-        _cross_check(report, options.truth, options.submission)
+def _print(truth: "GroundTruth", reports: dict[str, "Report"], options: argparse.Namespace) -> None:
+    several = len(options.submissions) > 1
+    first = next(iter(reports))
     if options.json:
-        print(json.dumps(report.to_dict(), indent=2))
+        documents = {path: report.to_dict() for path, report in reports.items()}
+        print(json.dumps(documents if several else documents[first], indent=2))
         return
-    print(table.report_table(report))
+    print(table.comparison_table(reports) if several else table.report_table(reports[first]))
     if options.protocol is None and truth.is_mousesis_text:
-        toolkit = evaluator.evaluate(truth, options.submission, "mousesis-2025", options.sequences)
-        print(f"\nUnder mousesis-2025, as in published MouseSIS figures: {table.headline(toolkit)}")
-
-
-def _cross_check(report: "evaluator.Report", truth: str, submission: str) -> None:
-    from evaluator.crosscheck import differences
-
-    if found := differences(report, truth, submission):
-        raise InvalidInput("Cross-check failed: TrackEval gives other scores.", *found)
-    print("Cross-check passed: TrackEval gives the same scores.", file=sys.stderr)
+        print()
+        for path in reports:
+            toolkit = evaluator.evaluate(truth, path, "mousesis-2025", options.sequences)
+            print(
+                "Under mousesis-2025, as in published MouseSIS figures: "
+                + (f"{path}: " if several else "")
+                + table.headline(toolkit)
+            )

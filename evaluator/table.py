@@ -1,5 +1,8 @@
 """Reports as text. Rates are printed in percent."""
 
+import csv
+import io
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -26,6 +29,38 @@ def report_table(report: "Report") -> str:
     if len(blocks) > 1:
         blocks.append(("all classes", [("combined", report.combined)]))
     return _layout(report.protocol, blocks)
+
+
+def comparison_table(reports: dict[str, "Report"]) -> str:
+    """The combined scores of several submissions, best HOTA first."""
+    protocol = next(iter(reports.values())).protocol
+    rows = [(name, report.combined) for name, report in _best_first(reports)]
+    return _layout(protocol, [("submission", rows)])
+
+
+def comparison_csv(reports: dict[str, "Report"]) -> str:
+    """The same with every metric, and with rates as unrounded fractions."""
+    rows = [
+        {"submission": name, "protocol": report.protocol, **report.combined}
+        for name, report in _best_first(reports)
+    ]
+    return to_csv([list(rows[0]), *(row.values() for row in rows)])
+
+
+def to_csv(rows: Iterable[Iterable[object]]) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+
+    def inert(cell: object) -> object:
+        is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{cell}" if is_formula else cell
+
+    text = io.StringIO()
+    csv.writer(text).writerows(map(inert, row) for row in rows)
+    return text.getvalue()
+
+
+def _best_first(reports: dict[str, "Report"]) -> list[tuple[str, "Report"]]:
+    return sorted(reports.items(), key=lambda item: -item[1].combined["HOTA"])
 
 
 def _layout(protocol: str, blocks: list[tuple[str, list[tuple[str, dict[str, float]]]]]) -> str:

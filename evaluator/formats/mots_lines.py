@@ -1,8 +1,10 @@
 """The lines of one MOTS text file: `frame id class height width rle`."""
 
+import io
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, islice
 
 import numpy as np
 
@@ -13,8 +15,9 @@ from evaluator.formats.rows import IGNORE_REGION, Rows, size_problem
 from evaluator.jit import Array
 from evaluator.manifest import Sequence
 
-# Whatever stands before the first line that starts with two numbers is a title or a header.
-FIRST_ROW = re.compile(r"^[ \t]*-?[0-9.]+[ \t]*([,; \t])[ \t]*-?[0-9]", re.MULTILINE)
+# Three numbers in a row anywhere, so that a damaged first line does not pass for a header.
+ROW = re.compile(r"\d[ \t]*([,; \t])[ \t,;]*-?[\d.]+[ \t,;]+-?\d")
+MAX_HEADER_LINES = 20
 LINE_FORM = "Each line must be `frame id class height width rle`."
 
 
@@ -28,37 +31,48 @@ class Lines:
 
 
 def read_lines(file: File) -> Lines:
-    text = file.utf8().decode().replace('"', "")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if text.count("\n") > limits.LINES_PER_FILE:
+    data = file.utf8().replace(b'"', b"")
+    if data.count(b"\n" if b"\n" in data else b"\r") > limits.LINES_PER_FILE:
         raise InvalidInput(f"{file} has more than the limit of {limits.LINES_PER_FILE:,} lines.")
-    first_row = FIRST_ROW.search(text)
-    separator = (first_row[1].strip() or None) if first_row else None
-    header_lines = text.count("\n", 0, first_row.start()) if first_row else 0
-
+    header_lines, separator = _layout(data)
     numbers: list[int] = []
     fields: list[int] = []
     counts: list[str] = []
     problems: list[str] = []
-    whole = _WholeNumbers()
-    for number, line in enumerate(text.split("\n")[header_lines:], header_lines + 1):
+    whole, ids = _WholeNumbers(), _WholeNumbers()
+    for number, line in enumerate(islice(_lines(data), header_lines, None), header_lines + 1):
         try:
             frame, track, category, height, width, rle = line.split(separator, 5)
-            rle = rle.strip(" \t,")
+            rle = rle.strip(" \t,\n")
             if " " in rle or "," in rle or "\t" in rle:
                 raise ValueError("further fields")
-            fields += whole[frame], whole[track], whole[category], whole[height], whole[width]
+            fields += whole[frame], ids[track], whole[category], whole[height], whole[width]
         except ValueError:
-            if line.strip(" \t,;") and not line.lstrip().startswith("#"):
-                problems.append(f"{file}, line {number}: cannot read `{shown(line)}`. {LINE_FORM}")
+            if line.strip(" \t,;\n") and not line.lstrip().startswith("#"):
+                problems.append(
+                    f"{file}, line {number}: cannot read `{shown(line.strip())}`. {LINE_FORM}"
+                )
                 if len(problems) > MAX_PROBLEMS:
                     break
         else:
             numbers.append(number)
             counts.append(rle)
+            if len(ids) > limits.TRACKS:
+                raise InvalidInput(f"{file} has more than the limit of {limits.TRACKS:,} tracks.")
     table = np.array(fields, np.int64).reshape(-1, 5)
     return Lines(file, np.array(numbers, np.int64), table, counts, problems)
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8")
+
+
+def _layout(data: bytes) -> tuple[int, str | None]:
+    """How many lines of title and header there are, and the separator unless it is blanks."""
+    for number, line in enumerate(islice(_lines(data), MAX_HEADER_LINES)):
+        if row := ROW.search(line, 0, 200):
+            return number, row[1].strip() or None
+    return 0, None
 
 
 class _WholeNumbers(dict[str, int]):
@@ -114,9 +128,7 @@ def to_rows(lines: Lines, sequence: Sequence, categories: dict[int, int]) -> Row
         )
     keep = scored & ~wrong_size & ~outside & np.fromiter(map(bool, lines.counts), bool)
     kept = np.flatnonzero(keep)
-    track_ids, tracks = np.unique(ids[kept], return_inverse=True)
-    if len(track_ids) > limits.TRACKS:
-        raise InvalidInput(f"{lines.file} has more than the limit of {limits.TRACKS:,} tracks.")
+    tracks = np.unique(ids[kept], return_inverse=True)[1]
     for row in kept[_repeats(frames[kept], tracks, numbers[kept])][: MAX_PROBLEMS + 1]:
         problems.append(f"{place(row)}: this id occurs twice in the frame. Give each mask its own.")
 

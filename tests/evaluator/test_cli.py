@@ -1,4 +1,7 @@
+import csv
 import json
+import os
+import shutil
 import subprocess
 import sys
 
@@ -88,3 +91,57 @@ def test_cross_check_fails_on_a_difference(run, monkeypatch):
 
     assert (status, output) == (1, "")
     assert "mouse, combined: IDF1 is" in errors
+
+
+def test_several_submissions_give_one_table_and_a_csv(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(FILES[1], "=run.json")
+    shutil.copy(FILES[0], "perfect.json")
+    (tmp_path / "broken.json").write_text("[")
+
+    status, output, errors = run(
+        FILES[0], "=run.json", "broken.json", "perfect.json", "--csv", "t.csv"
+    )
+
+    assert status == 1
+    assert errors.splitlines()[-1].startswith("broken.json: ")
+    assert [line.split()[:2] for line in output.splitlines()[4:6]] == [
+        ["perfect.json", "100.00"],
+        ["=run.json", f"{100 * EXPECTED['standard']['combined']['HOTA']:.2f}"],
+    ]
+    perfect, other = csv.DictReader((tmp_path / "t.csv").read_text().splitlines())
+    assert (perfect["HOTA"], other.pop("submission"), other.pop("protocol")) == (
+        "1.0",
+        "'=run.json",
+        "standard",
+    )
+    assert {name: float(value) for name, value in other.items()} == pytest.approx(
+        EXPECTED["standard"]["combined"]
+    )
+    assert list(json.loads(run(*FILES, "perfect.json", "--json")[1])) == [FILES[1], "perfect.json"]
+
+
+def test_csv_cannot_overwrite_a_submission(run):
+    with pytest.raises(SystemExit, match="2"):
+        run(*FILES, "--csv", "results.json")
+
+
+def test_the_first_run_says_that_it_compiles_and_needs_no_writable_folder(tmp_path):
+    """A file in place of each cache folder blocks it for root too."""
+    package = shutil.copytree(
+        ROOT / "evaluator", tmp_path / "evaluator", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    for folder in {path.parent for path in package.rglob("*.py")}:
+        (folder / "__pycache__").touch()
+    (tmp_path / "blocked").touch()
+
+    def process(home):
+        environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path / home)}
+        line = [sys.executable, "-m", "evaluator", *FILES, "--json"]
+        done = subprocess.run(line, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert_same_scores(json.loads(done.stdout), EXPECTED["standard"])
+        return done.stderr
+
+    assert process("blocked").startswith("Compiling")
+    assert process("home").startswith("Compiling")
+    assert process("home") == ""

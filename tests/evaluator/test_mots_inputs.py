@@ -102,6 +102,7 @@ def test_a_bad_line_is_refused_with_place_and_cause(line, cause):
     ("files", "cause"),
     [
         ({"0002.txt": "this is not a result"}, "cannot read"),
+        ({"0002.txt": "n/a" + RESULT[1:]}, "line 1: cannot read"),
         ({"0003.txt": RESULT}, "wrong split"),
         ({"a/0002.txt": RESULT, "b/0002.txt": RESULT}, "a/0002.txt and b/0002.txt"),
         ({"results.json": as_json(small_submission())}, "one SEQUENCE.txt for each of 0002"),

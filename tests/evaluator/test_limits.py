@@ -1,0 +1,117 @@
+"""Inputs past a limit are refused in a process whose memory and processor time are capped."""
+
+import gzip
+import resource
+import struct
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tests.support import ROOT, as_json, as_zip, box, dataset, mots_line, small_truth, track
+
+MIB = 2**20
+FULL_FRAME = box(0, 0, 20, 30)
+
+# Loads everything first, so that the caps apply to the refusal alone.
+CAPPED = """
+import resource, sys, time, psutil
+from evaluator import cli, warmup
+warmup.warm_up()
+for limit, value in (
+    (resource.RLIMIT_DATA, psutil.Process().memory_info().data + 350 * 2**20),
+    (resource.RLIMIT_CPU, int(time.process_time()) + 10),
+):
+    resource.setrlimit(limit, (value, value))
+cli.main(sys.argv[1:], "evaluate")
+"""
+
+
+def sparse_file(path):
+    with path.open("wb") as file:
+        file.truncate(600 * MIB)
+
+
+def gzip_bomb(path):
+    path.write_bytes(gzip.compress(b" " * (8 * MIB)) * 1000)
+
+
+def zip_bomb(path):
+    with (
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("results.json", "w") as entry,
+    ):
+        for _ in range(520):
+            entry.write(b" " * MIB)
+
+
+def zip_bomb_that_lies_about_its_size(path):
+    zip_bomb(path)
+    path.write_bytes(path.read_bytes().replace(struct.pack("<I", 520 * MIB), struct.pack("<I", 99)))
+
+
+def writing(make):
+    return lambda path: path.write_bytes(make())
+
+
+JSON_TRUTH = as_json(small_truth())
+MOTS_TRUTH = as_zip({"0.txt": mots_line(0, 1, 1, FULL_FRAME)})
+TRACK = as_json(track("03", [None] * 3))
+CASES = {
+    "large file": (JSON_TRUTH, sparse_file, "limit is 512 MiB"),
+    "gzip bomb": (JSON_TRUTH, gzip_bomb, "limit is 512 MiB"),
+    "zip bomb": (JSON_TRUTH, zip_bomb, "limit is 512 MiB"),
+    "lying zip bomb": (JSON_TRUTH, zip_bomb_that_lies_about_its_size, "damaged"),
+    "a million tracks": (
+        JSON_TRUTH,
+        writing(lambda: b"[" + b",".join([TRACK] * 10**6) + b"]"),
+        "limit of 100,000 tracks",
+    ),
+    "a million MOTS tracks": (
+        MOTS_TRUTH,
+        writing(lambda: as_zip({"0.txt": "".join(f"{n} {n} 1 20 30 hb0\n" for n in range(10**6))})),
+        "limit of 100,000 tracks",
+    ),
+    "millions of lines": (
+        MOTS_TRUTH,
+        writing(lambda: as_zip({"0.txt": "0 1 1 20 30 hb0\n" * 5_000_000})),
+        "limit of 1,000,000 lines",
+    ),
+    "thousands of full-frame masks": (
+        JSON_TRUTH,
+        writing(lambda: as_json([track("03", [None, FULL_FRAME, None])] * 5000)),
+        "frame 1: the frame has more than the limit of 1,000 masks",
+    ),
+    "thousands of full-frame MOTS masks": (
+        MOTS_TRUTH,
+        writing(lambda: as_zip({"0.txt": "".join(f"0 {n} 1 20 30 0hb0\n" for n in range(5000))})),
+        "limit of 1,000 masks",
+    ),
+    "nesting": (
+        JSON_TRUTH,
+        writing(lambda: b'[{"video_id": 3, "segmentations": ' + b"[" * 10**7),
+        "nested too deeply",
+    ),
+    "frame size": (
+        as_json(dataset([], {"03": 1}, size=(100_000, 100_000))),
+        writing(lambda: b"[]"),
+        "limit of 1 to 16,384 pixels",
+    ),
+}
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux enforces the memory cap")
+@pytest.mark.parametrize("case", CASES)
+def test_refused_within_the_caps(case, tmp_path):
+    truth, write, cause = CASES[case]
+    (tmp_path / "truth").write_bytes(truth)
+    write(tmp_path / "submission")
+
+    line = [sys.executable, "-c", CAPPED, tmp_path / "truth", tmp_path / "submission"]
+    done = subprocess.run(line, cwd=ROOT, capture_output=True, text=True)
+    (tmp_path / "submission").unlink()
+
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    assert cause in done.stderr
