@@ -13,12 +13,21 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from evaluator import limits
 from evaluator.errors import InvalidInput, shown
 
 Source = str | os.PathLike[str] | bytes | IO[bytes]
 
+ZIP_MAGIC, GZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06"), b"\x1f\x8b"
 UNPACKED_ON_TRUST = 64 * 2**20
-DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+DAMAGE = (
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    zlib.error,
+    EOFError,
+    NotImplementedError,
+    ValueError,
+)
 
 
 @dataclass(frozen=True)
@@ -80,7 +89,7 @@ def _reading(name: object) -> Iterator[None]:
 def _unpacking(name: object) -> Iterator[None]:
     try:
         yield
-    except (*DAMAGE, ValueError) as error:
+    except DAMAGE as error:
         raise InvalidInput(
             f"{shown(name)}: the archive is damaged or truncated ({shown(error)}). Pack it again."
         ) from None
@@ -94,7 +103,7 @@ def _check_size(name: object, size: int, limit: int) -> None:
         )
 
 
-def _is_litter(path: PurePosixPath) -> bool:
+def is_litter(path: PurePosixPath) -> bool:
     hidden = (part.startswith(".") and part != ".." for part in path.parts)
     return "__MACOSX" in path.parts or any(hidden)
 
@@ -113,7 +122,7 @@ def _list_folder(folder: Path, limit: int) -> list[File]:
     return [
         File(name, path.stat().st_size, partial(read, path))
         for name, path in paths.items()
-        if not _is_litter(name)
+        if not is_litter(name)
     ]
 
 
@@ -125,9 +134,9 @@ def _unpack(stream: IO[bytes], name: str, limit: int) -> list[File]:
     stream.seek(0)
     magic = stream.read(4)
     stream.seek(0)
-    if magic in (b"PK\x03\x04", b"PK\x05\x06"):
+    if magic.startswith(ZIP_MAGIC):
         return _list_zip(stream, name, limit)
-    data = _gunzip(stream, name, limit) if magic.startswith(b"\x1f\x8b") else stream.read(size)
+    data = _gunzip(stream, name, limit) if magic.startswith(GZIP_MAGIC) else stream.read(size)
     return [File(PurePosixPath(name.removesuffix(".gz")), len(data), lambda: data)]
 
 
@@ -144,21 +153,32 @@ def _gunzip(stream: IO[bytes], name: str, limit: int) -> bytes:
         return unpacked.read(size)
 
 
-def _list_zip(stream: IO[bytes], name: str, limit: int) -> list[File]:
-    def read(entry: zipfile.ZipInfo) -> bytes:
-        # zipfile unpacks other methods without bound, whatever size the entry declares.
+def open_zip(stream: IO[bytes], name: str, limit: int) -> zipfile.ZipFile:
+    """A zip whose directory is of a sane size, and which unpacks to `limit` bytes at most."""
+    with _unpacking(name):
+        end_record = zipfile._EndRecData(stream)  # type: ignore[attr-defined]
+        if end_record and end_record[zipfile._ECD_SIZE] > limits.ZIP_DIRECTORY_BYTES:  # type: ignore[attr-defined]
+            raise InvalidInput(f"{shown(name)} holds too many files. Pack only what is needed.")
+        archive = zipfile.ZipFile(stream)
+        if any(entry.header_offset < 0 for entry in archive.infolist()):
+            raise zipfile.BadZipFile("an entry lies before the start")
+    for entry in archive.infolist():
+        # zipfile unpacks other methods without bound, whatever size an entry declares.
         if entry.flag_bits & 1 or entry.compress_type not in (0, zipfile.ZIP_DEFLATED):
             raise InvalidInput(
                 f"{shown(name)} has a password or an unusual compression method. "
                 "Make an ordinary zip (deflate) with no password."
             )
+    _check_size(name, sum(entry.file_size for entry in archive.infolist()), limit)
+    return archive
+
+
+def _list_zip(stream: IO[bytes], name: str, limit: int) -> list[File]:
+    def read(entry: zipfile.ZipInfo) -> bytes:
         with _unpacking(name):
-            if entry.header_offset < 0:
-                raise zipfile.BadZipFile("an entry lies before the start")
             return archive.open(entry).read(entry.file_size)
 
-    with _unpacking(name):
-        archive = zipfile.ZipFile(stream)
+    archive = open_zip(stream, name, limit)
     files = [
         File(
             PurePosixPath(entry.filename.replace("\\", "/")), entry.file_size, partial(read, entry)
@@ -166,5 +186,4 @@ def _list_zip(stream: IO[bytes], name: str, limit: int) -> list[File]:
         for entry in archive.infolist()
         if not entry.filename.endswith(("/", "\\"))
     ]
-    _check_size(name, sum(file.size for file in files), limit)
-    return [file for file in files if not _is_litter(file.path)]
+    return [file for file in files if not is_litter(file.path)]

@@ -17,6 +17,7 @@ from evaluator.manifest import Sequence
 
 # Three numbers in a row anywhere, so that a damaged first line does not pass for a header.
 ROW = re.compile(r"\d[ \t]*([,; \t])[ \t,;]*-?[\d.]+[ \t,;]+-?\d")
+COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]?[ \t,;]+\d)")  # and not a spreadsheet's #N/A
 MAX_HEADER_LINES = 20
 LINE_FORM = "Each line must be `frame id class height width rle`."
 
@@ -48,7 +49,7 @@ def read_lines(file: File) -> Lines:
                 raise ValueError("further fields")
             fields += whole[frame], ids[track], whole[category], whole[height], whole[width]
         except ValueError:
-            if line.strip(" \t,;\n") and not line.lstrip().startswith("#"):
+            if line.strip(" \t,;\n") and not COMMENT.match(line):
                 problems.append(
                     f"{file}, line {number}: cannot read `{shown(line.strip())}`. {LINE_FORM}"
                 )

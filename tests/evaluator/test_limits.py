@@ -63,6 +63,11 @@ CASES = {
     "gzip bomb": (JSON_TRUTH, gzip_bomb, "limit is 512 MiB"),
     "zip bomb": (JSON_TRUTH, zip_bomb, "limit is 512 MiB"),
     "lying zip bomb": (JSON_TRUTH, zip_bomb_that_lies_about_its_size, "damaged"),
+    "too many files": (
+        JSON_TRUTH,
+        writing(lambda: as_zip({f"{n:01000}": "" for n in range(10_000)})),
+        "too many files",
+    ),
     "a million tracks": (
         JSON_TRUTH,
         writing(lambda: b"[" + b",".join([TRACK] * 10**6) + b"]"),

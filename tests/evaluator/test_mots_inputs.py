@@ -88,6 +88,7 @@ def test_stated_lengths_bound_the_frames(truth_files, frame, cause):
         ("2 6 1 20 30\n", "cannot read `2 6 1 20 30`"),
         ("2 6 100 200 50 60 1 -1 -1 -1\n", "cannot read"),
         ("2.5 6 1 20 30 hb0\n", "cannot read"),
+        ("#N/A 6 1 20 30 hb0\n", "cannot read"),
         ("nan 6 1 20 30 hb0\n", "cannot read"),
     ],
 )

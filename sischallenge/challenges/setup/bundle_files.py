@@ -1,20 +1,19 @@
 """The files of a bundle. Nothing outside its folder can be reached through here."""
 
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
 from django.core.files import File
 
 from evaluator import limits
-from evaluator.errors import listed, shown
+from evaluator.errors import InvalidInput, listed, shown
+from evaluator.files import DAMAGE, open_zip
+from evaluator.packing import pack
 
 MANIFEST = "challenge.yaml"
-LABEL_SUFFIXES = (".txt", ".ini", ".json")
 
 
 class InvalidBundle(Exception):
@@ -38,15 +37,11 @@ def bundle_folder(source: Path | IO[bytes]) -> Iterator[Path]:
 
 def _extract(source: Path | IO[bytes], folder: str) -> None:
     try:
-        with zipfile.ZipFile(source) as archive:
-            entries = archive.infolist()
-            if sum(entry.file_size for entry in entries) > 2 * limits.GROUND_TRUTH_BYTES:
-                raise InvalidBundle("The bundle unpacks to more than the limit of 4 GiB.")
-            if any(entry.compress_type not in (0, zipfile.ZIP_DEFLATED) for entry in entries):
-                raise InvalidBundle("The bundle must be an ordinary zip (deflate).")
+        with source.open("rb") if isinstance(source, Path) else nullcontext(source) as stream:
+            archive = open_zip(stream, "The bundle", 2 * limits.GROUND_TRUTH_BYTES)
             archive.extractall(folder)  # drops `..` and roots from names, and makes no links
-    except (OSError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise InvalidBundle(f"Cannot read the bundle as a folder or a zip: {error}.") from None
+    except (OSError, InvalidInput, *DAMAGE) as error:
+        raise InvalidBundle(f"Cannot read the bundle as a folder or a zip: {error}") from None
 
 
 def _root(folder: Path) -> Path:
@@ -68,17 +63,12 @@ def inside(root: Path, name: str | Path) -> Path:
     return path
 
 
-def open_labels(root: Path, name: str) -> "File[Any]":
-    """A folder becomes a zip that has the same bytes each time, so a change can be told."""
+def open_file(root: Path, name: str) -> "File[Any]":
+    """A folder of labels becomes a zip."""
     path = inside(root, name)
     if not path.is_dir():
         return File(path.open("rb"), path.name)
+    for file in path.rglob("*"):
+        inside(root, file.relative_to(root))
     packed = tempfile.TemporaryFile()  # noqa: SIM115
-    with zipfile.ZipFile(packed, "w") as archive:
-        for file in sorted(path.rglob("*")):
-            if file.is_file() and (file.suffix.lower() in LABEL_SUFFIXES or "seqmap" in file.name):
-                entry = zipfile.ZipInfo(file.relative_to(path.parent).as_posix())
-                content = inside(root, file.relative_to(root)).read_bytes()
-                archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    packed.seek(0)
-    return File(packed, f"{path.name}.zip")
+    return File(packed, pack(path, packed))

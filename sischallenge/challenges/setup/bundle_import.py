@@ -13,7 +13,7 @@ from sischallenge.challenges.setup.bundle_files import (
     MANIFEST,
     InvalidBundle,
     bundle_folder,
-    open_labels,
+    open_file,
 )
 from sischallenge.challenges.setup.bundle_format import read_manifest
 from sischallenge.challenges.setup.forms import ChallengeForm, PhaseForm
@@ -61,7 +61,7 @@ def _phase_form(
 ) -> PhaseForm:
     if "ground_truth" not in phase:
         raise InvalidBundle("Name the file or folder that holds the labels.")
-    labels = files.enter_context(open_labels(root, phase["ground_truth"]))
+    labels = files.enter_context(open_file(root, phase["ground_truth"]))
     defaults = {
         "challenge": challenge.pk,
         "title": phase.get("slug"),

@@ -1,0 +1,80 @@
+"""Packing files for the way, and recognizing the same content in any packing."""
+
+import gzip
+import hashlib
+import shutil
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from evaluator import limits
+from evaluator.errors import InvalidInput
+from evaluator.files import DAMAGE, GZIP_MAGIC, ZIP_MAGIC, is_litter, open_files, open_zip
+
+READ_SUFFIXES = (".txt", ".ini", ".json")
+
+
+def pack(path: Path, packed: IO[bytes]) -> str:
+    """Writes a folder as a zip and a plain file as gzip, and returns a name for the result.
+
+    The same content gives the same bytes each time.
+    """
+    path = path.resolve() if path.is_dir() else path
+    if path.is_dir():
+        with (
+            open_files(path, limits.GROUND_TRUTH_BYTES) as files,
+            zipfile.ZipFile(packed, "w") as archive,
+        ):
+            for file in files:
+                if file.suffix in READ_SUFFIXES or "seqmap" in file.path.name.lower():
+                    entry = zipfile.ZipInfo(str(file.path))
+                    archive.writestr(entry, file.read(), zipfile.ZIP_DEFLATED)
+        suffix = ".zip"
+    else:
+        with path.open("rb") as source:
+            is_packed = source.peek(4).startswith((GZIP_MAGIC, *ZIP_MAGIC))
+            if is_packed:
+                shutil.copyfileobj(source, packed)
+            else:
+                with gzip.GzipFile("", "wb", 3, packed, mtime=0) as target:
+                    shutil.copyfileobj(source, target)
+        suffix = "" if is_packed else ".gz"
+    packed.seek(0)
+    return path.name + suffix
+
+
+def content_digest(stream: IO[bytes], name: str) -> str:
+    """Streams the content, so memory stays flat. A damaged archive counts as a plain file."""
+    try:
+        parts = sorted(_part(*member) for member in _members(stream, name))
+    except (InvalidInput, *DAMAGE):
+        stream.seek(0)
+        parts = [_part(PurePosixPath(name), stream)]
+    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()
+
+
+def _members(
+    stream: IO[bytes], name: str
+) -> Iterator[tuple[PurePosixPath, IO[bytes] | gzip.GzipFile]]:
+    stream.seek(0)
+    magic = stream.read(4)
+    stream.seek(0)
+    if magic.startswith(ZIP_MAGIC):
+        archive = open_zip(stream, name, limits.SUBMISSION_BYTES)
+        for entry in archive.infolist():
+            if entry.file_size and not is_litter(path := PurePosixPath(entry.filename)):
+                yield path, archive.open(entry)
+    elif magic.startswith(GZIP_MAGIC):
+        yield PurePosixPath(name.removesuffix(".gz")), gzip.GzipFile(fileobj=stream, mode="rb")
+    else:
+        yield PurePosixPath(name), stream
+
+
+def _part(path: PurePosixPath, content: IO[bytes] | gzip.GzipFile) -> str:
+    digest = hashlib.sha256()
+    while content.tell() <= limits.SUBMISSION_BYTES and (chunk := content.read(2**20)):
+        digest.update(chunk)
+    return digest.hexdigest() + (
+        str(path) if path.suffix.lower() == ".txt" else ""
+    )  # names a sequence
