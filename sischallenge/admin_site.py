@@ -12,12 +12,22 @@ from django.http import HttpRequest, HttpResponse
 class Site(AdminSite):
     site_header = f"{settings.SITE_NAME}: organizers"
     site_title = settings.SITE_NAME
+    index_template = "admin/home.html"
     index_title = "Organize"
 
     def has_permission(self, request: HttpRequest) -> bool:
         from sischallenge.challenges.domain.visibility import may_use_admin
 
         return may_use_admin(request.user)
+
+    def get_urls(self) -> list[Any]:
+        """Without the redirect that would tell any organizer the address of another's draft."""
+        return [url for url in super().get_urls() if getattr(url, "name", "") != "view_on_site"]
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        from sischallenge.challenges.domain.visibility import organized_by
+
+        return super().index(request, {"challenges": organized_by(request.user)})
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         """Challenges first, and without allauth's own section."""

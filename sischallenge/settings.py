@@ -15,6 +15,7 @@ DATA_DIR = Path(env.str("SIS_DATA_DIR", "") or "sis-data").resolve()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 SECRET_KEY = env.str("SIS_SECRET_KEY", "") or stored_secret(DATA_DIR / "secret-key")
 REDIS_URL = env.str("REDIS_URL", "")
+GITHUB_CLIENT_ID = env.str("SIS_GITHUB_CLIENT_ID", "")
 SITE_NAME = env.str("SIS_SITE_NAME", "") or "SIS Challenge"
 
 # Addresses and HTTPS
@@ -39,6 +40,8 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",
+    *(["allauth.socialaccount.providers.github"] if GITHUB_CLIENT_ID else []),
     "django_htmx",
     "ninja",
 ]
@@ -114,8 +117,16 @@ DEFAULT_FROM_EMAIL = env.str("SIS_EMAIL_FROM", "") or f"noreply@{HOSTNAME}"
 ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
 ACCOUNT_EMAIL_VERIFICATION = "mandatory" if EMAIL_URL else "none"
+ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
 ACCOUNT_CHANGE_EMAIL = True  # one address to a person
 ACCOUNT_EMAIL_SUBJECT_PREFIX = f"[{SITE_NAME}] "
+SOCIALACCOUNT_PROVIDERS = {
+    "github": {
+        "APPS": [{"client_id": GITHUB_CLIENT_ID, "secret": env.str("SIS_GITHUB_SECRET", "")}],
+        "SCOPE": ["user:email"],
+    }
+}
+ACCOUNT_ADAPTER = "sischallenge.accounts.adapter.Adapter"
 DEMO_ORGANIZER = "demo-organizer"
 ACCOUNT_USERNAME_BLACKLIST = [DEMO_ORGANIZER]
 

@@ -1,6 +1,9 @@
 """Real servers of the tests' own, on free loopback ports."""
 
+import email
+import email.policy
 import os
+import re
 import shutil
 import signal
 import socket
@@ -13,6 +16,7 @@ from uuid import uuid4
 
 import psycopg2
 import redis
+from aiosmtpd.controller import Controller
 
 
 def free_port():
@@ -142,3 +146,30 @@ class Postgres(Service):
         connection.cursor().execute(f"CREATE DATABASE {name}")
         connection.close()
         return self.url(name)
+
+
+class Mailbox:
+    """An SMTP server that keeps what it is sent."""
+
+    def __enter__(self):
+        self.messages = []
+        self.controller = Controller(self, "127.0.0.1", free_port())
+        self.controller.start()
+        self.url = f"smtp://127.0.0.1:{self.controller.port}"
+        return self
+
+    def __exit__(self, *_):
+        self.controller.stop()
+
+    async def handle_DATA(self, server, session, envelope):
+        self.messages.append(
+            email.message_from_bytes(envelope.content, policy=email.policy.default)
+        )
+        return "250 OK"
+
+    def link_for(self, address, containing):
+        def find():
+            text = " ".join(one.get_content() for one in self.messages if one["To"] == address)
+            return re.search(rf"http\S*{containing}\S*", text)
+
+        return eventually(find, 10)[0]

@@ -1,9 +1,13 @@
-"""What the API answers."""
+"""What the API takes and answers."""
 
 from datetime import datetime
 from typing import Literal
 
-from ninja import Schema
+from django.utils import timezone
+from ninja import Field, Schema
+
+from sischallenge.challenges.domain import schedule
+from sischallenge.challenges.models import Phase
 
 Scores = dict[str, int | float]
 
@@ -12,19 +16,41 @@ class Problem(Schema):
     detail: str
 
 
+class Me(Schema):
+    username: str
+
+
+class DivisionOut(Schema):
+    slug: str
+    title: str
+
+
+class QuotaOut(Schema):
+    division: DivisionOut | None
+    left_today: int | None
+    left_in_all: int | None
+    refills_at: datetime
+
+
 class PhaseOut(Schema):
     slug: str
     title: str
+    state: Literal["upcoming", "open", "closed"]
     opens: datetime | None
     closes: datetime | None
     daily_limit: int | None
     total_limit: int | None
+
+    @staticmethod
+    def resolve_state(phase: Phase) -> str:
+        return schedule.state(phase, timezone.now())
 
 
 class ChallengeOut(Schema):
     slug: str
     title: str
     summary: str
+    divisions: list[DivisionOut]
     phases: list[PhaseOut]
 
 
@@ -39,13 +65,33 @@ class SubmissionScores(ClassScores):
 
 class Accepted(Schema):
     id: int
-    status: Literal["queued", "running", "scored", "rejected", "failed"]
+    status: Literal["queued", "running", "scored", "valid", "rejected", "failed"]
 
 
-class SubmissionOut(Accepted):
+class Method(Schema):
+    method: str = ""
+    description: str = ""
+    paper_url: str = ""
+    code_url: str = ""
+    anonymous: bool = False
+
+
+class Upload(Method):
+    division: str = Field("", description="A slug. The default is the challenge's first division.")
+    check_only: bool = Field(False, description="Validate without scoring, at no cost in quota.")
+
+
+class Changes(Method):
+    chosen: bool = False
+    withdrawn: bool = False
+
+
+class SubmissionOut(Changes, Accepted):
     challenge: str
     phase: str
-    method: str
+    division: str | None
+    check_only: bool
+    on_leaderboard: bool
     arrived_at: datetime
     protocol: str | None
     error: str | None
@@ -54,14 +100,31 @@ class SubmissionOut(Accepted):
 
 
 class EntryOut(Schema):
-    rank: int
+    rank: int | None
     team: str
+    division: str | None
     method: str
+    description: str
+    paper_url: str
+    code_url: str
     submitted_at: datetime
     scores: Scores
 
 
+class PublishedOut(Schema):
+    name: str
+    division: str | None = Field(None, validation_alias="division.slug")
+    hota: float
+    mota: float | None
+    idf1: float | None
+    citation: str
+    url: str
+
+
 class LeaderboardOut(Schema):
     protocol: str | None
-    sequences: list[str]
-    entries: list[EntryOut]
+    final: bool
+    sequences: list[str] = Field(description="Those that the scores come from.")
+    entries: list[EntryOut] = Field(description="Best first. A rank counts within its division.")
+    references: list[EntryOut] = Field(description="Scored here, and unranked.")
+    published: list[PublishedOut] = Field(description="From the literature, not scored here.")

@@ -1,15 +1,31 @@
 from django.urls import path
 
-from sischallenge.challenges.views import pages, submissions
+from sischallenge.challenges.views import account, files, pages, submissions, teams
 
 CHALLENGE = "challenges/<slug:challenge>/"
 PHASE = CHALLENGE + "phases/<slug:phase>/"
+SUBMISSION = "submissions/<int:submission>/"
 
 urlpatterns = [
     path("", pages.home, name="home"),
+    path("accounts/data/", account.own_data, name="own_data"),
+    path("accounts/data.json", account.export, name="export_data"),
     path(CHALLENGE, pages.overview, name="challenge"),
+    path(CHALLENGE + "news/", pages.news, name="news"),
+    path(CHALLENGE + "terms/", pages.terms, name="terms"),
+    path(CHALLENGE + "pages/<slug:page>/", pages.page, name="page"),
+    path(CHALLENGE + "downloads/<int:download>/", files.download, name="download"),
+    path(CHALLENGE + "team/", teams.team, name="team"),
+    path(CHALLENGE + "team/leave/", teams.leave, name="leave"),
+    path(CHALLENGE + "team/new-link/", teams.renew_invitation, name="renew_invitation"),
+    path(CHALLENGE + "join/<invitation>/", teams.join, name="join"),
     path(CHALLENGE + "submissions/", submissions.history, name="submissions"),
     path(PHASE + "leaderboard/", pages.leaderboard, name="leaderboard"),
+    path(PHASE + "leaderboard.<slug:suffix>", files.leaderboard, name="leaderboard_file"),
+    path(PHASE + "labels/", files.labels, name="labels"),
     path(PHASE + "submit/", submissions.upload, name="submit"),
-    path("submissions/<int:submission>/", submissions.detail, name="submission"),
+    path(SUBMISSION, submissions.detail, name="submission"),
+    path(SUBMISSION + "edit/", submissions.edit, name="edit_submission"),
+    path(SUBMISSION + "choose/", submissions.choose, name="choose"),
+    path(SUBMISSION + "file/", files.upload, name="submission_file"),
 ]

@@ -10,7 +10,7 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 
 from sischallenge.accounts.models import User
-from sischallenge.challenges.domain.submit import submit
+from sischallenge.challenges.domain.submit import submit_for
 from sischallenge.challenges.models import Challenge
 from sischallenge.challenges.setup.bundle_import import import_bundle
 from sischallenge.demo import simulation
@@ -44,5 +44,5 @@ def create() -> User:
     for seed, (name, method, tracker) in enumerate(ENTRIES, 1):
         team, _ = challenge.teams.get_or_create(name=name)
         file = ContentFile(simulation.results(tracker, seed), "simulated.json")
-        submit(challenge.phases.get(), organizer, file, team=team, method=method)
+        submit_for(team, challenge.phases.get(), organizer, file, method=method)
     return organizer

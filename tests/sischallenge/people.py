@@ -1,5 +1,9 @@
 """Users of the site, in the test's own process."""
 
+import re
+from datetime import UTC, datetime
+
+import time_machine
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
@@ -7,6 +11,13 @@ from sischallenge.accounts.models import User
 from sischallenge.accounts.tokens import create_token
 from sischallenge.challenges.domain import worker
 from tests.support import as_json, small_submission
+
+TEAM_PAGE = "/challenges/mice/team/"
+DIVISIONS = [{"slug": "both", "title": "Events and frames"}, {"slug": "events", "title": "Events"}]
+
+
+def at(time):
+    return time_machine.travel(datetime.fromisoformat(time).replace(tzinfo=UTC), tick=False)
 
 
 def score_all():
@@ -21,6 +32,10 @@ def results_file(content=None, name="results.json"):
 
 def leaderboard(phase="test", challenge="mice", **query):
     return Client().get(f"/api/v1/challenges/{challenge}/phases/{phase}/leaderboard", query).json()
+
+
+def ranking(*arguments, **query):
+    return [entry["team"] for entry in leaderboard(*arguments, **query)["entries"]]
 
 
 class Person:
@@ -43,3 +58,18 @@ class Person:
         assert response.status_code == 202, response.text
         score_all()
         return self.read(response.json()["id"])
+
+    def create_team(self, name, **fields):
+        return self.browser.post(TEAM_PAGE, {"name": name, **fields}, follow=True)
+
+    def invitation(self):
+        return re.search(r"/challenges/mice/join/[\w-]+/", self.browser.get(TEAM_PAGE).text)[0]
+
+    def join(self, member, **fields):
+        return self.browser.post(member.invitation(), fields, follow=True)
+
+    def leave(self):
+        return self.browser.post(TEAM_PAGE + "leave/", follow=True)
+
+    def change(self, number, **changes):
+        return self.api.patch(f"/api/v1/submissions/{number}", changes, "application/json")

@@ -4,8 +4,10 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.test import Client
 
-from sischallenge.accounts.models import Token
+from sischallenge.accounts.models import Token, User
 from sischallenge.accounts.tokens import login_path
+from sischallenge.challenges.models import Submission
+from tests.sischallenge.people import ranking
 
 
 def accepted(secret):
@@ -47,3 +49,45 @@ def test_migrations_match_the_models(db, capsys):
     call_command("makemigrations", "--check", "--dry-run")
 
     assert "No changes" in capsys.readouterr().out
+
+
+def test_ones_own_data_can_be_downloaded(challenge, alice, bob):
+    outcome = alice.submit(method="Mine")
+    bob.submit(method="Not mine")
+
+    data = alice.browser.get("/accounts/data.json").json()
+
+    [submission] = data["submissions"]
+    assert (data["account"]["email"], data["teams"][0]["team__name"]) == (
+        "alice@example.org",
+        "alice",
+    )
+    assert (submission["method"], submission["scores"]) == ("Mine", outcome["scores"])
+    assert alice.browser.get(submission["file"]).getvalue().startswith(b"[")
+
+
+def delete(who, name=None):
+    return who.browser.post("/accounts/data/", {"username": name or who.user.username}, follow=True)
+
+
+def test_deleting_an_account_removes_a_team_of_one_and_spares_a_shared_one(
+    challenge, alice, bob, person, django_capture_on_commit_callbacks
+):
+    alone = person("alone")
+    file = Submission.objects.get(pk=alone.submit()["id"]).file
+    alice.submit()
+    bob.join(alice)
+    assert "not your username" in delete(alone, "alice").text
+
+    with django_capture_on_commit_callbacks(execute=True):
+        delete(alone)
+        delete(alice)
+
+    assert list(User.objects.values_list("username", flat=True)) == ["bob"]
+    assert not file.storage.exists(file.name)
+    assert alone.api.get("/api/v1/me").status_code == 401
+    assert ranking() == [f"Team {Submission.objects.get().team_id} of mice"]
+
+
+def test_the_only_organizer_cannot_delete_their_account(organizer):
+    assert "only organizer of Mice" in delete(organizer).text

@@ -1,12 +1,14 @@
 import shutil
+import zipfile
 
 import pytest
+import yaml
 from django.core.management import CommandError, call_command
 
 from sischallenge.challenges.models import Challenge, GroundTruth, Phase, Result
-from tests.sischallenge.people import leaderboard, score_all
+from tests.sischallenge.people import DIVISIONS, leaderboard, score_all
 from tests.sites import write_bundle
-from tests.support import as_zip, box, dataset, mots_line
+from tests.support import ROOT, as_json, as_zip, box, dataset, mots_line, track
 
 
 def test_importing_again_updates_and_rescores_only_for_a_change(import_bundle, alice):
@@ -68,6 +70,13 @@ def test_ids_are_read_as_text(db, tmp_path):
         ({"protocol": "kitti"}, "not one of: standard, mousesis-2025, mots"),
         ({"draft": "maybe"}, "expected true or false"),
         ({"slug": "two words"}, "slug: Enter a valid"),
+        ({"phase": {"private_sequences": [3], "public_labels": True}}, "cannot be public"),
+        ({"phase": {"sequences": [3], "public_labels": True}}, "sequences beyond this phase's"),
+        ({"phase": {"published": [{"name": "x", "hota": 62, "citation": "y"}]}}, "not percent"),
+        ({"downloads": [{"title": "Data", "file": "labels.json"}]}, "is a phase's ground truth"),
+        ({"downloads": [{"title": "Data", "url": "javascript:alert(1)"}]}, "valid URL"),
+        ({"pages": [{"slug": "a", "title": "A", "file": "/etc/hostname"}]}, "lies outside"),
+        ({"divisions": [{"slug": "a", "title": "A"}] * 2}, "needs a slug of its own"),
         ({"phases": []}, "at least one"),
     ],
 )
@@ -94,3 +103,70 @@ def test_a_key_given_twice_is_refused(db, tmp_path):
 
     with pytest.raises(CommandError, match=r"(?s)`draft` occurs twice.*line 2"):
         call_command("import_challenge", tmp_path)
+
+
+def test_an_export_imports_as_the_same_challenge(import_bundle, tmp_path, client):
+    result = {"name": "Theirs", "division": "events", "hota": 0.5, "citation": "A paper"}
+    phase = {
+        "closes": "2025-05-23T23:59:59-12:00",
+        "daily_limit": 0,
+        "private_sequences": ["03"],
+        "published": [result],
+    }
+    import_bundle(
+        title="Mäuse: 2025",
+        terms="Be fair.\n\nBe kind.",
+        approval=True,
+        max_team_size=3,
+        divisions=DIVISIONS,
+        pages=[{"slug": "faq", "title": "FAQ", "file": "faq.md"}],
+        downloads=[
+            {"title": "Notes", "file": "notes.html"},
+            {"title": "Data", "url": "https://example.org/"},
+        ],
+        files={"faq.md": b"**Ask** us", "notes.html": b"<b>notes</b>"},
+        phase=phase,
+    )
+
+    def exported(name):
+        call_command("export_challenge", "mice", tmp_path / name)
+        with zipfile.ZipFile(tmp_path / name) as archive:
+            return {entry: archive.read(entry) for entry in archive.namelist()}
+
+    first = exported("first.zip")
+    call_command("import_challenge", tmp_path / "first.zip")
+    assert GroundTruth.objects.count() == 1
+    Challenge.objects.all().delete()
+    call_command("import_challenge", tmp_path / "first.zip")
+
+    assert exported("second.zip") == first
+    assert yaml.safe_load(first["challenge.yaml"])["phases"][0].items() >= phase.items()
+    assert "<strong>Ask</strong>" in client.get("/challenges/mice/pages/faq/").text
+    notes = client.get(Challenge.objects.get().downloads.first().get_absolute_url())
+    assert (notes.getvalue(), notes["Content-Type"]) == (
+        b"<b>notes</b>",
+        "application/octet-stream",
+    )
+
+
+def test_the_example_names_its_missing_files_and_works_with_them(db, tmp_path, alice, client):
+    folder = shutil.copytree(ROOT / "examples/sis-2025", tmp_path / "bundle")
+    with pytest.raises(
+        CommandError, match=r"(?s)val_annotations.json is missing.*test_annotations.json is missing"
+    ):
+        call_command("import_challenge", folder)
+    for split, numbers in {"val": [3, 4, 12, 25], "test": [1, 7, 10, 16, 22, 26, 28, 32]}.items():
+        lengths = {f"{number:02}": 2 for number in numbers}
+        labels = dataset([track(name, [box(1, 1)] * 2) for name in lengths], lengths)
+        (folder / f"labels/{split}_annotations.json").write_bytes(as_json(labels))
+
+    call_command("import_challenge", folder)
+
+    outcome = alice.submit(labels, challenge="sis-2025", division="events-only")
+    assert list(outcome["scores"]["sequences"]) == ["10", "16", "22", "26", "28", "32"]
+    board = leaderboard(challenge="sis-2025")
+    assert (board["protocol"], board["entries"][0]["scores"]["HOTA"]) == ("mousesis-2025", 1)
+    assert [one["hota"] for one in board["published"]] == [0.62, 0.57, 0.54, 0.54, 0.54, 0.43]
+    assert "Not scored here" in client.get("/challenges/sis-2025/phases/test/leaderboard/").text
+    assert client.get("/challenges/sis-2025/phases/development/labels/").status_code == 200
+    assert client.get("/challenges/sis-2025/phases/test/labels/").status_code == 404

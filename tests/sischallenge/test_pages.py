@@ -1,4 +1,10 @@
-from tests.sischallenge.people import results_file, score_all
+import csv
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from tests.sischallenge.people import DIVISIONS, leaderboard, results_file, score_all
+from tests.support import small_submission
 
 HOSTILE = "<script>alert(1)</script>"
 
@@ -36,3 +42,70 @@ def test_users_text_stays_text(import_bundle, alice):
         assert HOSTILE not in page
         assert 'href="javascript' not in page
     assert "<strong>bold</strong>" in alice.browser.get("/challenges/mice/").text
+
+
+def test_exports_keep_names_as_text(import_bundle, alice, client):
+    published = [{"name": "Theirs", "hota": 0.62, "citation": "@book"}]
+    import_bundle(divisions=DIVISIONS, phase={"published": published})
+    alice.create_team(r"=R&D_100% \input{x} é")
+    hota = alice.submit(method="+1")["scores"]["combined"]["HOTA"]
+
+    def download(suffix):
+        return client.get(f"/challenges/mice/phases/test/leaderboard.{suffix}")
+
+    entry, theirs = csv.DictReader(download("csv").content.decode("utf-8-sig").splitlines())
+    assert (entry["team"][:3], entry["method"], float(entry["HOTA"])) == ("'=R", "'+1", hota)
+    assert (theirs["kind"], theirs["method"], theirs["HOTA"]) == (
+        "published, not scored here",
+        "'@book",
+        "0.62",
+    )
+    assert (
+        rf"1 & =R\&D\_100\% \textbackslash{{}}input\{{x\}} é & {100 * hota:.2f} &"
+        in download("tex").text
+    )
+    assert download("json").json()["entries"][0]["scores"] == leaderboard()["entries"][0]["scores"]
+
+
+LISTS = [
+    "/",
+    "/challenges/mice/",
+    "/challenges/mice/news/",
+    "/challenges/mice/team/",
+    "/challenges/mice/submissions/",
+    "/challenges/mice/phases/test/leaderboard/",
+    "/api/v1/challenges",
+    "/api/v1/submissions",
+    "/api/v1/challenges/mice/phases/test/leaderboard",
+    "/admin/",
+    *(
+        f"/admin/challenges/{name}/"
+        for name in ("challenge", "phase", "team", "submission", "auditevent", "announcement")
+    ),
+]
+
+
+def test_list_pages_make_a_constant_number_of_queries(import_bundle, organizer, person):
+    challenge = import_bundle(divisions=DIVISIONS)
+
+    def grow(number):
+        import_bundle(slug=f"other-{number}").organizers.add(organizer.user)
+        challenge.announcements.create(title="News", body="Text")
+        organizer.submit(small_submission(number))
+        person(f"mate{number}").join(organizer)
+        person(f"rival{number}").submit(division=DIVISIONS[number % 2]["slug"])
+
+    def queries(address):
+        client = organizer.api if "api" in address else organizer.browser
+        client.get(address)
+        with CaptureQueriesContext(connection) as context:
+            assert client.get(address).status_code == 200
+        return len(context)
+
+    addresses = [*LISTS, f"/admin/challenges/challenge/{challenge.pk}/dashboard/"]
+    grow(0)
+    before = {address: queries(address) for address in addresses}
+    for number in (1, 2, 3):
+        grow(number)
+
+    assert {address: queries(address) for address in addresses} == before

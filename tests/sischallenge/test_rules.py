@@ -1,18 +1,13 @@
 """Deadlines and limits."""
 
-from datetime import UTC, datetime
+import gzip
 
 import pytest
-import time_machine
 
-from tests.sischallenge.people import results_file, score_all
-from tests.support import small_submission
+from tests.sischallenge.people import DIVISIONS, at, leaderboard, ranking, results_file, score_all
+from tests.support import as_json, as_zip, small_submission
 
 WINDOW = {"opens": "2025-02-07T00:00:00Z", "closes": "2025-05-23T23:59:59-12:00"}
-
-
-def at(time):
-    return time_machine.travel(datetime.fromisoformat(time).replace(tzinfo=UTC), tick=False)
 
 
 @pytest.mark.parametrize(
@@ -76,3 +71,70 @@ def test_the_page_has_the_same_limit_and_a_refusal_stores_nothing(import_bundle,
 
     assert "used all its submissions" in page.text
     assert {path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()} == stored
+
+
+def test_entries_ranks_and_limits_are_per_division(import_bundle, alice, bob):
+    import_bundle(divisions=DIVISIONS, phase={"total_limit": 1})
+
+    assert alice.submit()["division"] == "both"
+    assert alice.upload([], division="both").status_code == 429
+    assert alice.submit(small_submission(3), division="events")["status"] == "scored"
+    bob.submit(small_submission(2), division="events")
+
+    rows = [(one["division"], one["rank"], one["team"]) for one in leaderboard()["entries"]]
+    assert rows == [("both", 1, "alice"), ("events", 1, "bob"), ("events", 2, "alice")]
+    assert ranking(division="events") == ["bob", "alice"]
+    assert "one of: both, events" in bob.upload(division="frames").json()["detail"]
+    quotas = bob.api.get("/api/v1/challenges/mice/phases/test/quota").json()
+    assert [(one["division"]["slug"], one["left_in_all"]) for one in quotas] == [
+        ("both", 1),
+        ("events", 0),
+    ]
+
+
+def test_the_same_content_in_any_packing_returns_its_submission(import_bundle, alice, bob):
+    import_bundle(phase={"total_limit": 1})
+    content = as_json(small_submission())
+
+    first = alice.upload(content).json()["id"]
+
+    assert alice.upload(gzip.compress(content)).json() == {"id": first, "status": "queued"}
+    score_all()
+    assert alice.upload(as_zip({"a/b.json": content, ".DS_Store": "x"})).json()["id"] == first
+    assert bob.upload(content).json()["id"] != first
+
+
+def test_a_check_validates_without_scoring_or_quota(import_bundle, alice):
+    import_bundle(phase={"total_limit": 1})
+
+    valid = alice.submit(check_only=True)
+    assert (valid["status"], valid["scores"], ranking()) == ("valid", None, [])
+    assert "This file is valid" in alice.browser.get(f"/submissions/{valid['id']}/").text
+    assert "truncated" in alice.submit(b"[", check_only=True)["error"]
+    assert alice.submit()["status"] == "scored"
+    assert alice.submit(check_only=True)["status"] == "valid"
+
+
+@pytest.mark.parametrize(
+    ("check_only", "cause", "real_upload"),
+    [(True, "30 checks", 202), (False, "30 rejected files", 429)],
+)
+def test_checks_and_rejections_have_their_own_rate_limits(
+    challenge, alice, check_only, cause, real_upload
+):
+    with at("2025-03-01 10:00"):
+        for _ in range(30):
+            alice.submit(b"nonsense", check_only=check_only)
+    with at("2025-03-01 10:45"):
+        refused = alice.upload(b"nonsense", check_only=check_only)
+        assert (refused.status_code, refused["Retry-After"]) == (429, "900")
+        assert cause in refused.json()["detail"]
+        assert alice.upload().status_code == real_upload
+    with at("2025-03-01 11:00"):
+        assert alice.upload(b"nonsense", check_only=check_only).status_code == 202
+
+
+def test_a_team_cannot_flood_the_queue_before_its_files_are_rejected(challenge, alice):
+    statuses = [alice.upload(b"nonsense %d" % number).status_code for number in range(51)]
+
+    assert statuses == [202] * 50 + [429]

@@ -8,9 +8,9 @@ from django.test import Client
 from django.urls import URLPattern, get_resolver
 
 import evaluator
-from sischallenge.challenges.models import GroundTruth, Submission
-from tests.sischallenge.people import leaderboard
-from tests.support import as_json, small_submission, small_truth
+from sischallenge.challenges.models import GroundTruth, Phase, Submission
+from tests.sischallenge.people import at, leaderboard, ranking, score_all
+from tests.support import as_json, box, small_submission, small_truth, track
 
 
 def every_address(values, patterns=None, prefix="/"):
@@ -27,8 +27,17 @@ def every_address(values, patterns=None, prefix="/"):
 
 def everything_seen_by(*clients):
     numbers = list(Submission.objects.values_list("pk", flat=True))
-    values = {"challenge": ["mice"], "phase": ["test"], "id": numbers, "submission": numbers}
-    addresses = list(every_address(values | {"object_id": numbers}))
+    phases = Phase.objects.filter(challenge__slug="mice")
+    values = {
+        "challenge": ["mice"],
+        "phase": [phase.slug for phase in phases],
+        "id": numbers,
+        "submission": numbers,
+        "object_id": {*numbers, *(n for phase in phases for n in (phase.pk, phase.challenge_id))},
+        "suffix": ["csv", "json", "tex"],
+    }
+    addresses = list(every_address(values))
+    addresses += [f"{address}?preview" for address in addresses if "leaderboard" in address]
     for stored in [*GroundTruth.objects.all(), *Submission.objects.all()]:
         prefixes = ("/", "/media/", "/files/", "/static/", "/static/../files/")
         addresses += [prefix + stored.file.name for prefix in prefixes]
@@ -49,6 +58,7 @@ def test_no_address_gives_labels_or_anothers_upload(challenge, alice, bob, organ
     seen = everything_seen_by(Client(), bob.browser, bob.api)
 
     secrets = masks_of(small_truth()["annotations"] + small_submission(shift=1))
+    assert masks_of(small_submission(shift=3))[0] in seen  # his own upload
     assert [text for text in [*secrets, "alice-tried", "CLR_TP"] if text in seen] == []
     assert "alice-stands" in seen
     assert "alice-tried" in everything_seen_by(alice.browser)
@@ -108,3 +118,114 @@ def test_with_every_sequence_private_there_are_no_scores_and_no_order(import_bun
     assert (outcome["status"], outcome["scores"]) == ("scored", None)
     assert leaderboard()["entries"] == []
     assert "Every sequence is private" in alice.browser.get(f"/submissions/{outcome['id']}/").text
+
+
+def phases(*extras, **test):
+    """The phase `test`, with sequence 12 private, and others."""
+    first = {"slug": "test", "ground_truth": "labels.json", "private_sequences": [12], **test}
+    return [first, *({"ground_truth": "labels.json", **extra} for extra in extras)]
+
+
+def spellings(report):
+    """How the figures that need sequence 12 would look in an answer, a page or an export."""
+    figures = [report.combined["HOTA"], report.sequences["12"]["HOTA"], report.combined["MOTA"]]
+    return [text for value in figures for text in (repr(value), f"{100 * value:.2f}")]
+
+
+def test_before_the_reveal_no_address_gives_anything_of_a_private_sequence(
+    import_bundle, person, alice, bob, organizer, mailoutbox, django_capture_on_commit_callbacks
+):
+    reordered = small_truth()
+    reordered["annotations"].reverse()
+    after = {
+        "slug": "after",
+        "ground_truth": "copy.json",
+        "public_labels": True,
+        "feedback": "full",
+    }
+    import_bundle(phases=phases(after, feedback="full"), files={"copy.json": reordered})
+    teammate, stranger = person("teammate"), person("stranger")
+    import_bundle(slug="rats").organizers.add(stranger.user)
+    with django_capture_on_commit_callbacks(execute=True):
+        for phase in ("test", "after"):
+            alice.submit(phase=phase)
+    teammate.join(alice)
+    secrets = spellings(evaluator.evaluate(as_json(small_truth()), as_json(small_submission())))
+    secrets += masks_of(small_truth()["annotations"][2:])[:1]
+
+    for reader in (bob, alice, teammate, stranger):
+        seen = everything_seen_by(reader.browser, reader.api) + str(
+            [mail.body for mail in mailoutbox]
+        )
+        assert [text for text in secrets if text in seen] == [], reader.user
+    assert [text for text in secrets if text in everything_seen_by(Client())] == []
+    assert secrets[0] in everything_seen_by(organizer.browser)
+    assert leaderboard("after")["entries"][0]["scores"]["CLR_TP"] == 5
+
+    phase = Phase.objects.get(slug="test", challenge__slug="mice")
+    organizer.browser.post(f"/admin/challenges/phase/{phase.pk}/reveal/")
+
+    seen = everything_seen_by(alice.browser, alice.api)
+    assert [text for text in secrets if text not in seen] == []
+
+
+def test_the_same_id_with_other_labels_is_not_hidden(import_bundle, alice):
+    other = small_truth() | {"annotations": [track("12", [box(0, 0)] * 3)]}
+    import_bundle(
+        phases=phases({"slug": "dev", "ground_truth": "dev.json"}), files={"dev.json": other}
+    )
+
+    assert list(alice.submit(phase="dev")["scores"]["sequences"]) == ["03", "12"]
+
+
+def test_correcting_private_labels_does_not_uncover_the_old_ones_elsewhere(import_bundle, alice):
+    corrected = small_truth() | {"annotations": small_submission()}
+    after = {"slug": "after", "ground_truth": "old.json"}
+    import_bundle(phases=phases(after), files={"old.json": small_truth()})
+
+    import_bundle(phases=phases(after), truth=corrected, files={"old.json": small_truth()})
+
+    assert list(alice.submit(phase="after")["scores"]["sequences"]) == ["03"]
+
+
+def test_the_reveal_comes_at_its_time_keeps_the_public_choice_and_is_never_undone(
+    import_bundle, alice, bob
+):
+    import_bundle(phases=phases(reveal="2099-01-01T00:00:00Z"))
+    perfect = small_truth()["annotations"]
+    alice.submit(perfect[:2], method="best in public")
+    better = alice.submit(small_submission()[:1] + perfect[1:], method="best in all")
+    bob.submit(small_submission()[:1] + perfect[1:])
+    assert (ranking(), leaderboard()["final"]) == (["alice", "bob"], False)
+
+    with at("2099-01-01 00:00"):
+        assert (ranking(), leaderboard()["final"]) == (["bob", "alice"], True)
+        assert leaderboard()["entries"][1]["method"] == "best in public"
+        assert alice.change(better["id"], chosen=True).status_code == 403
+        import_bundle(phases=phases())
+
+    score_all()
+    assert leaderboard()["sequences"] == ["03", "12"]
+
+
+def test_organizers_can_preview_the_final_ranking(import_bundle, alice, organizer):
+    import_bundle(phase={"private_sequences": [3, 12]})
+    alice.submit(small_submission(1), method="better")
+    alice.submit(small_submission(2), method="latest", anonymous=True)
+    address = "/challenges/mice/phases/test/leaderboard.json?preview"
+
+    [entry] = organizer.browser.get(address).json()["entries"]
+
+    assert (entry["team"], entry["method"]) == ("alice", "latest")
+    assert alice.browser.get(address).status_code == 404
+    assert ranking() == []
+
+
+def test_labels_can_be_downloaded_only_when_public(import_bundle, client):
+    address = "/challenges/mice/phases/test/labels/"
+    import_bundle()
+    assert client.get(address).status_code == 404
+
+    import_bundle(phase={"public_labels": True})
+
+    assert client.get(address).getvalue() == as_json(small_truth())

@@ -1,1 +1,8 @@
-from sischallenge.challenges.admin import challenges, phases, submissions, teams  # noqa: F401
+from sischallenge.challenges.admin import (  # noqa: F401
+    audit_log,
+    challenges,
+    content,
+    phases,
+    submissions,
+    teams,
+)

@@ -1,42 +1,146 @@
+import tempfile
 from typing import Any
 
+from django import forms
 from django.contrib import admin
-from django.http import HttpRequest
-from django.urls import reverse
-from django.utils.html import format_html, format_html_join
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
+from django.views.decorators.http import require_POST
 
+from sischallenge.accounts.authentication import SignedInRequest
+from sischallenge.accounts.models import User
 from sischallenge.challenges.admin.base import OrganizerAdmin
+from sischallenge.challenges.domain import results, schedule, statistics
 from sischallenge.challenges.models import Challenge
+from sischallenge.challenges.setup.bundle_export import export_bundle
+from sischallenge.challenges.setup.bundle_files import InvalidBundle
+from sischallenge.challenges.setup.bundle_import import import_bundle
+from sischallenge.challenges.setup.fields import NamesField
 from sischallenge.challenges.setup.forms import ChallengeForm
+
+CONTENT = {
+    "division": "Divisions",
+    "page": "Pages",
+    "download": "Downloads",
+    "announcement": "Announcements",
+}
+
+
+class OrganizersForm(ChallengeForm):
+    """By name, since a list to choose from would show every user of the site."""
+
+    other_organizers = NamesField(required=False, help_text="Usernames, with commas.")
+    editor: User
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        if self.instance.pk:
+            others = self.instance.organizers.exclude(pk=self.editor.pk).order_by("username")
+            self.initial["other_organizers"] = [user.username for user in others]
+        else:
+            self.initial["draft"] = True
+
+    def clean_other_organizers(self) -> list[User]:
+        names = self.cleaned_data["other_organizers"]
+        users = {name: User.objects.filter(username__iexact=name).first() for name in names}
+        if unknown := [name for name, user in users.items() if user is None]:
+            raise forms.ValidationError(
+                f"There is no user {', '.join(unknown)}. They must sign up first."
+            )
+        return [user for user in users.values() if user]
+
+    def store(self) -> None:
+        stays = not self.instance.pk or self.instance.organizers.contains(self.editor)
+        super().store()
+        self.instance.organizers.set(self.cleaned_data["other_organizers"] + [self.editor] * stays)
+
+
+class BundleForm(forms.Form):
+    bundle = forms.FileField(help_text="A zip that holds challenge.yaml and the files it names.")
 
 
 @admin.register(Challenge)
 class ChallengeAdmin(OrganizerAdmin):
-    challenge_path = "pk"
-    form = ChallengeForm
-    list_display = ["title", "slug", "draft"]
+    path_to_challenge = fixed_fields = ()
+    form = OrganizersForm
+    list_display = ["title", "slug", "draft", "dashboard_link"]
     prepopulated_fields = {"slug": ["title"]}
-    readonly_fields = ["phase_links"]
+    fieldsets = [
+        (None, {"fields": ["title", "slug", "summary", "description", "protocol", "draft"]}),
+        ("People", {"fields": ["terms", "approval", "max_team_size", "other_organizers"]}),
+    ]
 
-    @admin.display(description="Phases")
-    def phase_links(self, challenge: Challenge) -> str:
-        if challenge.pk is None:
-            return "Save the challenge, then add its phases."
-        links = [
-            (reverse("admin:challenges_phase_change", args=[phase.pk]), phase.title)
-            for phase in challenge.phases.all()
-        ]
+    @admin.display(description="")
+    def dashboard_link(self, challenge: Challenge) -> str:
         return format_html(
-            '{}<a class="addlink" href="{}?challenge={}">Add a phase</a>',
-            format_html_join("", '<a href="{}">{}</a><br>', links),
-            reverse("admin:challenges_phase_add"),
-            challenge.pk,
+            '<a href="{}">Dashboard</a>', reverse("admin:dashboard", args=[challenge.pk])
         )
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.is_staff
 
-    def save_model(self, request: Any, obj: Challenge, form: Any, change: bool) -> None:
+    def get_form(self, request: Any, obj: Any = None, change: bool = False, **options: Any) -> Any:
+        form_class: Any = super().get_form(request, obj, change, **options)  # a new class each time
+        form_class.editor = request.user
+        return form_class
+
+    def save_model(self, request: HttpRequest, obj: Challenge, form: Any, change: bool) -> None:
         form.store()
-        if not change:
-            obj.organizers.add(request.user)
+
+    def response_post_save_add(self, request: HttpRequest, obj: Challenge) -> Any:
+        return redirect("admin:dashboard", obj.pk)
+
+    response_post_save_change = response_post_save_add
+
+    def get_urls(self) -> list[URLPattern]:
+        guard = self.admin_site.admin_view
+        return [
+            path("import/", guard(self.import_view), name="import"),
+            path("<int:object_id>/dashboard/", guard(self.dashboard), name="dashboard"),
+            path("<int:object_id>/export/", guard(require_POST(self.export_view)), name="export"),
+            *super().get_urls(),
+        ]
+
+    def dashboard(self, request: HttpRequest, object_id: int) -> HttpResponse:
+        challenge = get_object_or_404(self.get_queryset(request), pk=object_id)
+        figures = statistics.overview(challenge)
+        context = self.admin_site.each_context(request) | {
+            "title": challenge.title,
+            "challenge": challenge,
+            "figures": figures,
+            "busiest_day": max(1, *(count for _, count in figures["days"])),
+            "phases": [
+                (phase, results.rescoring_progress(phase), schedule.is_revealed(phase))
+                for phase in challenge.phases.select_related("ground_truth")
+            ],
+            "content": [
+                (title, f"admin:challenges_{model}_changelist", f"admin:challenges_{model}_add")
+                for model, title in CONTENT.items()
+            ],
+            "events": challenge.audit_log.all()[:8],
+        }
+        return TemplateResponse(request, "admin/dashboard.html", context)
+
+    def import_view(self, request: SignedInRequest) -> HttpResponse:
+        form = BundleForm(request.POST, request.FILES) if request.method == "POST" else BundleForm()
+        if form.is_valid():
+            try:
+                challenge = import_bundle(form.cleaned_data["bundle"], request.user)
+            except InvalidBundle as error:
+                form.add_error("bundle", forms.ValidationError(list(error.problems)))
+            else:
+                self.message_user(request, f"Imported {challenge}.")
+                return redirect("admin:dashboard", challenge.pk)
+        text = "A bundle with the slug of one of your challenges updates it."
+        return self.render_form(request, "Import a bundle", text, form)
+
+    def export_view(self, request: HttpRequest, object_id: int) -> Any:
+        challenge = get_object_or_404(self.get_queryset(request), pk=object_id)
+        bundle = tempfile.TemporaryFile()  # noqa: SIM115
+        export_bundle(challenge, bundle)
+        bundle.seek(0)
+        self.audit(request, challenge, "Exported")
+        return FileResponse(bundle, as_attachment=True, filename=f"{challenge.slug}.zip")

@@ -1,11 +1,19 @@
+from collections.abc import Callable
 from typing import Any
 
+from django import forms
 from django.contrib import admin
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
+from django.urls import URLPattern, path
 
-from sischallenge.challenges.admin.base import OrganizerAdmin
-from sischallenge.challenges.domain import ground_truth, results
+from sischallenge.accounts.authentication import SignedInRequest
+from sischallenge.challenges.admin.base import CHALLENGE_FILTER, OrganizerAdmin
+from sischallenge.challenges.domain import ground_truth, results, schedule
+from sischallenge.challenges.domain.refusals import Refusal
+from sischallenge.challenges.domain.submit import submit_reference
+from sischallenge.challenges.forms import ReferenceForm
 from sischallenge.challenges.models import Phase
 from sischallenge.challenges.setup.forms import PhaseForm
 
@@ -15,15 +23,15 @@ class PhaseAdmin(OrganizerAdmin):
     form = PhaseForm
     list_display = ["title", "challenge", "opens", "closes", "daily_limit", "total_limit"]
     list_select_related = ["challenge"]
+    list_filter = [CHALLENGE_FILTER]
     prepopulated_fields = {"slug": ["title"]}
+    readonly_fields = ["summary"]
     fieldsets = [
         (None, {"fields": ["challenge", "title", "slug"]}),
-        ("Labels", {"fields": ["summary", "labels", "private_sequences", "feedback"]}),
+        ("Labels", {"fields": ["summary", "labels", "sequences", "public_labels"]}),
         ("Rules", {"fields": ["opens", "closes", "daily_limit", "total_limit"]}),
+        ("What participants see", {"fields": ["feedback", "private_sequences", "reveal"]}),
     ]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["summary", "challenge"] if obj else ["summary"]
 
     @admin.display(description="In use")
     def summary(self, phase: Phase) -> str:
@@ -39,3 +47,68 @@ class PhaseAdmin(OrganizerAdmin):
 
     def save_model(self, request: HttpRequest, obj: Phase, form: Any, change: bool) -> None:
         form.store()
+        if candidate := form.candidate:
+            sequences = ", ".join(row["sequence"] for row in candidate.summary)
+            tracks, masks = (
+                sum(row[name] for row in candidate.summary) for name in ("tracks", "masks")
+            )
+            summary = f"{tracks:,} tracks and {masks:,} masks in sequences {sequences}"
+            self.message_user(
+                request, f"The ground truth is valid under {candidate.protocol}: {summary}."
+            )
+
+    def response_post_save_add(self, request: HttpRequest, obj: Phase) -> Any:
+        return redirect("admin:dashboard", obj.challenge_id)
+
+    response_post_save_change = response_post_save_add
+
+    def get_urls(self) -> list[URLPattern]:
+        views = {"reveal": self.reveal, "rescore": self.rescore, "reference": self.add_reference}
+        own = [
+            path(f"<int:object_id>/{name}/", self.admin_site.admin_view(view), name=name)
+            for name, view in views.items()
+        ]
+        return own + super().get_urls()
+
+    def reveal(self, request: HttpRequest, object_id: int) -> HttpResponse:
+        text = "Everyone will see the scores on its private sequences. This cannot be undone."
+        return self._confirm(request, object_id, "Reveal", text, schedule.reveal, "Revealed")
+
+    def rescore(self, request: HttpRequest, object_id: int) -> HttpResponse:
+        text = "Its labels stay the same. The leaderboard switches when every submission is done."
+        return self._confirm(
+            request, object_id, "Re-score", text, ground_truth.rescore, "Began to re-score"
+        )
+
+    def _confirm(
+        self,
+        request: HttpRequest,
+        number: int,
+        verb: str,
+        text: str,
+        act: Callable[[Phase], None],
+        done: str,
+    ) -> HttpResponse:
+        phase = get_object_or_404(self.get_queryset(request), pk=number)
+        if request.method != "POST":
+            return self.render_form(request, verb, f"{phase}. {text}", forms.Form())
+        act(phase)
+        self.audit(request, phase, done)
+        self.message_user(request, f"{done} {phase}.")
+        return redirect("admin:dashboard", phase.challenge_id)
+
+    def add_reference(self, request: SignedInRequest, object_id: int) -> HttpResponse:
+        phase = get_object_or_404(self.get_queryset(request), pk=object_id)
+        form = ReferenceForm.of(request, phase.challenge)
+        if form.is_valid():
+            details = form.cleaned_data.copy()
+            name, file = details.pop("name"), details.pop("upload")
+            try:
+                submission = submit_reference(name, phase, request.user, file, **details)
+            except Refusal as refusal:
+                form.add_error("name" if refusal.status == 422 else "upload", str(refusal))
+            else:
+                self.audit(request, phase, "Added a reference entry to", name)
+                return redirect(submission)
+        text = f"{phase}. It is scored like any submission, and shown without a rank."
+        return self.render_form(request, "Add a reference entry", text, form)

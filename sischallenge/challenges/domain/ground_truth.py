@@ -1,5 +1,6 @@
 """A phase's labels: validating, replacing and loading them."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePath
@@ -9,7 +10,7 @@ from django.core.files import File
 from django.db import transaction
 
 import evaluator
-from sischallenge.challenges.domain import digests, results
+from sischallenge.challenges.domain import results
 from sischallenge.challenges.domain.locks import locked
 from sischallenge.challenges.models import GroundTruth, Phase
 
@@ -25,14 +26,25 @@ class Candidate:
     protocol: str
     manifest: evaluator.Manifest
     summary: list[dict[str, Any]]
+    covers_file: bool
 
 
-def inspect(file: "File[Any]", protocol: str) -> Candidate:
-    """Raises `evaluator.InvalidInput`. With no protocol, the file's format decides."""
+def inspect(file: "File[Any]", protocol: str, sequences: list[str]) -> Candidate:
+    """Raises `evaluator.InvalidInput`. By default: the format's protocol, and every sequence."""
     labels = evaluator.load_ground_truth(file)
     protocol = protocol or labels.manifest.protocol
     labels.labels(protocol)
-    return Candidate(file, digests.sha256(file), protocol, labels.manifest, labels.summary())
+    manifest = labels.manifest.only(sequences) if sequences else labels.manifest
+    scored = {sequence.id for sequence in manifest.sequences}
+    summary = [row for row in labels.summary() if row["sequence"] in scored]
+    return Candidate(file, sha256(file), protocol, manifest, summary, manifest == labels.manifest)
+
+
+def sha256(file: "File[Any]") -> str:
+    digest = hashlib.sha256()
+    for chunk in file.chunks():
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def newest(phase: Phase) -> GroundTruth | None:
@@ -53,9 +65,20 @@ def replace(phase: Phase, candidate: Candidate) -> None:
         protocol=candidate.protocol,
         manifest=manifest,
         summary=candidate.summary,
+        covers_file=candidate.covers_file,
     )
     truth.file.save(PurePath(candidate.file.name or "file").name, candidate.file)
     results.start_rescoring(phase, truth)
+
+
+@transaction.atomic
+def rescore(phase: Phase) -> None:
+    """Scores everything again on the same labels, as after an upgrade of the evaluator."""
+    phase = locked(phase)
+    if truth := newest(phase):
+        truth.pk = None
+        truth.save()
+        results.start_rescoring(phase, truth)
 
 
 def parsed(truth: GroundTruth) -> evaluator.GroundTruth:
@@ -65,7 +88,10 @@ def parsed(truth: GroundTruth) -> evaluator.GroundTruth:
 @lru_cache(maxsize=CACHED_GROUND_TRUTHS)
 def _parse(name: str, protocol: str) -> evaluator.GroundTruth:
     """A stored name never gets other content."""
-    with GroundTruth.file.field.storage.open(name) as file:
-        labels = evaluator.load_ground_truth(file)
-    labels.labels(protocol)
+    try:
+        with GroundTruth.file.field.storage.open(name) as file:
+            labels = evaluator.load_ground_truth(file)
+        labels.labels(protocol)
+    except evaluator.InvalidInput as error:  # must never reach a participant as a rejection
+        raise RuntimeError(f"The stored ground truth {name} is damaged") from error
     return labels

@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
 
-from sischallenge.challenges.domain import queue, ranking
+from sischallenge.challenges.domain import notify, queue, ranking
 from sischallenge.challenges.domain.locks import locked
 from sischallenge.challenges.models import GroundTruth, Phase, Result, Status, Submission
 
@@ -11,7 +11,7 @@ from sischallenge.challenges.models import GroundTruth, Phase, Result, Status, S
 def next_to_score_against(submission: Submission) -> GroundTruth | None:
     phase = submission.phase
     done = set(submission.results.values_list("ground_truth", flat=True))
-    truths = (phase.ground_truth, phase.next_ground_truth)
+    truths = (phase.ground_truth, None if submission.check_only else phase.next_ground_truth)
     return next((truth for truth in truths if truth and truth.pk not in done), None)
 
 
@@ -25,6 +25,9 @@ def record(claimed: Submission, result: Result | None) -> None:
     submission.phase = phase
     if result:
         result.save()
+        if result.status == Status.FAILED:
+            text = f"{submission} could not be scored. Its cause is in the worker's log."
+            notify.organizers(phase.challenge, "A submission failed", text)
 
     # The ground truth may have changed while the worker was scoring.
     current = submission.results.filter(ground_truth=phase.ground_truth).first()
@@ -36,6 +39,19 @@ def record(claimed: Submission, result: Result | None) -> None:
     submission.save()
     ranking.update(submission)
     switch_when_rescored(phase)
+
+
+@transaction.atomic
+def retry(failed: Submission) -> bool:
+    """It keeps its arrival time, and no limit applies. Returns whether it had failed."""
+    locked(failed.phase)
+    submission = locked(failed)
+    if submission.status != Status.FAILED:
+        return False
+    submission.result, submission.lease, submission.leased_until = None, None, None
+    submission.results.filter(status=Status.FAILED).delete()
+    queue.enqueue(submission)
+    return True
 
 
 def start_rescoring(phase: Phase, truth: GroundTruth) -> None:

@@ -1,21 +1,46 @@
-"""When a phase takes submissions."""
+"""When a phase takes submissions, and when its private sequences are revealed."""
 
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Literal
 
 from sischallenge.challenges.domain.refusals import Refusal
-from sischallenge.challenges.models import Phase
+from sischallenge.challenges.models import Phase, Team
 
 ANYWHERE_ON_EARTH = -12 * 60
 
 
-def state(phase: Phase, now: datetime) -> Literal["upcoming", "open", "closed"]:
+def deadline(phase: Phase, team: Team | None) -> datetime | None:
+    """A grant can only make it later."""
+    if phase.closes is None or team is None:
+        return phase.closes
+    granted = phase.grants.filter(team=team).values_list("closes", flat=True)
+    return max([phase.closes, *filter(None, granted)])
+
+
+def state(
+    phase: Phase, now: datetime, team: Team | None = None
+) -> Literal["upcoming", "open", "closed"]:
     """The deadline's own second is still in time: 23:59:59 means until midnight."""
     if phase.opens and now < phase.opens:
         return "upcoming"
-    if phase.closes and now.replace(microsecond=0) > phase.closes:
-        return "closed"
-    return "open"
+    closes = deadline(phase, team)
+    return "closed" if closes and now.replace(microsecond=0) > closes else "open"
+
+
+def is_revealed(phase: Phase) -> bool:
+    return phase.revealed or bool(phase.reveal and phase.reveal <= datetime.now(UTC))
+
+
+def has_ended(phase: Phase) -> bool:
+    """Its ranking is final: revealed if it has private sequences, and otherwise closed."""
+    if phase.private_sequences:
+        return is_revealed(phase)
+    return state(phase, datetime.now(UTC)) == "closed"
+
+
+def reveal(phase: Phase) -> None:
+    phase.revealed = True
+    phase.save(update_fields=["revealed"])
 
 
 def current(phases: list[Phase]) -> Phase | None:
@@ -26,11 +51,12 @@ def current(phases: list[Phase]) -> Phase | None:
     return next(iter(still_open + begun[::-1] + phases), None)
 
 
-def require_open(phase: Phase, now: datetime) -> None:
-    if state(phase, now) == "upcoming" and phase.opens:
+def require_open(phase: Phase, team: Team | None, now: datetime) -> None:
+    found = state(phase, now, team)
+    if found == "upcoming" and phase.opens:
         raise Refusal(f"This phase opens on {as_stated(phase.opens, phase.utc_offset)}.")
-    if state(phase, now) == "closed" and phase.closes:
-        raise Refusal(f"This phase closed on {as_stated(phase.closes, phase.utc_offset)}.")
+    if found == "closed" and (closes := deadline(phase, team)):
+        raise Refusal(f"This phase closed on {as_stated(closes, phase.utc_offset)}.")
 
 
 def in_zone(time: datetime, utc_offset: int) -> datetime:

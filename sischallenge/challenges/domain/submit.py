@@ -7,8 +7,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from evaluator import limits
+from evaluator.packing import content_digest
 from sischallenge.accounts.models import User
-from sischallenge.challenges.domain import digests, queue, quota, schedule, teams
+from sischallenge.challenges.domain import queue, quota, schedule, teams
 from sischallenge.challenges.domain.locks import locked
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.models import Phase, Submission, Team
@@ -19,45 +20,64 @@ TOO_LARGE = (
 )
 
 
-def submit(
-    phase: Phase,
-    author: User,
-    file: "File[Any]",
-    *,
-    team: Team | None = None,
-    idempotency_key: str = "",
-    **details: Any,
-) -> Submission:
+def submit(phase: Phase, author: User, file: "File[Any]", **details: Any) -> Submission:
     """Call this as soon as the last byte is in: that moment counts for the deadline.
 
-    A repeated idempotency key returns the submission that it made before.
+    `details` are fields of the submission. A repeated `idempotency_key`, or content that the team
+    has already entered, returns the earlier submission.
     """
+    submission = _new(phase, author, file, details)
+    if earlier := _with_same_key(submission):
+        return earlier
+    team = teams.admitted_team(author, phase.challenge)
+    schedule.require_open(phase, team, submission.arrived_at)
+    submission.team = team or teams.team_of_one(author, phase.challenge)
+    return _store(submission, file, limited=True)
+
+
+def submit_for(
+    team: Team, phase: Phase, organizer: User | None, file: "File[Any]", **details: Any
+) -> Submission:
+    """An organizer's upload, to which no deadline or limit applies."""
+    return _store(_new(phase, organizer, file, details | {"team": team}), file, limited=False)
+
+
+def submit_reference(
+    name: str, phase: Phase, organizer: User | None, file: "File[Any]", **details: Any
+) -> Submission:
+    team, _ = phase.challenge.teams.get_or_create(
+        name__iexact=name, defaults={"name": name, "is_reference": True}
+    )
+    if not team.is_reference:
+        raise Refusal("A participating team has this name.", status=422)
+    return submit_for(team, phase, organizer, file, **details)
+
+
+def _new(
+    phase: Phase, author: User | None, file: "File[Any]", details: dict[str, Any]
+) -> Submission:
     now = timezone.now()
     if file.size > limits.SUBMISSION_BYTES:
         raise Refusal(TOO_LARGE, status=413)
+    name = file.name or "file"
     submission = Submission(
-        phase=phase,
-        author=author,
-        file_name=(file.name or "")[-255:],
-        size=file.size,
-        digest=digests.sha256(file),
-        idempotency_key=idempotency_key,
-        arrived_at=now,
-        **details,
+        phase=phase, author=author, file_name=name[-255:], size=file.size, arrived_at=now, **details
     )
-    if earlier := _repeated(submission):
-        return earlier
-    schedule.require_open(phase, now)
-    submission.team = team or teams.team_for_submitting(author, phase.challenge)
+    submission.digest = content_digest(file, name)
+    submission.division = submission.division or phase.challenge.divisions.first()
+    return submission
 
+
+def _store(submission: Submission, file: "File[Any]", *, limited: bool) -> Submission:
     # The file is stored first, so that no row ever lacks one and no lock waits for storage.
-    submission.file.save(file.name or "file", file, save=False)
+    submission.file.save(submission.file_name, file, save=False)
     try:
         with transaction.atomic():
             locked(submission.team)
-            if earlier := _repeated(submission):
+            if earlier := _with_same_key(submission) or _with_same_content(submission):
                 return earlier
-            quota.require_quota(phase, submission.team, now)
+            if limited:
+                quota.require_room(submission)
             queue.enqueue(submission)
             return submission
     finally:
@@ -65,12 +85,21 @@ def submit(
             submission.file.delete(save=False)
 
 
-def _repeated(new: Submission) -> Submission | None:
-    if not new.idempotency_key:
+def _with_same_key(new: Submission) -> Submission | None:
+    if not new.idempotency_key or not new.author:
         return None
-    earlier = new.phase.submissions.filter(
-        author=new.author, idempotency_key=new.idempotency_key
-    ).first()
-    if earlier and earlier.digest != new.digest:
-        raise Refusal("This Idempotency-Key was used for another file. Use a new key.", status=422)
+    own = new.author.submissions.filter(phase=new.phase, team__in=teams.teams_of(new.author))
+    earlier = own.filter(idempotency_key=new.idempotency_key).first()
+    same = ("digest", "division_id", "check_only")
+    if earlier and any(getattr(earlier, name) != getattr(new, name) for name in same):
+        raise Refusal(
+            "This Idempotency-Key was used for another upload. Use a new key.", status=422
+        )
     return earlier
+
+
+def _with_same_content(new: Submission) -> Submission | None:
+    if new.check_only:
+        return None
+    entered = new.team.submissions.filter(quota.COUNTED, phase=new.phase, division=new.division)
+    return entered.filter(digest=new.digest).first()

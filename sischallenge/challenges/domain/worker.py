@@ -45,15 +45,17 @@ def _score(submission: Submission, truth: GroundTruth) -> Result:
         result.status, result.error = Status.FAILED, GAVE_UP
         return result
     started = time.perf_counter()
-    labels = ground_truth.parsed(truth)  # outside the `try`: its errors are not for participants
     try:
         with submission.file.open("rb") as file:
-            report = evaluator.evaluate(labels, file, truth.protocol)
+            if submission.check_only:
+                result.warnings = evaluator.check(truth.manifest, file)
+            else:
+                labels = ground_truth.parsed(truth)
+                report = evaluator.evaluate(labels, file, truth.protocol, truth.sequence_ids)
+                result.tallies, result.warnings = report.to_tallies(), report.warnings
+        result.status = Status.VALID if submission.check_only else Status.SCORED
     except evaluator.InvalidInput as refusal:
         result.status, result.error = Status.REJECTED, str(refusal)
-    else:
-        result.status = Status.SCORED
-        result.tallies, result.warnings = report.to_tallies(), report.warnings
     result.seconds = time.perf_counter() - started
     logger.info("Submission %s is %s after %.2f s", submission.pk, result.status, result.seconds)
     return result

@@ -1,8 +1,22 @@
-from sischallenge.challenges.models.challenge import Challenge, GroundTruth, Phase
+from django.db.models.signals import post_delete
+
+from sischallenge.challenges.models.challenge import Challenge, Division, GroundTruth, Phase
+from sischallenge.challenges.models.content import (
+    Announcement,
+    AuditEvent,
+    Download,
+    Page,
+    PublishedResult,
+)
+from sischallenge.challenges.models.files import delete_file
 from sischallenge.challenges.models.submission import Entry, Result, Status, Submission
-from sischallenge.challenges.models.team import Membership, Team
+from sischallenge.challenges.models.team import Grant, Membership, Team
 
 __all__ = [
-    "Challenge", "Entry", "GroundTruth", "Membership", "Phase", "Result", "Status", "Submission",
-    "Team",
+    "Announcement", "AuditEvent", "Challenge", "Division", "Download", "Entry", "Grant",
+    "GroundTruth", "Membership", "Page", "Phase", "PublishedResult", "Result", "Status",
+    "Submission", "Team",
 ]  # fmt: skip
+
+for model in (Download, GroundTruth, Submission):
+    post_delete.connect(delete_file, model)

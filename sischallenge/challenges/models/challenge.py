@@ -1,4 +1,5 @@
 from django.conf import settings
+from django.core.validators import MinValueValidator
 from django.db import models
 from django.urls import reverse
 
@@ -18,6 +19,13 @@ class Challenge(models.Model):
         help_text="Changing it scores every submission again.",
     )
     draft = models.BooleanField(default=False, help_text="Only organizers see a draft.")
+    terms = models.TextField(blank=True, help_text="Markdown. Each participant must accept them.")
+    approval = models.BooleanField(
+        default=False, help_text="A new team may submit only once an organizer has admitted it."
+    )
+    max_team_size = models.PositiveSmallIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1)], help_text="Empty: no limit."
+    )
     organizers = models.ManyToManyField(
         settings.AUTH_USER_MODEL, blank=True, related_name="organized"
     )
@@ -30,6 +38,21 @@ class Challenge(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("challenge", args=[self.slug])
+
+
+class Division(models.Model):
+    """Has its own ranks and limits."""
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="divisions")
+    title = models.CharField(max_length=100)
+    slug = models.SlugField()
+
+    class Meta:
+        ordering = ["id"]
+        unique_together = [("challenge", "slug")]
+
+    def __str__(self) -> str:
+        return self.title
 
 
 class Phase(models.Model):
@@ -47,12 +70,18 @@ class Phase(models.Model):
         default=0, editable=False, help_text="In minutes: the zone that the deadline was stated in."
     )
     daily_limit = models.PositiveIntegerField(
-        null=True, blank=True, help_text="Submissions per team and UTC day. Empty: no limit."
+        null=True, blank=True, help_text="Per team, division and UTC day. Empty: no limit."
     )
     total_limit = models.PositiveIntegerField(
-        null=True, blank=True, help_text="Submissions per team in all. Empty: no limit."
+        null=True, blank=True, help_text="Per team and division. Empty: no limit."
     )
+    sequences = models.JSONField(default=list, blank=True)
     private_sequences = models.JSONField(default=list, blank=True)
+    reveal = models.DateTimeField(null=True, blank=True)
+    revealed = models.BooleanField(default=False, editable=False, help_text="Never undone.")
+    public_labels = models.BooleanField(
+        default=False, help_text="Anyone may download this phase's ground truth."
+    )
     feedback = models.CharField(max_length=10, choices=Feedback, default=Feedback.RATES)
     ground_truth = models.ForeignKey(
         "GroundTruth", models.SET_NULL, null=True, editable=False, related_name="+"
@@ -89,6 +118,7 @@ class GroundTruth(models.Model):
     protocol = models.CharField(max_length=30)
     manifest = models.JSONField(help_text="Public.")
     summary = models.JSONField(help_text="For organizers: tracks and masks by sequence.")
+    covers_file = models.BooleanField(help_text="Whether every sequence of the file is scored.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

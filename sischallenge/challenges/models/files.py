@@ -1,8 +1,10 @@
 """Where uploaded files are stored."""
 
 import re
+from typing import Any
 from uuid import uuid4
 
+from django.db import transaction
 from django.db.models import Model
 
 
@@ -10,3 +12,12 @@ def stored_path(instance: Model, name: str) -> str:
     """A folder to each file, so that it keeps its name: a lone MOTS file is known by it."""
     safe_name = re.sub(r"[^A-Za-z0-9 ._-]|\.(?=\.)", "_", name)[-100:].strip(". ") or "file"
     return f"{instance._meta.model_name}/{uuid4().hex}/{safe_name}"
+
+
+def delete_file(instance: Any, **_: Any) -> None:
+    """For `post_delete`: a file goes once its row is surely gone."""
+
+    def delete() -> None:
+        instance.file.delete(save=False)
+
+    transaction.on_commit(delete, robust=True)

@@ -2,7 +2,8 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from sischallenge.challenges.models.challenge import GroundTruth, Phase
+from sischallenge.challenges.models.challenge import Division, GroundTruth, Phase
+from sischallenge.challenges.models.content import WEB_ADDRESS
 from sischallenge.challenges.models.files import stored_path
 from sischallenge.challenges.models.team import Team
 
@@ -11,6 +12,7 @@ class Status(models.TextChoices):
     QUEUED = "queued"
     RUNNING = "running"
     SCORED = "scored"
+    VALID = "valid"  # a check that passed
     REJECTED = "rejected"  # the file's fault
     FAILED = "failed"  # ours
 
@@ -24,6 +26,15 @@ class Submission(models.Model):
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="submissions"
     )
     method = models.CharField(max_length=100, blank=True)
+    description = models.TextField(blank=True, max_length=2000)
+    paper_url = models.URLField(blank=True, validators=[WEB_ADDRESS])
+    code_url = models.URLField(blank=True, validators=[WEB_ADDRESS])
+    division = models.ForeignKey(Division, models.PROTECT, null=True, related_name="submissions")
+    check_only = models.BooleanField(default=False)
+    anonymous = models.BooleanField(default=False)
+    chosen = models.BooleanField(default=False)
+    withdrawn = models.BooleanField(default=False)
+
     file = models.FileField(upload_to=stored_path, max_length=200)
     file_name = models.CharField(max_length=255)
     size = models.PositiveBigIntegerField()
@@ -50,7 +61,7 @@ class Submission(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Submission {self.pk}"
+        return f"{'Check' if self.check_only else 'Submission'} {self.pk}"
 
     def get_absolute_url(self) -> str:
         return reverse("submission", args=[self.pk])
@@ -87,6 +98,7 @@ class Entry(models.Model):
 
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="entries")
     team = models.ForeignKey(Team, models.CASCADE, related_name="entries")
+    division = models.ForeignKey(Division, models.CASCADE, null=True, related_name="entries")
     submission = models.OneToOneField(Submission, models.CASCADE, related_name="entry")
     hota = models.FloatField()
     scores = models.JSONField()

@@ -9,6 +9,7 @@ import yaml
 from evaluator.errors import shown
 from sischallenge.challenges.setup.bundle_files import MANIFEST, InvalidBundle, inside
 
+PUBLISHED = dict.fromkeys(["name", "division", "hota", "mota", "idf1", "citation", "url"], str)
 PHASE: dict[str, Any] = {
     "slug": str,
     "title": str,
@@ -17,8 +18,12 @@ PHASE: dict[str, Any] = {
     "closes": str,
     "daily_limit": str,
     "total_limit": str,
+    "sequences": [str],
     "private_sequences": [str],
+    "reveal": str,
+    "public_labels": bool,
     "feedback": str,
+    "published": [PUBLISHED],
 }
 CHALLENGE: dict[str, Any] = {
     "slug": str,
@@ -27,6 +32,12 @@ CHALLENGE: dict[str, Any] = {
     "description": str,
     "protocol": str,
     "draft": bool,
+    "terms": str,
+    "approval": bool,
+    "max_team_size": str,
+    "divisions": [{"slug": str, "title": str}],
+    "pages": [{"slug": str, "title": str, "body": str, "file": str}],
+    "downloads": [{"title": str, "file": str, "url": str}],
     "phases": [PHASE],
 }
 NOTHING = ("", "~", "null", "Null", "NULL")

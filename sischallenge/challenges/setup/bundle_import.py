@@ -2,84 +2,161 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from django import forms
 from django.db import transaction
 
-from evaluator.errors import shown
+from evaluator.errors import listed, shown
+from sischallenge.accounts.models import User
+from sischallenge.challenges.domain import audit, visibility
 from sischallenge.challenges.models import Challenge, Phase
-from sischallenge.challenges.setup.bundle_files import (
-    MANIFEST,
-    InvalidBundle,
-    bundle_folder,
-    open_file,
-)
+from sischallenge.challenges.setup import bundle_files, content_forms
+from sischallenge.challenges.setup.bundle_files import MANIFEST, InvalidBundle
 from sischallenge.challenges.setup.bundle_format import read_manifest
 from sischallenge.challenges.setup.forms import ChallengeForm, PhaseForm
 
+Item = dict[str, Any]
 KEYS = {"labels": "ground_truth", "__all__": ""}  # where a form's name is not the bundle's
 
 
 @transaction.atomic
-def import_bundle(source: Path | IO[bytes]) -> Challenge:
-    """Creates or updates, wholly or not at all. Phases that the bundle lacks are kept."""
-    with bundle_folder(source) as root, ExitStack() as files:
+def import_bundle(source: Path | IO[bytes], organizer: User | None = None) -> Challenge:
+    """Creates or updates, wholly or not at all. Whatever the bundle does not list is kept.
+
+    With no `organizer`, it acts for the operator, who may do anything.
+    """
+    with bundle_files.bundle_folder(source) as root, ExitStack() as open_files:
         manifest = read_manifest(root)
-        phases = manifest.get("phases", [])
-        slugs = [phase.get("slug") for phase in phases]
-        if not phases or len(set(slugs)) < len(slugs):
-            raise InvalidBundle(
-                f"{MANIFEST}: list at least one of `phases`, each with its own slug."
-            )
-
+        _require_distinct_items(manifest)
         existing = Challenge.objects.filter(slug=manifest.get("slug")).first()
-        form = ChallengeForm(manifest, instance=existing)
-        form.phases_with_new_labels = slugs
-        if problems := _problems(form, MANIFEST):
-            raise InvalidBundle(*problems)
-        form.store()
-
-        phase_forms = []
-        for phase in phases:
-            place = f"{MANIFEST}, phase {shown(phase.get('slug', 'without a slug'))}"
-            try:
-                phase_forms.append(_phase_form(form.instance, phase, root, files))
-                problems += _problems(phase_forms[-1], place)
-            except InvalidBundle as error:
-                problems.append(f"{place}, ground_truth: {error}")
-        if problems:
-            raise InvalidBundle(*problems)
-        for phase_form in phase_forms:
-            phase_form.store()
-    challenge: Challenge = form.instance
+        if organizer and not visibility.may_import_over(organizer, existing):
+            raise InvalidBundle("The bundle's slug is not that of a challenge which you organize.")
+        challenge = _Import(root, open_files, manifest).run(existing)
+    if organizer and not existing:
+        challenge.organizers.add(organizer)
+    audit.log(challenge, organizer or audit.COMMAND_LINE, "Imported a bundle")
     return challenge
 
 
-def _phase_form(
-    challenge: Challenge, phase: dict[str, Any], root: Path, files: ExitStack
-) -> PhaseForm:
-    if "ground_truth" not in phase:
-        raise InvalidBundle("Name the file or folder that holds the labels.")
-    labels = files.enter_context(open_file(root, phase["ground_truth"]))
-    defaults = {
-        "challenge": challenge.pk,
-        "title": phase.get("slug"),
-        "feedback": Phase.Feedback.RATES,
-    }
-    existing = challenge.phases.filter(slug=phase.get("slug")).first()
-    return PhaseForm(defaults | phase, {"labels": labels}, instance=existing)
+def _require_distinct_items(manifest: Item) -> None:
+    if not manifest.get("phases"):
+        raise InvalidBundle(f"{MANIFEST}: list at least one of `phases`.")
+    lists = [
+        (manifest, "phases", "slug"),
+        (manifest, "divisions", "slug"),
+        (manifest, "pages", "slug"),
+        (manifest, "downloads", "title"),
+    ]
+    for owner, name, key in [
+        *lists,
+        *((phase, "published", "name") for phase in manifest["phases"]),
+    ]:
+        keys = [(item.get(key), item.get("division")) for item in owner.get(name, [])]
+        if len(set(keys)) < len(keys):
+            raise InvalidBundle(f"{MANIFEST}: each of `{name}` needs a {key} of its own.")
 
 
-def _problems(form: forms.BaseForm, place: str) -> list[str]:
-    problems = []
-    for name, errors in form.errors.as_data().items():
-        for error in errors:
-            message = " ".join(error.messages)
-            if error.code == "invalid_choice":
-                known = [
-                    str(value) for value, _ in getattr(form.fields[name], "choices", []) if value
-                ]
-                message = f"{shown(form.data[name])} is not one of: {', '.join(known)}."
-            problems.append(f"{place}, {KEYS.get(name, name)}".rstrip(", ") + f": {message}")
-    return problems
+class _Import:
+    """Feeds the bundle to the admin's forms, and gathers what they object to."""
+
+    challenge: Challenge
+
+    def __init__(self, root: Path, open_files: ExitStack, manifest: Item) -> None:
+        self.root, self.open_files, self.manifest = root, open_files, manifest
+        self.problems: list[str] = []
+
+    def run(self, existing: Challenge | None) -> Challenge:
+        form = ChallengeForm(self.manifest, instance=existing)
+        form.phases_with_new_labels = [phase.get("slug") for phase in self.manifest["phases"]]
+        self._check(form, MANIFEST)
+        self._stop_at_problems()
+        form.store()
+        self.challenge = cast(Challenge, form.instance)
+
+        for item in self.manifest.get("divisions", []):
+            self._save(content_forms.DivisionForm, self.challenge.divisions, "slug", item)
+        for item in self.manifest.get("pages", []):
+            self._save(
+                content_forms.PageForm, self.challenge.pages, "slug", item | self._body(item)
+            )
+        phases = [(item, self._phase_form(item)) for item in self.manifest["phases"]]
+        self._stop_at_problems()  # before any labels are stored
+        for item, phase_form in phases:
+            phase_form.store()
+            for result in item.get("published", []):
+                self._publish(phase_form.instance, result)
+        for item in self.manifest.get("downloads", []):
+            files = self._open("file", item["file"], "downloads") if "file" in item else {}
+            self._save(content_forms.DownloadForm, self.challenge.downloads, "title", item, files)
+        self._stop_at_problems()
+        return self.challenge
+
+    def _phase_form(self, item: Item) -> PhaseForm:
+        slug = item.get("slug")
+        place = f"{MANIFEST}, phase {shown(slug or 'without a slug')}"
+        if "ground_truth" not in item:
+            raise InvalidBundle(f"{place}: name the file or folder of its `ground_truth`.")
+        files = self._open("labels", item["ground_truth"], f"phase {shown(slug)}, ground_truth")
+        defaults = {"challenge": self.challenge.pk, "title": slug, "feedback": Phase.Feedback.RATES}
+        form = PhaseForm(
+            defaults | item, files, instance=self.challenge.phases.filter(slug=slug).first()
+        )
+        if files:
+            self._check(form, place)
+        return form
+
+    def _publish(self, phase: Phase, item: Item) -> None:
+        divisions = dict(self.challenge.divisions.values_list("slug", "pk"))
+        division = divisions.get(item.get("division", ""))
+        if "division" in item and not division:
+            known = listed(divisions) or "(the challenge has none)"
+            self.problems.append(
+                f"{MANIFEST}, published: division {shown(item['division'])} is not in: {known}."
+            )
+        item = item | {"phase": phase.pk, "division": division}
+        self._save(
+            content_forms.PublishedResultForm,
+            phase.published.filter(division=division),
+            "name",
+            item,
+        )
+
+    def _body(self, page: Item) -> Item:
+        if "file" not in page:
+            return {}
+        try:
+            return {"body": bundle_files.inside(self.root, page["file"]).read_text("utf-8-sig")}
+        except (UnicodeDecodeError, IsADirectoryError):
+            raise InvalidBundle(f"{shown(page['file'])} is not UTF-8 text.") from None
+
+    def _open(self, field: str, name: str, place: str) -> Any:
+        try:
+            return {field: self.open_files.enter_context(bundle_files.open_file(self.root, name))}
+        except InvalidBundle as error:
+            self.problems.append(f"{MANIFEST}, {place}: {error}")
+            return {}
+
+    def _save(self, form_class: Any, rows: Any, key: str, item: Item, files: Any = None) -> None:
+        existing = rows.filter(**{key: item.get(key)}).first()
+        form = form_class({"challenge": self.challenge.pk} | item, files, instance=existing)
+        kind = form.instance._meta.verbose_name
+        if self._check(form, f"{MANIFEST}, {kind} {shown(item.get(key, f'without a {key}'))}"):
+            form.save()
+
+    def _check(self, form: forms.BaseForm, place: str) -> bool:
+        for name, errors in form.errors.as_data().items():
+            for error in errors:
+                message = " ".join(error.messages)
+                if error.code == "invalid_choice":
+                    choices = getattr(form.fields[name], "choices", [])
+                    known = listed(value for value, _ in choices if value)
+                    message = f"{shown(form.data[name])} is not one of: {known}."
+                self.problems.append(
+                    f"{place}, {KEYS.get(name, name)}".rstrip(", ") + f": {message}"
+                )
+        return form.is_valid()
+
+    def _stop_at_problems(self) -> None:
+        if self.problems:
+            raise InvalidBundle(*self.problems)

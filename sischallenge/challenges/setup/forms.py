@@ -10,12 +10,15 @@ from django.db import models
 import evaluator
 from sischallenge.challenges.domain import ground_truth, schedule
 from sischallenge.challenges.models import Challenge, Phase
+from sischallenge.challenges.setup.content_forms import SluggedForm, value_of
 from sischallenge.challenges.setup.fields import NamesField, ZonedTimeField
 
 
-def inspect_labels(file: "File[Any]", protocol: str) -> ground_truth.Candidate:
+def inspect_labels(
+    file: "File[Any]", protocol: str, sequences: list[str]
+) -> ground_truth.Candidate:
     try:
-        return ground_truth.inspect(file, protocol)
+        return ground_truth.inspect(file, protocol, sequences)
     except evaluator.InvalidInput as error:
         raise forms.ValidationError(error.problems) from None
 
@@ -32,7 +35,17 @@ class ChallengeForm(forms.ModelForm):  # type: ignore[type-arg]
 
     class Meta:
         model = Challenge
-        fields = ["title", "slug", "summary", "description", "protocol", "draft"]
+        fields = [
+            "title",
+            "slug",
+            "summary",
+            "description",
+            "protocol",
+            "draft",
+            "terms",
+            "approval",
+            "max_team_size",
+        ]
 
     def clean_protocol(self) -> str:
         protocol: str = self.cleaned_data["protocol"]
@@ -40,7 +53,7 @@ class ChallengeForm(forms.ModelForm):  # type: ignore[type-arg]
         if self.instance.pk and protocol != self.instance.protocol:
             for phase in self.instance.phases.exclude(slug__in=self.phases_with_new_labels):
                 if truth := ground_truth.newest(phase):
-                    self.candidates[phase] = inspect_labels(truth.file, protocol)
+                    self.candidates[phase] = inspect_labels(truth.file, protocol, phase.sequences)
         return protocol
 
     def store(self) -> None:
@@ -50,14 +63,20 @@ class ChallengeForm(forms.ModelForm):  # type: ignore[type-arg]
                 ground_truth.replace(phase, candidate)
 
 
-class PhaseForm(forms.ModelForm):  # type: ignore[type-arg]
+class PhaseForm(SluggedForm):
     opens = ZonedTimeField(help_text="Empty: open from the start.")
     closes = ZonedTimeField(help_text="Empty: open for good.")
+    reveal = ZonedTimeField(
+        help_text="When the private sequences are shown. Empty: when you choose, on the dashboard."
+    )
     labels = forms.FileField(
         label="Ground truth",
         required=False,
         help_text="JSON (plain, gzipped or zipped), or a zip of MOTS text. Participants never get "
         "it. A new file scores every submission again.",
+    )
+    sequences = NamesField(
+        required=False, help_text="Ids, with commas, to score only some of the file's. Empty: all."
     )
     private_sequences = NamesField(
         required=False, help_text="Ids, with commas. They are scored, but hidden from participants."
@@ -67,14 +86,15 @@ class PhaseForm(forms.ModelForm):  # type: ignore[type-arg]
         model = Phase
         fields = [
             "challenge", "title", "slug", "opens", "closes", "daily_limit", "total_limit",
-            "private_sequences", "feedback",
+            "sequences", "private_sequences", "reveal", "public_labels", "feedback",
         ]  # fmt: skip
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.candidate: ground_truth.Candidate | None = None
+        self.was_revealed = schedule.is_revealed(self.instance)
         self.fields["labels"].required = self.instance.ground_truth_id is None
-        for name in ("opens", "closes"):
+        for name in ("opens", "closes", "reveal"):
             if time := self.initial.get(name):
                 self.initial[name] = schedule.in_zone(time, self.instance.utc_offset)
 
@@ -84,20 +104,30 @@ class PhaseForm(forms.ModelForm):  # type: ignore[type-arg]
         opens, closes = data.get("opens"), data.get("closes")
         if opens and closes and closes <= opens:
             self.add_error("closes", "The deadline must come after the opening.")
+        if closes and data.get("reveal") and data["reveal"] < closes and not self.was_revealed:
+            self.add_error("reveal", "The reveal cannot come before the deadline.")
+        if data.get("public_labels") and data.get("private_sequences") and not self.was_revealed:
+            self.add_error(
+                "public_labels", "Labels with private sequences cannot be public before the reveal."
+            )
         if stated := closes or opens:
             self.instance.utc_offset = stated.utcoffset() // timedelta(minutes=1)
-        challenge = data.get("challenge") or getattr(self.instance, "challenge", None)
+        challenge = value_of(self, "challenge")
         if challenge is None:
             return
-        if challenge.phases.filter(slug=data.get("slug")).exclude(pk=self.instance.pk).exists():
-            self.add_error("slug", "The challenge already has a phase with this slug.")
+        labels, truth = data.get("labels"), ground_truth.newest(self.instance)
+        if not labels and truth and "sequences" in self.changed_data:
+            labels = truth.file
         try:
-            if data.get("labels"):
-                self.candidate = inspect_labels(data["labels"], challenge.protocol)
+            if labels:
+                self.candidate = inspect_labels(labels, challenge.protocol, data["sequences"])
         except forms.ValidationError as error:
             self.add_error("labels", error)
         else:
             self._check_private_sequences()
+            newest = self.candidate or truth
+            if data.get("public_labels") and newest and not newest.covers_file:
+                self.add_error("public_labels", "The file holds sequences beyond this phase's.")
 
     def _check_private_sequences(self) -> None:
         if self.candidate:
@@ -115,5 +145,7 @@ class PhaseForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def store(self) -> None:
         save_own_fields(self, "utc_offset")
+        if self.was_revealed:
+            schedule.reveal(self.instance)
         if self.candidate:
             ground_truth.replace(self.instance, self.candidate)

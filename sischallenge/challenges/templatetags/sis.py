@@ -67,3 +67,9 @@ def columns(scores: dict[str, float]) -> list[tuple[str, str]]:
 def with_code(message: str) -> Any:
     """The evaluator quotes names in backticks."""
     return mark_safe(re.sub(r"`(\w+)`", r"<code>\1</code>", escape(message)))
+
+
+@register.filter
+def published(fraction: float | None) -> str:
+    """In percent, with no more digits than the source gave."""
+    return "\N{EN DASH}" if fraction is None else f"{100 * fraction:g}"

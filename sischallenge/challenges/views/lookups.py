@@ -1,12 +1,18 @@
-"""From an address to what the reader may see there, or 404."""
+"""What views share: finding what the reader may see at an address, and answering."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from django.contrib import messages
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from sischallenge.challenges.domain import schedule, visibility
-from sischallenge.challenges.models import Challenge, Phase
+from sischallenge.accounts.authentication import SignedInRequest
+from sischallenge.challenges.domain import schedule, teams, visibility
+from sischallenge.challenges.domain.refusals import Refusal
+from sischallenge.challenges.models import Challenge, Phase, Submission
 
 
 def get_challenge(request: HttpRequest, challenge: str) -> Challenge:
@@ -15,6 +21,35 @@ def get_challenge(request: HttpRequest, challenge: str) -> Challenge:
 
 def get_phase(request: HttpRequest, challenge: str, phase: str) -> Phase:
     return get_object_or_404(visibility.phases(request.user), challenge__slug=challenge, slug=phase)
+
+
+def get_own_submission(request: SignedInRequest, number: int) -> Submission:
+    """Organizers can read any, but only its team can change one."""
+    own = visibility.submissions(request.user).filter(team__in=teams.teams_of(request.user))
+    return get_object_or_404(own, pk=number)
+
+
+def get_leaderboard(request: HttpRequest, phase: Phase) -> visibility.Leaderboard:
+    division = request.GET.get("division")
+    if "preview" in request.GET:
+        return visibility.final_preview(phase, request.user, division)
+    return visibility.leaderboard(phase, teams.team_of(request.user, phase.challenge), division)
+
+
+@contextmanager
+def refusals_as_errors(form: BaseForm) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        form.add_error(None, str(refusal))
+
+
+@contextmanager
+def refusals_as_messages(request: HttpRequest) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
 
 
 def render_page(

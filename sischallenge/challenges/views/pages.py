@@ -1,11 +1,16 @@
 """Pages that anyone may read."""
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from sischallenge.challenges.domain import schedule, teams, visibility
-from sischallenge.challenges.views.lookups import get_challenge, get_phase, render_page
+from sischallenge.challenges.domain import schedule, visibility
+from sischallenge.challenges.views.lookups import (
+    get_challenge,
+    get_leaderboard,
+    get_phase,
+    render_page,
+)
 
 
 @require_safe
@@ -17,13 +22,40 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_safe
 def overview(request: HttpRequest, challenge: str) -> HttpResponse:
     found = get_challenge(request, challenge)
-    phase = schedule.current(list(found.phases.all()))
-    leaders = visibility.leaderboard(phase).entries[:5] if phase else []
-    return render_page(request, "overview", found, leaders=leaders)
+    phases = list(found.phases.select_related("ground_truth"))
+    current = schedule.current(phases)
+    return render_page(
+        request,
+        "overview",
+        found,
+        tables=visibility.leaderboard(current).tables if current else [],
+        downloads=found.downloads.all(),
+        labelled=[phase for phase in phases if visibility.public_labels(phase)],
+        announcement=found.announcements.first(),
+    )
+
+
+@require_safe
+def page(request: HttpRequest, challenge: str, page: str) -> HttpResponse:
+    found = get_object_or_404(get_challenge(request, challenge).pages, slug=page)
+    return render_page(request, "text", found.challenge, title=found.title, body=found.body)
+
+
+@require_safe
+def terms(request: HttpRequest, challenge: str) -> HttpResponse:
+    found = get_challenge(request, challenge)
+    if not found.terms:
+        raise Http404
+    return render_page(request, "text", found, title="Terms", body=found.terms)
+
+
+@require_safe
+def news(request: HttpRequest, challenge: str) -> HttpResponse:
+    found = get_challenge(request, challenge)
+    return render_page(request, "news", found, announcements=found.announcements.all())
 
 
 @require_safe
 def leaderboard(request: HttpRequest, challenge: str, phase: str) -> HttpResponse:
     found = get_phase(request, challenge, phase)
-    board = visibility.leaderboard(found, teams.team_of(request.user, found.challenge))
-    return render_page(request, "leaderboard", found, board=board)
+    return render_page(request, "leaderboard", found, board=get_leaderboard(request, found))

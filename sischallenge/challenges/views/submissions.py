@@ -1,20 +1,28 @@
 """Uploading, and reading what came of it."""
 
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from evaluator import limits
 from sischallenge.accounts.authentication import SignedInRequest
-from sischallenge.challenges.domain import quota, teams, visibility
-from sischallenge.challenges.domain.refusals import Refusal
+from sischallenge.challenges.domain import choices, quota, schedule, teams, visibility
 from sischallenge.challenges.domain.submit import TOO_LARGE, submit
-from sischallenge.challenges.forms import UploadForm
-from sischallenge.challenges.views.lookups import get_challenge, get_phase, render_page
+from sischallenge.challenges.forms import MethodForm, UploadForm
+from sischallenge.challenges.views.lookups import (
+    get_challenge,
+    get_own_submission,
+    get_phase,
+    refusals_as_errors,
+    refusals_as_messages,
+    render_page,
+)
 
 PAGE_SIZE = 50
 
@@ -23,25 +31,30 @@ PAGE_SIZE = 50
 def upload(request: SignedInRequest, challenge: str, phase: str) -> HttpResponse:
     found = get_phase(request, challenge, phase)
     is_htmx = "HX-Request" in request.headers
-    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    form = UploadForm.of(request, found.challenge)
     if form.is_valid():
-        details = dict(form.cleaned_data)
-        try:
+        with refusals_as_errors(form):
+            started, details = timezone.now(), form.cleaned_data.copy()
             submission = submit(found, request.user, details.pop("upload"), **details)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
+            if submission.arrived_at < started:
+                messages.info(
+                    request, "Your team has entered this file before, so it cost no quota."
+                )
             address = submission.get_absolute_url()
             return HttpResponseClientRedirect(address) if is_htmx else redirect(address)
     if is_htmx:  # only the errors, so that the chosen file stays chosen
         return render(request, "challenges/_errors.html", {"form": form})
-    team = teams.team_of(request.user, found.challenge)
+    membership = teams.membership_of(request.user, found.challenge)
+    team, now = membership.team if membership else None, timezone.now()
     return render_page(
         request,
         "submit",
         found,
         form=form,
-        quota=quota.quota(found, team, timezone.now()),
+        obstacle=teams.obstacle(membership, found.challenge),
+        state=schedule.state(found, now, team),
+        deadline=schedule.deadline(found, team),
+        quotas=quota.by_division(found, team, request.user, now),
         max_bytes=limits.SUBMISSION_BYTES,
         too_large=TOO_LARGE,
     )
@@ -53,7 +66,7 @@ def history(request: SignedInRequest, challenge: str) -> HttpResponse:
     own = visibility.submissions(request.user).filter(team=teams.team_of(request.user, found))
     page = Paginator(own, PAGE_SIZE).get_page(request.GET.get("page"))
     views = {phase: visibility.ScoreView(phase, request.user) for phase in found.phases.all()}
-    rows = [(submission, views[submission.phase].of(submission)) for submission in page]
+    rows = [(one, views[one.phase].of(one), views[one.phase].stands(one)) for one in page]
     pending = any(submission.is_pending for submission in page)
     return render_page(request, "submissions", found, page=page, rows=rows, pending=pending)
 
@@ -63,6 +76,35 @@ def history(request: SignedInRequest, challenge: str) -> HttpResponse:
 def detail(request: SignedInRequest, submission: int) -> HttpResponse:
     found = get_object_or_404(visibility.submissions(request.user), pk=submission)
     view = visibility.ScoreView(found.phase, request.user)
+    is_own = found.team == teams.team_of(request.user, found.phase.challenge)
     return render_page(
-        request, "submission", found.phase, submission=found, view=view, scores=view.of(found)
+        request,
+        "submission",
+        found.phase,
+        submission=found,
+        view=view,
+        scores=view.of(found),
+        stands=view.stands(found),
+        is_own=is_own,
+        may_choose=is_own and not choices.are_final(found.phase),
     )
+
+
+@login_required
+def edit(request: SignedInRequest, submission: int) -> HttpResponse:
+    found = get_own_submission(request, submission)
+    form = MethodForm(request.POST if request.method == "POST" else None, instance=found)
+    if form.is_valid():
+        choices.change(found, **form.cleaned_data)
+        return redirect(found)
+    return render_page(request, "edit_submission", found.phase, submission=found, form=form)
+
+
+@login_required
+@require_POST
+def choose(request: SignedInRequest, submission: int) -> HttpResponse:
+    found = get_own_submission(request, submission)
+    names = {"chosen", "withdrawn"} & request.POST.keys()
+    with refusals_as_messages(request):
+        choices.change(found, **{name: request.POST[name] == "true" for name in names})
+    return redirect(found)

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.services import Postgres, Redis, program
+from tests.services import Mailbox, Postgres, Redis, program
 from tests.sites import Site
 
 
@@ -21,6 +21,13 @@ def postgres():
 def redis():
     with Redis() as redis:
         yield redis
+
+
+@pytest.fixture
+def mailbox(site):
+    with Mailbox() as mailbox:
+        site.environment["EMAIL_URL"] = mailbox.url
+        yield mailbox
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

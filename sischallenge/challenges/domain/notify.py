@@ -1,0 +1,45 @@
+"""E-mail. It carries no scores, and a mail server that is down stops nothing else."""
+
+import logging
+from collections.abc import Iterable
+
+from django.conf import settings
+from django.core import mail
+from django.db import transaction
+
+from sischallenge.accounts.models import User
+from sischallenge.challenges.models import Announcement, Challenge
+
+logger = logging.getLogger(__name__)
+
+
+def send(users: Iterable[User], challenge: Challenge, subject: str, text: str) -> int:
+    """One message each, so that nobody sees another's address. Returns how many went out."""
+    subject = " ".join(f"[{challenge}] {subject}".split())
+    body = f"{text}\n\n{settings.BASE_URL}{challenge.get_absolute_url()}\n"
+    messages = [mail.EmailMessage(subject, body, to=[user.email]) for user in users if user.email]
+    sent = mail.get_connection(fail_silently=True).send_messages(messages) if messages else 0
+    if sent < len(messages):
+        logger.error("Only %d of %d e-mails were sent: %s", sent, len(messages), subject)
+    return sent
+
+
+def people(users: Iterable[User], challenge: Challenge, subject: str, text: str) -> None:
+    def send_them() -> None:
+        send(users, challenge, subject, text)
+
+    transaction.on_commit(send_them, robust=True)
+
+
+def organizers(challenge: Challenge, subject: str, text: str) -> None:
+    """A challenge with no organizer of its own is the superusers'."""
+    users = challenge.organizers.all() or User.objects.filter(is_superuser=True)
+    people(users, challenge, subject, text)
+
+
+def announce(announcement: Announcement) -> tuple[int, int]:
+    """Returns how many participants were reached, and how many have an address."""
+    challenge = announcement.challenge
+    users = User.objects.filter(memberships__challenge=challenge, memberships__left_at=None)
+    recipients = list(users.exclude(email=""))
+    return send(recipients, challenge, announcement.title, announcement.body), len(recipients)

@@ -1,0 +1,54 @@
+"""Downloads. No stored file has an address of its own: each comes through one of these."""
+
+from pathlib import PurePosixPath
+
+from django.contrib.auth.decorators import login_required
+from django.db.models.fields.files import FieldFile
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from sischallenge.challenges import exports
+from sischallenge.challenges.domain import visibility
+from sischallenge.challenges.views.lookups import get_challenge, get_leaderboard, get_phase
+
+
+@require_safe
+def leaderboard(request: HttpRequest, challenge: str, phase: str, suffix: str) -> HttpResponse:
+    if suffix not in exports.FORMATS:
+        raise Http404
+    media_type, write = exports.FORMATS[suffix]
+    board = get_leaderboard(request, get_phase(request, challenge, phase))
+    disposition = content_disposition_header(True, f"{challenge}-{phase}.{suffix}")
+    headers = {"Content-Disposition": disposition}
+    return HttpResponse(write(board), f"{media_type}; charset=utf-8", headers=headers)
+
+
+@require_safe
+def download(request: HttpRequest, challenge: str, download: int) -> FileResponse:
+    return _attach(
+        get_object_or_404(get_challenge(request, challenge).downloads, pk=download, url="").file
+    )
+
+
+@require_safe
+def labels(request: HttpRequest, challenge: str, phase: str) -> FileResponse:
+    truth = visibility.public_labels(get_phase(request, challenge, phase))
+    if truth is None:
+        raise Http404
+    return _attach(truth.file)
+
+
+@require_safe
+@login_required
+def upload(request: HttpRequest, submission: int) -> FileResponse:
+    return _attach(get_object_or_404(visibility.submissions(request.user), pk=submission).file)
+
+
+def _attach(file: FieldFile) -> FileResponse:
+    """As plain bytes, so that no browser runs a file that a user stored here."""
+    name = PurePosixPath(str(file)).name
+    return FileResponse(
+        file.open("rb"), as_attachment=True, filename=name, content_type="application/octet-stream"
+    )

@@ -1,0 +1,69 @@
+"""The command line of `sis`."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from evaluator.errors import InvalidInput
+from sischallenge.client import commands
+from sischallenge.client.site import Failure
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="sis",
+        description="Take part in a challenge from a shell.",
+        epilog="SIS_URL and SIS_TOKEN take the place of a login. The exit status is 1 for a "
+        "refusal, and for a submission that was rejected or failed.",
+    )
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(run: Any, summary: str, *, in_phase: bool = True) -> argparse.ArgumentParser:
+        sub = subparsers.add_parser(run.__name__, help=summary, description=summary)
+        sub.set_defaults(run=run)
+        sub.add_argument("--json", action="store_true", help="print the answer as JSON")
+        if in_phase:
+            sub.add_argument("--challenge", metavar="SLUG", help="default: the only one")
+            sub.add_argument("--phase", metavar="SLUG", help="default: the only open one")
+        return sub
+
+    login = command(commands.login, "save a site's address and your token", in_phase=False)
+    login.add_argument("url", nargs="?", metavar="URL")
+    login.add_argument("--token", help="default: SIS_TOKEN, or else ask")
+
+    check = command(commands.check, "validate a file on this machine")
+    submit = command(commands.submit, "validate, compress and upload a file")
+    for sub in (check, submit):
+        sub.add_argument("file", type=Path, metavar="FILE", help="JSON, gzip, zip or a folder")
+    submit.add_argument("--division", metavar="SLUG", help="default: the challenge's first")
+    for name in ("--method", "--description", "--paper-url", "--code-url"):
+        submit.add_argument(name)
+    submit.add_argument("--anonymous", action="store_true", help="until the phase ends")
+
+    status = command(commands.status, "show one submission, or list your team's", in_phase=False)
+    status.add_argument("id", nargs="?", type=int, metavar="ID")
+    status.add_argument("--challenge", metavar="SLUG", help="list only this challenge's")
+    for sub in (submit, status):
+        sub.add_argument("--wait", action="store_true", help="until it is scored or rejected")
+
+    command(commands.leaderboard, "show a leaderboard").add_argument("--division", metavar="SLUG")
+    return parser
+
+
+def main(arguments: list[str] | None = None) -> int:
+    options = build_parser().parse_args(arguments)
+    try:
+        data, text = options.run(options)
+    except (Failure, InvalidInput, OSError, httpx.InvalidURL) as error:
+        if options.json:
+            print(json.dumps({"detail": str(error)}))
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    print(json.dumps(data, indent=2) if options.json else text)
+    return int(isinstance(data, dict) and data.get("status") in ("rejected", "failed"))

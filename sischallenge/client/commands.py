@@ -1,0 +1,98 @@
+"""Each command returns its answer as data and as text."""
+
+import getpass
+import os
+import sys
+import tempfile
+from argparse import Namespace
+from typing import Any
+
+from rich.console import Console
+from rich.progress import wrap_file
+
+import evaluator
+from evaluator.errors import listed
+from evaluator.packing import pack
+from sischallenge.client import login as saved_login
+from sischallenge.client import output
+from sischallenge.client.site import Failure, Site
+
+Answer = tuple[Any, str]
+UPLOAD_FIELDS = ("method", "division", "description", "paper_url", "code_url", "anonymous")
+
+
+def login(options: Namespace) -> Answer:
+    url = Site(saved_login.normal_url(options.url or saved_login.load()[0]), "").url
+    token = options.token or os.environ.get("SIS_TOKEN")
+    if not token:
+        prompt = f"Paste a token from {url}/accounts/tokens/: "
+        token = getpass.getpass(prompt) if sys.stdin.isatty() else sys.stdin.readline()
+    username = Site(url, token.strip()).get("/me")["username"]
+    saved_login.save(url, token.strip())
+    text = f"Logged in to {url} as {username}. The token is in {saved_login.login_file()}."
+    return {"url": url, "username": username}, text
+
+
+def check(options: Namespace) -> Answer:
+    site = Site(*saved_login.load())
+    warnings = _validate(site, _phase_path(site, options), options)
+    lines = [f"Warning: {warning}" for warning in warnings]
+    return {"valid": True, "warnings": warnings}, "\n".join([*lines, f"{options.file} is valid."])
+
+
+def submit(options: Namespace) -> Answer:
+    site = Site(*saved_login.load())
+    phase = _phase_path(site, options)
+    _validate(site, phase, options)
+    fields = {name: value for name in UPLOAD_FIELDS if (value := getattr(options, name))}
+    with tempfile.TemporaryFile() as packed:
+        name = pack(options.file, packed)
+        size = os.fstat(packed.fileno()).st_size
+        with wrap_file(packed, size, description="Uploading", console=Console(stderr=True)) as file:
+            number = site.upload(phase, name, file, fields)["id"]
+    if options.wait:
+        print(f"Submission {number} is stored. Waiting for its scores ...", file=sys.stderr)
+    found = site.submission(number, options.wait)
+    return found, output.submission(found, site.url)
+
+
+def status(options: Namespace) -> Answer:
+    site = Site(*saved_login.load())
+    if options.id is None:
+        found = site.get("/submissions", challenge=options.challenge)
+        return found, output.submissions(found)
+    found = site.submission(options.id, options.wait)
+    return found, output.submission(found, site.url)
+
+
+def leaderboard(options: Namespace) -> Answer:
+    site = Site(*saved_login.load())
+    board = site.get(f"{_phase_path(site, options)}/leaderboard", division=options.division)
+    return board, output.leaderboard(board)
+
+
+def _validate(site: Site, phase: str, options: Namespace) -> list[str]:
+    from evaluator.jit import announce_compiling
+
+    manifest = site.get(f"{phase}/manifest")
+    with announce_compiling():
+        return evaluator.check(manifest, options.file)
+
+
+def _phase_path(site: Site, options: Namespace) -> str:
+    challenge = _choose("challenge", options.challenge, site.get("/challenges"))
+    phases = challenge["phases"]
+    if not options.phase:
+        phases = [phase for phase in phases if phase["state"] == "open"] or phases
+    return (
+        f"/challenges/{challenge['slug']}/phases/{_choose('phase', options.phase, phases)['slug']}"
+    )
+
+
+def _choose(kind: str, slug: str | None, known: list[dict[str, Any]]) -> dict[str, Any]:
+    """With no slug, only where there is no choice."""
+    matches = [one for one in known if slug in (None, one["slug"])]
+    if len(matches) != 1:
+        slugs = listed(one["slug"] for one in known) or "there is none"
+        raise Failure(f"Name a {kind} with --{kind}: {slugs}.")
+    return matches[0]

@@ -1,0 +1,59 @@
+from tests.sischallenge.people import at, leaderboard
+from tests.support import small_submission
+
+
+def standing():
+    return [entry["method"] for entry in leaderboard()["entries"]]
+
+
+def test_a_team_chooses_withdraws_and_restores(challenge, alice):
+    best, middle, worst = (
+        alice.submit(small_submission(n), method=f"m{n}")["id"] for n in range(3)
+    )
+    assert standing() == ["m0"]
+
+    alice.change(middle, chosen=True)
+    assert alice.change(worst, chosen=True).json()["on_leaderboard"]
+    assert standing() == ["m2"]
+    alice.change(worst, withdrawn=True)
+    assert standing() == ["m0"]
+    alice.browser.post(f"/submissions/{best}/choose/", {"withdrawn": "true"})
+    assert standing() == ["m1"]
+    alice.browser.post(f"/submissions/{best}/choose/", {"withdrawn": "false"})
+    assert standing() == ["m0"]
+
+
+def test_only_the_team_changes_a_submission_and_only_a_scored_one_stands(
+    challenge, alice, bob, organizer
+):
+    number, rejected = alice.submit()["id"], alice.submit(b"x")["id"]
+
+    assert [who.change(number, withdrawn=True).status_code for who in (bob, organizer)] == [404] * 2
+    assert bob.browser.post(f"/submissions/{number}/edit/", {"method": "x"}).status_code == 404
+    assert alice.change(rejected, chosen=True).status_code == 403
+
+
+def test_details_can_be_edited_and_links_must_be_web_addresses(challenge, alice):
+    number = alice.submit(method="Old", description="Kept")["id"]
+
+    assert alice.change(number, code_url="javascript:alert(1)").status_code == 422
+    alice.change(number, method="New", paper_url="example.org/paper")
+
+    [entry] = leaderboard()["entries"]
+    assert (entry["method"], entry["description"], entry["paper_url"]) == (
+        "New",
+        "Kept",
+        "https://example.org/paper",
+    )
+
+
+def test_an_anonymous_entry_is_named_when_the_phase_ends(import_bundle, alice, client):
+    import_bundle(phase={"closes": "2099-01-01T00:00:00Z"})
+    alice.submit(anonymous=True, method="alice-net", code_url="https://example.org/alice")
+
+    for page in ("", "phases/test/leaderboard/", "phases/test/leaderboard.csv"):
+        text = client.get(f"/challenges/mice/{page}").text
+        assert ("Anonymous" in text, "alice" in text) == (True, False)
+    assert "alice" not in str(leaderboard())
+    with at("2099-01-02 00:00"):
+        assert standing() == ["alice-net"]
