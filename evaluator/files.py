@@ -108,6 +108,12 @@ def is_litter(path: PurePosixPath) -> bool:
     return "__MACOSX" in path.parts or any(hidden)
 
 
+def sequence_name(path: PurePosixPath) -> str:
+    """Of `SEQUENCE.txt` or `SEQUENCE/gt/gt.txt`."""
+    in_gt_folder = len(path.parts) > 2 and path.stem.lower() == path.parent.name.lower() == "gt"
+    return path.parts[-3] if in_gt_folder else path.stem
+
+
 def _list_folder(folder: Path, limit: int) -> list[File]:
     def read(path: Path) -> bytes:
         with _reading(path):
@@ -160,8 +166,9 @@ def open_zip(stream: IO[bytes], name: str, limit: int) -> zipfile.ZipFile:
         if end_record and end_record[zipfile._ECD_SIZE] > limits.ZIP_DIRECTORY_BYTES:  # type: ignore[attr-defined]
             raise InvalidInput(f"{shown(name)} holds too many files. Pack only what is needed.")
         archive = zipfile.ZipFile(stream)
-        if any(entry.header_offset < 0 for entry in archive.infolist()):
-            raise zipfile.BadZipFile("an entry lies before the start")
+        size = stream.seek(0, os.SEEK_END)
+        if not all(0 <= entry.header_offset < size for entry in archive.infolist()):
+            raise zipfile.BadZipFile("an entry lies outside the file")
     for entry in archive.infolist():
         # zipfile unpacks other methods without bound, whatever size an entry declares.
         if entry.flag_bits & 1 or entry.compress_type not in (0, zipfile.ZIP_DEFLATED):

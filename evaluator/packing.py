@@ -10,7 +10,16 @@ from typing import IO
 
 from evaluator import limits
 from evaluator.errors import InvalidInput
-from evaluator.files import DAMAGE, GZIP_MAGIC, ZIP_MAGIC, is_litter, open_files, open_zip
+from evaluator.files import (
+    DAMAGE,
+    GZIP_MAGIC,
+    ZIP_MAGIC,
+    is_litter,
+    open_files,
+    open_zip,
+    sequence_name,
+)
+from evaluator.manifest import id_key
 
 READ_SUFFIXES = (".txt", ".ini", ".json")
 
@@ -45,13 +54,21 @@ def pack(path: Path, packed: IO[bytes]) -> str:
 
 
 def content_digest(stream: IO[bytes], name: str) -> str:
+    """MOTS files count with their sequence's name."""
+    parts = sorted(
+        digest + (id_key(sequence_name(path)) if path.suffix.lower() == ".txt" else "")
+        for path, digest in member_digests(stream, name)
+    )
+    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()
+
+
+def member_digests(stream: IO[bytes], name: str) -> list[tuple[PurePosixPath, str]]:
     """Streams the content, so memory stays flat. A damaged archive counts as a plain file."""
     try:
-        parts = sorted(_part(*member) for member in _members(stream, name))
+        return [(path, _digest(content)) for path, content in _members(stream, name)]
     except (InvalidInput, *DAMAGE):
         stream.seek(0)
-        parts = [_part(PurePosixPath(name), stream)]
-    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()
+        return [(PurePosixPath(name), _digest(stream))]
 
 
 def _members(
@@ -71,10 +88,8 @@ def _members(
         yield PurePosixPath(name), stream
 
 
-def _part(path: PurePosixPath, content: IO[bytes] | gzip.GzipFile) -> str:
+def _digest(content: IO[bytes] | gzip.GzipFile) -> str:
     digest = hashlib.sha256()
     while content.tell() <= limits.SUBMISSION_BYTES and (chunk := content.read(2**20)):
         digest.update(chunk)
-    return digest.hexdigest() + (
-        str(path) if path.suffix.lower() == ".txt" else ""
-    )  # names a sequence
+    return digest.hexdigest()

@@ -14,3 +14,7 @@ def warm_up() -> None:
     }
     # The twin tracks make a tie, which loads SciPy's solvers.
     evaluate(json.dumps(truth).encode(), json.dumps([track, track]).encode(), "mousesis-2025")
+
+
+if __name__ == "__main__":
+    warm_up()

@@ -13,6 +13,7 @@ class Site(AdminSite):
     site_header = f"{settings.SITE_NAME}: organizers"
     site_title = settings.SITE_NAME
     index_template = "admin/home.html"
+    enable_nav_sidebar = False  # dashboards lead everywhere, and lists need the room
     index_title = "Organize"
 
     def has_permission(self, request: HttpRequest) -> bool:

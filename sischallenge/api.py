@@ -1,14 +1,26 @@
 """The HTTP API. Every refusal is `{"detail": cause}`."""
 
+from typing import Any
+
+import msgspec
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
 from ninja.openapi.docs import Swagger
+from ninja.parser import Parser
 
 from sischallenge.accounts.authentication import TokenAuth
 from sischallenge.challenges.api import router
 from sischallenge.challenges.domain.refusals import Refusal
+from sischallenge.errors import not_found
+
+
+class StrictJSON(Parser):
+    def parse_body(self, request: HttpRequest) -> dict[str, Any]:
+        """Unlike the standard library, msgspec refuses text that no database could store."""
+        return msgspec.json.decode(request.body, type=dict[str, Any])
+
 
 api = NinjaAPI(
     title=f"{settings.SITE_NAME} API",
@@ -17,6 +29,7 @@ api = NinjaAPI(
     "`Authorization: Bearer TOKEN`. Rates are fractions, not percent.",
     urls_namespace="api",
     auth=TokenAuth(),
+    parser=StrictJSON(),
     docs=Swagger(settings={"validatorUrl": None}),
 )
 api.add_router("", router)
@@ -42,8 +55,8 @@ def unauthenticated(request: HttpRequest, _: AuthenticationError) -> HttpRespons
 
 
 @api.exception_handler(Http404)
-def not_found(request: HttpRequest, _: Http404) -> HttpResponse:
-    return refused(request, Refusal("Not found, or not yours to see.", status=404))
+def hidden(request: HttpRequest, error: Http404) -> HttpResponse:
+    return not_found(request, error)
 
 
 @api.exception_handler(ValidationError)

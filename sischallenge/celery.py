@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+import django
 from celery import Celery, signals
 from django.conf import settings
 
@@ -20,7 +21,7 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     worker_prefetch_multiplier=1,
-    worker_hijack_root_logger=False,
+    beat_sync_every=1,  # the file's age then tells whether beat is alive
     beat_schedule_filename=str(settings.DATA_DIR / "beat-schedule"),
     beat_schedule={
         "sweep": {
@@ -37,6 +38,12 @@ def compile_before_forking(**_: Any) -> None:
     """A new child has 4 s to start, which is less than compiling takes."""
     if not settings.REDIS_URL:
         raise SystemExit("Set REDIS_URL. Without Redis, `sischallenge serve` does the scoring.")
-    from evaluator.warmup import warm_up
+    django.setup()
+    from sischallenge.challenges.domain import worker
 
-    warm_up()
+    worker.prepare_process()
+
+
+@signals.setup_logging.connect  # type: ignore[untyped-decorator]
+def keep_the_sites_logging(**_: Any) -> None:
+    """Celery sets up no logging of its own once this signal has a receiver."""

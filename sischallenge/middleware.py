@@ -1,10 +1,11 @@
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 
 from evaluator import limits
 from sischallenge.challenges.domain import visibility
 from sischallenge.challenges.domain.submit import TOO_LARGE
+from sischallenge.errors import error_response, is_api
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -28,14 +29,20 @@ def limit_body_size(view: View) -> View:
     """Refuses before a byte is read. Django reads no more than Content-Length announces."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
+        if "chunked" in request.headers.get("Transfer-Encoding", "").lower():
+            return error_response(request, 411, "Send the request with a Content-Length.")
         announced = request.headers.get("Content-Length", "")
         size = int(announced) - ROOM_FOR_OTHER_FIELDS if announced.isdecimal() else 0
-        if size > limits.SUBMISSION_BYTES:
-            is_labels = request.path.startswith("/admin/") and visibility.may_use_admin(
-                request.user
-            )
-            if not is_labels or size > limits.GROUND_TRUTH_BYTES:
-                return JsonResponse({"detail": TOO_LARGE}, status=413)
+        # The API checks its token before it reads a body. Pages read it to check for CSRF.
+        if size > 0 and not is_api(request) and not request.user.is_authenticated:
+            return error_response(request, 403, "Sign in again, then repeat the upload.")
+        if size > limits.SUBMISSION_BYTES and not _may_be_labels(request, size):
+            return error_response(request, 413, TOO_LARGE)
         return view(request)
 
     return middleware
+
+
+def _may_be_labels(request: HttpRequest, size: int) -> bool:
+    is_organizer = request.path.startswith("/admin/") and visibility.may_use_admin(request.user)
+    return is_organizer and size <= limits.GROUND_TRUTH_BYTES

@@ -48,6 +48,7 @@ def serve(host: str, port: int, processes: int, when_ready: Callable[[], None]) 
         "preload_app": True,
         "control_socket_disable": True,
         "when_ready": lambda _: when_ready(),
+        "logconfig_dict": settings.LOGGING,
         "loglevel": "warning",
     }
     Supervisor(Application(options)).run()

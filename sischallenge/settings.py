@@ -27,6 +27,9 @@ ALLOWED_HOSTS = [HOSTNAME, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [BASE_URL]
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if HTTPS else None
+SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]  # asked from inside, past the proxy
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("SIS_PROXIES", 1 if HTTPS else 0)
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
 
 INSTALLED_APPS = [
@@ -94,9 +97,28 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
         "init_command": "PRAGMA journal_mode=WAL",
         "timeout": 30,
     }
+else:
+    # Without these, a database that vanishes with no goodbye would be waited for forever.
+    patience = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
+    DATABASES["default"]["OPTIONS"] = patience | DATABASES["default"].get("OPTIONS", {})
+CACHES = {
+    # Holds the rate limits, which every process must share, and which must outlast Redis.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "rate_limits",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 MEDIA_ROOT = DATA_DIR / "files"  # ground truth and uploads: no URL leads here
 FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"  # /tmp may be memory, or another file system
+FILE_UPLOAD_TEMP_DIR.mkdir(exist_ok=True)
+S3_BUCKET = env.str("SIS_S3_BUCKET", "")
+STORAGES = {
+    "default": {"BACKEND": f"sischallenge.storage.{'s3.Bucket' if S3_BUCKET else 'disk.Disk'}"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [PACKAGE / "static"]
 WHITENOISE_USE_FINDERS = True
@@ -133,13 +155,28 @@ ACCOUNT_USERNAME_BLACKLIST = [DEMO_ORGANIZER]
 # The queue
 LEASE_SECONDS = env.float("SIS_LEASE_SECONDS", 12)
 SCORING_SECONDS = env.float("SIS_SCORING_SECONDS", 600)
+SCORING_MEGABYTES = env.int("SIS_SCORING_MEGABYTES", 8192)
 MAX_ATTEMPTS = 3
 
+# Watching
+METRICS_TOKEN = env.str("SIS_METRICS_TOKEN", "")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": "%(levelname)s %(name)s %(process)d %(message)s",
+            "timestamp": True,
+        },
+    },
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": env.str("SIS_LOG_FORMAT", "") or "text",
+        }
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"sischallenge": {"level": "INFO"}},
+    "loggers": {"sischallenge": {"level": "INFO"}, "gunicorn.error": {"propagate": True}},
 }

@@ -1,6 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path
 
+from sischallenge import monitoring
 from sischallenge.api import api
 
 urlpatterns = [
@@ -9,4 +10,9 @@ urlpatterns = [
     path("accounts/", include("allauth.urls")),
     path("admin/", admin.site.urls),
     path("api/v1/", api.urls),
+    path("healthz", monitoring.health),
+    path("readyz", monitoring.readiness),
+    path("metrics", monitoring.metrics),
 ]
+handler404 = "sischallenge.errors.not_found"
+handler500 = "sischallenge.errors.server_error"

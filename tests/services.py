@@ -14,9 +14,14 @@ from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
+import boto3
 import psycopg2
 import redis
 from aiosmtpd.controller import Controller
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from tests.support import ROOT
 
 
 def free_port():
@@ -37,7 +42,9 @@ def eventually(attempt, seconds=60, errors=()):
 
 
 def program(name, also_in=""):
-    found = shutil.which(name, path=os.environ["PATH"] + os.pathsep + also_in)
+    found = shutil.which(
+        name, path=os.pathsep.join([os.environ["PATH"], str(ROOT / ".tools/bin"), also_in])
+    )
     assert found, f"{name} is not installed: see CONTRIBUTING.md."
     return found
 
@@ -125,7 +132,7 @@ class Postgres(Service):
 
     def start(self):
         command = [program("postgres", self.debian_folders), "-D", "data", "-p", self.port]
-        command += ["-h", "127.0.0.1", "-k", self.folder]
+        command += ["-h", "127.0.0.1", "-k", self.folder, "-c", "max_connections=300"]
         self.process = Process(command, self.folder / "log", **self.options)
         eventually(self.connect, errors=[psycopg2.OperationalError]).close()
 
@@ -146,6 +153,52 @@ class Postgres(Service):
         connection.cursor().execute(f"CREATE DATABASE {name}")
         connection.close()
         return self.url(name)
+
+
+class S3(Service):
+    """SeaweedFS, with one bucket."""
+
+    def prepare(self):
+        self.environment = {
+            "SIS_S3_BUCKET": "sis",
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.port}",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_ACCESS_KEY_ID": "tests",
+            "AWS_SECRET_ACCESS_KEY": "only-for-tests",
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+        self.command = [program("weed"), "server", "-s3", f"-dir={self.folder}", "-ip=127.0.0.1"]
+        self.command += [
+            "-ip.bind=127.0.0.1",
+            f"-s3.port={self.port}",
+            f"-s3.port.grpc={free_port()}",
+        ]
+        self.command += ["-s3.port.iceberg=0", "-master.volumeSizeLimitMB=64", "-volume.max=32"]
+        self.command += [
+            "-master.raftHashicorp",
+            "-master.telemetry=false",
+            "-volume.minFreeSpace=0",
+        ]
+        for part in ("master", "volume", "filer"):
+            self.command += [f"-{part}.port={free_port()}", f"-{part}.port.grpc={free_port()}"]
+
+    def start(self):
+        self.process = Process(self.command, self.folder / "log", env=os.environ | self.environment)
+        client = boto3.client(
+            "s3",
+            endpoint_url=self.environment["AWS_ENDPOINT_URL"],
+            region_name="us-east-1",
+            aws_access_key_id="tests",
+            aws_secret_access_key="only-for-tests",
+            config=Config(retries={"total_max_attempts": 1}),
+        )
+
+        def write():
+            if not client.list_buckets()["Buckets"]:
+                client.create_bucket(Bucket="sis")
+            return client.put_object(Bucket="sis", Key="ready", Body=b"x" * 10_000)
+
+        eventually(write, errors=[BotoCoreError, ClientError])
 
 
 class Mailbox:

@@ -1,11 +1,14 @@
 """A whole site as real processes, started by the commands that the docs give."""
 
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import httpx
+import psycopg2
 import yaml
 
 from tests.services import Process, eventually, free_port
@@ -27,7 +30,7 @@ class Site:
     def __init__(self, folder, programs=Path(sys.executable).parent, **settings):
         self.folder, self.programs, self.port = folder, programs, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        own = ("SIS_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")
+        own = ("SIS_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL", "AWS_")
         self.environment = {
             name: value for name, value in os.environ.items() if not name.startswith(own)
         }
@@ -63,6 +66,17 @@ class Site:
 
     def celery(self, *arguments):
         return self.start("celery", "-A", "sischallenge.celery", *arguments)
+
+    def query(self, sql):
+        """Reads the site's database directly."""
+        if url := self.environment.get("DATABASE_URL"):
+            connection = psycopg2.connect(url)
+        else:
+            connection = sqlite3.connect(Path(self.environment["SIS_DATA_DIR"], "db.sqlite3"))
+        with closing(connection):
+            cursor = connection.cursor()
+            cursor.execute(sql)
+            return cursor.fetchall()
 
     def import_bundle(self, **options):
         self.command("import_challenge", write_bundle(self.folder / "bundle", **options))

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from evaluator.errors import InvalidInput, listed, shown
-from evaluator.files import File
+from evaluator.files import File, sequence_name
 from evaluator.formats.mots_lines import read_lines, size_of, to_rows
 from evaluator.formats.rows import IGNORE_REGION, Contents, Rows, coverage_warnings
 from evaluator.manifest import Manifest, Sequence, id_key
@@ -51,8 +51,10 @@ def read_submission(files: list[File], manifest: Manifest) -> Contents:
             f"Found {listed(files) or 'no file'}."
         )
     known = manifest.by_key()
-    foreign = [_name_of(file) for file in texts if id_key(_name_of(file)) not in known]
-    wanted = _by_sequence([file for file in texts if id_key(_name_of(file)) in known])
+    foreign = [
+        sequence_name(file.path) for file in texts if id_key(sequence_name(file.path)) not in known
+    ]
+    wanted = _by_sequence([file for file in texts if id_key(sequence_name(file.path)) in known])
     found = {known[id_key(name)].id: file for name, file in wanted.items()}
     contents = {name: file.read() for name, file in found.items()}  # a zip is not thread-safe
 
@@ -72,22 +74,16 @@ def _class_numbers(manifest: Manifest) -> dict[int, int]:
     return {int(category): number for number, category in enumerate(manifest.categories)}
 
 
-def _name_of(file: File) -> str:
-    path = file.path
-    in_gt_folder = len(path.parts) > 2 and path.stem.lower() == path.parent.name.lower() == "gt"
-    return path.parts[-3] if in_gt_folder else path.stem
-
-
 def _by_sequence(files: list[File]) -> dict[str, File]:
     by_key: dict[str, File] = {}
     for file in files:
-        first = by_key.setdefault(id_key(_name_of(file)), file)
+        first = by_key.setdefault(id_key(sequence_name(file.path)), file)
         if first is not file:
+            name = shown(sequence_name(file.path))
             raise InvalidInput(
-                f"Found several files for sequence {shown(_name_of(file))}: {first} and {file}. "
-                "Keep only one."
+                f"Found several files for sequence {name}: {first} and {file}. Keep one."
             )
-    return {_name_of(file): file for file in by_key.values()}
+    return {sequence_name(file.path): file for file in by_key.values()}
 
 
 def _frame_ranges(files: list[File]) -> dict[str, tuple[int, int | None]]:

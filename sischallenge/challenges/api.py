@@ -2,16 +2,18 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Annotated, Any
 
+import msgspec
 from django.forms import BaseForm
-from django.http import Http404, HttpRequest
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from ninja import File, Form, Header, Query, Router, Status, UploadedFile
 from ninja.responses import codes_4xx
 
+from evaluator.errors import listed
 from sischallenge.accounts.authentication import TOKEN_OR_ANYONE, SignedInRequest
-from sischallenge.challenges import schemas
-from sischallenge.challenges.domain import choices, quota, teams, visibility
+from sischallenge.challenges import exports, schemas
+from sischallenge.challenges.domain import choices, memberships, quota, visibility
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.submit import submit
 from sischallenge.challenges.forms import MethodForm, UploadForm
@@ -46,7 +48,8 @@ def get_manifest(request: HttpRequest, challenge: str, phase: str) -> Any:
 )
 def get_leaderboard(request: HttpRequest, challenge: str, phase: str, division: str = "") -> Any:
     """Each team's standing submission, best first. Needs no token."""
-    return visibility.leaderboard(get_phase(request, challenge, phase), division=division)
+    board = visibility.leaderboard(get_phase(request, challenge, phase), division)
+    return HttpResponse(exports.as_json(board), "application/json")
 
 
 @router.get("/me", response={200: schemas.Me, **REFUSALS}, **OWN)
@@ -59,7 +62,7 @@ def get_me(request: SignedInRequest) -> Any:
 def get_quota(request: SignedInRequest, challenge: str, phase: str) -> Any:
     """What your team has left in each division. Null is no limit."""
     found = get_phase(request, challenge, phase)
-    team = teams.team_of(request.user, found.challenge)
+    team = memberships.team_of(request.user, found.challenge)
     return quota.by_division(found, team, request.user, timezone.now())
 
 
@@ -95,7 +98,7 @@ def list_submissions(
     page: Annotated[int, Query(ge=1, le=10**6)] = 1,
 ) -> Any:
     """Your teams' submissions, newest first and 50 to a page."""
-    own = visibility.submissions(request.user).filter(team__in=teams.teams_of(request.user))
+    own = visibility.submissions(request.user).filter(team__in=memberships.teams_of(request.user))
     if challenge:
         own = own.filter(phase__challenge__slug=challenge)
     return _describe(own[(page - 1) * PAGE_SIZE : page * PAGE_SIZE], request)
@@ -111,6 +114,8 @@ def get_submission(request: SignedInRequest, id: int) -> Any:
 def change_submission(request: SignedInRequest, id: int, changes: schemas.Changes) -> Any:
     """Choose it for the leaderboard, withdraw it, or describe it. Only the given fields change."""
     given = changes.dict(exclude_unset=True)
+    if unknown := msgspec.json.decode(request.body or b"{}").keys() - given.keys():
+        raise Refusal(f"Unknown fields: {listed(sorted(unknown))}.", status=422)
     valid = _cleaned(MethodForm(given))
     choices.change(
         get_own_submission(request, id), **{name: valid.get(name, given[name]) for name in given}

@@ -2,9 +2,10 @@
 
 import re
 
+import msgspec
+
 from evaluator.table import HEADLINE, format_score, to_csv
-from sischallenge.challenges import schemas
-from sischallenge.challenges.domain.visibility import Leaderboard
+from sischallenge.challenges.domain.standings import Leaderboard
 
 METRICS = (*HEADLINE, "DetA", "AssA", "LocA")
 LATEX_SIGNS = {
@@ -13,8 +14,17 @@ LATEX_SIGNS = {
 }  # fmt: skip
 
 
-def as_json(board: Leaderboard) -> str:
-    return schemas.LeaderboardOut.model_validate(board).model_dump_json(indent=2)
+def as_json(board: Leaderboard) -> bytes:
+    """In the shape of `schemas.LeaderboardOut`, which is slow to fill for a long leaderboard."""
+    published = [
+        {name: getattr(one, name) for name in ("name", "hota", "mota", "idf1", "citation", "url")}
+        | {"division": one.division and one.division.slug}
+        for one in board.published
+    ]
+    names = ("protocol", "final", "sequences", "entries", "references")
+    return msgspec.json.encode(
+        {name: getattr(board, name) for name in names} | {"published": published}
+    )
 
 
 def as_csv(board: Leaderboard) -> str:

@@ -113,7 +113,7 @@ class EntryOut(Schema):
 
 class PublishedOut(Schema):
     name: str
-    division: str | None = Field(None, validation_alias="division.slug")
+    division: str | None
     hota: float
     mota: float | None
     idf1: float | None

@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -35,7 +36,7 @@ def login(options: Namespace) -> Answer:
 
 def check(options: Namespace) -> Answer:
     site = Site(*saved_login.load())
-    warnings = _validate(site, _phase_path(site, options), options)
+    warnings = _validate(site, _phase_path(site, options), options.file)
     lines = [f"Warning: {warning}" for warning in warnings]
     return {"valid": True, "warnings": warnings}, "\n".join([*lines, f"{options.file} is valid."])
 
@@ -43,7 +44,9 @@ def check(options: Namespace) -> Answer:
 def submit(options: Namespace) -> Answer:
     site = Site(*saved_login.load())
     phase = _phase_path(site, options)
-    _validate(site, phase, options)
+    if options.file.exists() and not (options.file.is_file() or options.file.is_dir()):
+        raise Failure(f"{options.file} can be read only once. Save it to a file first.")
+    _validate(site, phase, options.file)
     fields = {name: value for name in UPLOAD_FIELDS if (value := getattr(options, name))}
     with tempfile.TemporaryFile() as packed:
         name = pack(options.file, packed)
@@ -71,12 +74,12 @@ def leaderboard(options: Namespace) -> Answer:
     return board, output.leaderboard(board)
 
 
-def _validate(site: Site, phase: str, options: Namespace) -> list[str]:
+def _validate(site: Site, phase: str, file: Path) -> list[str]:
     from evaluator.jit import announce_compiling
 
     manifest = site.get(f"{phase}/manifest")
     with announce_compiling():
-        return evaluator.check(manifest, options.file)
+        return evaluator.check(manifest, file)
 
 
 def _phase_path(site: Site, options: Namespace) -> str:

@@ -242,9 +242,9 @@ def test_the_dashboard_counts_rejections_and_flags_shared_files(challenge, organ
         ("`segmentations` has N entries, but the sequence has N frames", 2)
     ]
     listed = organizer.browser.get(
-        f"{ADMIN}submission/?phase__challenge__id__exact={challenge.pk}&shared=yes"
+        f"{ADMIN}submission/?phase__challenge__id__exact={challenge.pk}&flag=shared"
     )
-    assert listed.text.count("Same file as another team") == 2
+    assert listed.text.count("Same file as another team (") == 2
 
 
 def test_an_announcement_goes_to_the_page_and_to_each_participant(
@@ -280,3 +280,13 @@ def test_submissions_protect_their_challenge_from_deletion(challenge, organizer,
     Submission.objects.all().delete()
     organizer.browser.post(address, {"post": "yes"})
     assert not Challenge.objects.exists()
+
+
+def test_a_filter_for_a_challenge_without_rows_shows_none(import_bundle, organizer, alice):
+    rats = import_bundle(slug="rats")
+    rats.organizers.add(organizer.user)
+    alice.submit()
+
+    page = organizer.browser.get(f"{ADMIN}team/?challenge__id__exact={rats.pk}")
+
+    assert page.context["cl"].result_count == 0

@@ -73,7 +73,9 @@ def test_ids_are_read_as_text(db, tmp_path):
         ({"phase": {"private_sequences": [3], "public_labels": True}}, "cannot be public"),
         ({"phase": {"sequences": [3], "public_labels": True}}, "sequences beyond this phase's"),
         ({"phase": {"published": [{"name": "x", "hota": 62, "citation": "y"}]}}, "not percent"),
-        ({"downloads": [{"title": "Data", "file": "labels.json"}]}, "is a phase's ground truth"),
+        ({"downloads": [{"title": "Data", "file": "labels.json"}]}, "holds a phase's ground truth"),
+        ({"downloads": [{"title": "All", "file": "."}]}, "holds a phase's ground truth"),
+        ({"phase": {"ground_truth": "x" * 300}}, "is missing"),
         ({"downloads": [{"title": "Data", "url": "javascript:alert(1)"}]}, "valid URL"),
         ({"pages": [{"slug": "a", "title": "A", "file": "/etc/hostname"}]}, "lies outside"),
         ({"divisions": [{"slug": "a", "title": "A"}] * 2}, "needs a slug of its own"),
@@ -170,3 +172,14 @@ def test_the_example_names_its_missing_files_and_works_with_them(db, tmp_path, a
     assert "Not scored here" in client.get("/challenges/sis-2025/phases/test/leaderboard/").text
     assert client.get("/challenges/sis-2025/phases/development/labels/").status_code == 200
     assert client.get("/challenges/sis-2025/phases/test/labels/").status_code == 404
+
+
+def test_a_key_that_is_left_out_returns_to_its_default(import_bundle):
+    import_bundle(
+        summary="\ud83d\udc2d", phase={"sequences": [3], "private_sequences": [3], "daily_limit": 1}
+    )
+    assert Challenge.objects.get().summary == "\N{MOUSE FACE}"
+
+    phase = import_bundle().phases.get()
+
+    assert (phase.sequences, phase.private_sequences, phase.daily_limit) == ([], [], None)

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.sischallenge.people import at, leaderboard
 from tests.support import small_submission
 
@@ -57,3 +59,28 @@ def test_an_anonymous_entry_is_named_when_the_phase_ends(import_bundle, alice, c
     assert "alice" not in str(leaderboard())
     with at("2099-01-02 00:00"):
         assert standing() == ["alice-net"]
+
+
+def test_uploading_again_can_make_an_entry_anonymous(challenge, alice):
+    alice.submit()
+    alice.submit(anonymous=True)
+
+    assert leaderboard()["entries"][0]["team"] == "Anonymous"
+
+
+def test_a_final_ranking_changes_only_by_the_organizers_hand(import_bundle, organizer, alice):
+    number = alice.submit(method="Winner")["id"]
+    import_bundle(phase={"closes": "2020-01-01T00:00:00Z"})
+
+    assert alice.change(number, withdrawn=True).status_code == 403
+    alice.browser.post("/accounts/data/", {"username": "alice"})
+    assert standing() == ["Winner"]
+    organizer.browser.post(
+        "/admin/challenges/submission/", {"action": "remove", "_selected_action": number}
+    )
+    assert standing() == []
+
+
+@pytest.mark.parametrize("changes", [{"choosen": True}, {"method": "\ud800"}])
+def test_malformed_changes_are_refused(challenge, alice, changes):
+    assert alice.change(alice.submit()["id"], **changes).status_code in (400, 422)

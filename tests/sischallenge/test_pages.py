@@ -1,8 +1,10 @@
 import csv
+import re
 
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from sischallenge.challenges.views import pages
 from tests.sischallenge.people import DIVISIONS, leaderboard, results_file, score_all
 from tests.support import small_submission
 
@@ -109,3 +111,20 @@ def test_list_pages_make_a_constant_number_of_queries(import_bundle, organizer, 
         grow(number)
 
     assert {address: queries(address) for address in addresses} == before
+
+
+def test_a_long_leaderboard_has_pages_and_the_readers_row_is_on_each(
+    challenge, person, monkeypatch
+):
+    monkeypatch.setattr(pages, "ROWS_PER_PAGE", 2)
+    people = [person(f"team{shift}") for shift in range(4)]
+    for shift, who in enumerate(people):
+        who.submit(small_submission(shift))
+
+    def teams_on(page):
+        text = (
+            people[3].browser.get("/challenges/mice/phases/test/leaderboard/", {"page": page}).text
+        )
+        return re.findall(r"team\d", text.partition("<tbody>")[2])
+
+    assert (teams_on(1), teams_on(2)) == (["team0", "team1", "team3"], ["team2", "team3"])

@@ -7,7 +7,7 @@ import evaluator
 from sischallenge.challenges.domain import queue, results, worker
 from sischallenge.challenges.models import Result, Submission
 from tests.sischallenge.people import leaderboard, score_all
-from tests.support import small_submission, small_truth
+from tests.support import box, dataset, small_submission, small_truth, track
 
 
 def let_leases_run_out():
@@ -119,3 +119,43 @@ def test_submissions_come_back_after_wrong_labels_are_corrected(import_bundle, a
     score_all()
 
     assert alice.read(outcome["id"]) == outcome
+
+
+def test_a_failed_rescoring_holds_the_switch_until_it_is_retried(
+    import_bundle, organizer, alice, settings
+):
+    number = alice.submit(small_submission(shift=2))["id"]
+    before = leaderboard()
+    import_bundle(truth=lowered_truth())
+    settings.MAX_ATTEMPTS = 0
+    score_all()
+    settings.MAX_ATTEMPTS = 3
+    assert leaderboard() == before
+
+    retry = {"action": "retry", "_selected_action": number}
+    organizer.browser.post("/admin/challenges/submission/?flag=failed", retry)
+    score_all()
+
+    assert leaderboard()["entries"][0]["scores"]["HOTA"] == 1
+
+
+def test_a_rescoring_does_not_wait_for_a_deleted_account(import_bundle, alice):
+    import_bundle()
+    alice.submit()
+    import_bundle(protocol="mousesis-2025")
+
+    alice.browser.post("/accounts/data/", {"username": "alice"})
+
+    assert leaderboard()["protocol"] == "mousesis-2025"
+
+
+def test_a_file_that_fits_only_the_next_labels_costs_quota(import_bundle, alice, bob):
+    import_bundle(phase={"total_limit": 1})
+    bob.submit()
+    other = dataset([], {"50": 1})
+    import_bundle(truth=other, phase={"total_limit": 1})
+
+    alice.upload([track("50", [None])])
+    worker.score_next()
+
+    assert alice.upload([track("50", [box(1, 1)])]).status_code == 429

@@ -92,3 +92,13 @@ def test_a_team_submits_only_once_admitted(
 
     assert alice.upload().status_code == 202
     assert [mail.to for mail in mailoutbox] == [["olga@example.org"], ["alice@example.org"]]
+
+
+def test_a_check_does_not_stand_in_the_way_of_an_invitation(challenge, alice, bob):
+    alice.create_team("Mousers")
+    bob.submit(check_only=True)
+
+    bob.join(alice)
+    bob.submit()
+
+    assert ranking() == ["Mousers"]

@@ -229,3 +229,36 @@ def test_labels_can_be_downloaded_only_when_public(import_bundle, client):
     import_bundle(phase={"public_labels": True})
 
     assert client.get(address).getvalue() == as_json(small_truth())
+
+
+def test_old_labels_and_their_private_scores_stay_hidden_during_a_rescoring(
+    import_bundle, alice, client
+):
+    import_bundle(phase={"private_sequences": [3, 12]})
+    number = alice.submit()["id"]
+
+    import_bundle(truth=small_truth() | {"annotations": []}, phase={"public_labels": True})
+
+    assert (ranking(), alice.read(number)["scores"]) == ([], None)
+    assert client.get("/challenges/mice/phases/test/labels/").status_code == 404
+    score_all()
+    assert client.get("/challenges/mice/phases/test/labels/").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("test", "after"), [({}, {}), ({"closes": "2020-01-01T00:00Z"}, {"opens": "2099-01-01T00:00Z"})]
+)
+def test_a_later_phase_does_not_publish_labels_early(import_bundle, client, test, after):
+    import_bundle(
+        phases=phases(
+            {"slug": "after", "public_labels": True, **after}, private_sequences=[], **test
+        )
+    )
+
+    assert client.get("/challenges/mice/phases/after/labels/").status_code == 404
+
+
+def test_the_reveal_closes_the_phase(import_bundle, alice):
+    import_bundle(phases=phases(reveal="2020-01-01T00:00Z"))
+
+    assert "was revealed" in alice.upload().json()["detail"]

@@ -107,5 +107,11 @@ class OrganizerAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return TemplateResponse(request, "admin/action_form.html", context)
 
 
-CHALLENGE_FILTER = ("challenge", admin.RelatedOnlyFieldListFilter)
-PHASE_FILTER = ("phase", admin.RelatedOnlyFieldListFilter)
+class OwnFilter(admin.RelatedOnlyFieldListFilter):
+    def has_output(self) -> bool:
+        """Django ignores a filter with one choice, even when the address asks for another."""
+        return bool(self.lookup_val) or super().has_output()
+
+
+CHALLENGE_FILTER = ("challenge", OwnFilter)
+PHASE_FILTER = ("phase", OwnFilter)

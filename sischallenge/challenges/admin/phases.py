@@ -10,7 +10,7 @@ from django.urls import URLPattern, path
 
 from sischallenge.accounts.authentication import SignedInRequest
 from sischallenge.challenges.admin.base import CHALLENGE_FILTER, OrganizerAdmin
-from sischallenge.challenges.domain import ground_truth, results, schedule
+from sischallenge.challenges.domain import ground_truth, results, schedule, visibility
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.submit import submit_reference
 from sischallenge.challenges.forms import ReferenceForm
@@ -41,6 +41,7 @@ class PhaseAdmin(OrganizerAdmin):
         context = {
             "truth": truth,
             "sequences": zip(truth.manifest["sequences"], truth.summary, strict=True),
+            "withheld": phase.public_labels and not visibility.public_labels(phase),
             "progress": results.rescoring_progress(phase),
         }
         return render_to_string("admin/ground_truth_summary.html", context)
@@ -71,7 +72,10 @@ class PhaseAdmin(OrganizerAdmin):
         return own + super().get_urls()
 
     def reveal(self, request: HttpRequest, object_id: int) -> HttpResponse:
-        text = "Everyone will see the scores on its private sequences. This cannot be undone."
+        text = (
+            "Everyone will see the scores on its private sequences, and it will take no more "
+            "uploads. This cannot be undone."
+        )
         return self._confirm(request, object_id, "Reveal", text, schedule.reveal, "Revealed")
 
     def rescore(self, request: HttpRequest, object_id: int) -> HttpResponse:

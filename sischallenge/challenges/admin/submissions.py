@@ -1,24 +1,24 @@
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from sischallenge.challenges.admin.base import PHASE_FILTER, OrganizerAdmin
+from sischallenge.challenges.admin.base import PHASE_FILTER, OrganizerAdmin, OwnFilter
 from sischallenge.challenges.domain import choices, results, statistics
-from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.models import Submission
 
 
-class SharedFilter(admin.SimpleListFilter):
-    title = "content"
-    parameter_name = "shared"
+class FlagFilter(admin.SimpleListFilter):
+    title = parameter_name = "flag"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [("yes", "Same as another team's")]
+        return [("shared", "Same file as another team"), ("failed", "Failed, re-scoring included")]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
-        return queryset.filter(is_shared=True).order_by("digest") if self.value() else queryset
+        if self.value() == "shared":
+            return queryset.filter(is_shared=True).order_by("digest")
+        return queryset.filter(statistics.has_failed()) if self.value() else queryset
 
 
 @admin.register(Submission)
@@ -26,28 +26,28 @@ class SubmissionAdmin(OrganizerAdmin):
     path_to_challenge = ("phase", "challenge")
     fixed_fields = ()
     allows = set()
-    actions = ["retry", "withdraw"]
+    actions = ["retry", "remove", "put_back"]
     list_display = [
         "__str__",
         "team",
-        "phase",
-        "division",
-        "method",
-        "arrived_at",
         "status",
         "flag",
+        "phase",
+        "division",
+        "arrived_at",
     ]
     list_select_related = ["team", "division", "phase__challenge"]
     list_filter = [
         "status",
-        SharedFilter,
+        FlagFilter,
         PHASE_FILTER,
-        ("phase__challenge", admin.RelatedOnlyFieldListFilter),
+        ("phase__challenge", OwnFilter),
     ]
     search_fields = ["team__name", "method"]
     fields = [
         "phase", "team", "division", "author", "method", "description", "paper_url", "code_url",
-        "file_name", "size", "digest", "arrived_at", "status", "chosen", "withdrawn", "anonymous",
+        "file_name", "size", "digest", "arrived_at", "status", "chosen", "withdrawn", "removed",
+        "anonymous",
     ]  # fmt: skip
 
     def get_queryset(self, request: HttpRequest) -> Any:
@@ -66,12 +66,19 @@ class SubmissionAdmin(OrganizerAdmin):
             self.audit(request, submission, "Retried")
         self.message_user(request, f"Queued {len(retried)} again. Only failed ones can be.")
 
-    @admin.action(description="Withdraw the selected submissions from the leaderboard")
-    def withdraw(self, request: HttpRequest, queryset: QuerySet[Submission]) -> None:
-        for submission in queryset:
-            try:
-                choices.change(submission, withdrawn=True)
-            except Refusal as refusal:
-                self.message_user(request, f"{submission}: {refusal}", messages.ERROR)
-            else:
-                self.audit(request, submission, "Withdrew")
+    @admin.action(description="Remove the selected submissions from the leaderboard")
+    def remove(self, request: HttpRequest, queryset: QuerySet[Submission]) -> None:
+        self._set_removed(request, queryset, True, "Removed")
+
+    @admin.action(description="Put the selected removed submissions back")
+    def put_back(self, request: HttpRequest, queryset: QuerySet[Submission]) -> None:
+        self._set_removed(request, queryset, False, "Put back")
+
+    def _set_removed(
+        self, request: HttpRequest, queryset: QuerySet[Submission], removed: bool, verb: str
+    ) -> None:
+        changed = list(queryset.exclude(removed=removed))
+        for submission in changed:
+            choices.set_removed(submission, removed)
+            self.audit(request, submission, verb)
+        self.message_user(request, f"{verb} {len(changed)}.")

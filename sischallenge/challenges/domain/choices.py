@@ -5,15 +5,10 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from sischallenge.challenges.domain import ranking, schedule
+from sischallenge.challenges.domain import ranking, results, schedule
 from sischallenge.challenges.domain.locks import locked
 from sischallenge.challenges.domain.refusals import Refusal
-from sischallenge.challenges.models import Phase, Status, Submission, Team
-
-
-def are_final(phase: Phase) -> bool:
-    """Once private scores are known, choosing by them would undo their purpose."""
-    return bool(phase.private_sequences) and schedule.is_revealed(phase)
+from sischallenge.challenges.models import Status, Submission, Team
 
 
 @transaction.atomic
@@ -21,8 +16,8 @@ def change(submission: Submission, **changes: Any) -> None:
     """Sets `chosen`, `withdrawn`, `anonymous` or the method's details."""
     phase = submission.phase = locked(submission.phase)
     if changes.keys() & {"chosen", "withdrawn"}:
-        if are_final(phase):
-            raise Refusal("The final leaderboard is revealed, so its entries cannot change.")
+        if schedule.has_ended(phase):
+            raise Refusal("The phase has ended, so its entries cannot change.")
         if submission.status != Status.SCORED:
             raise Refusal("Only a scored submission can be chosen or withdrawn.")
     if changes.get("withdrawn"):
@@ -35,9 +30,18 @@ def change(submission: Submission, **changes: Any) -> None:
     ranking.update_team(phase, submission.team_id)
 
 
+@transaction.atomic
+def set_removed(submission: Submission, removed: bool) -> None:
+    """An organizer's decision, which holds at any time and which the team cannot undo."""
+    phase = locked(submission.phase)
+    Submission.objects.filter(pk=submission.pk).update(removed=removed)
+    ranking.update_team(phase, submission.team_id)
+    results.switch_when_rescored(phase)
+
+
 def withdraw_from_open_phases(team: Team) -> None:
     for phase in team.challenge.phases.all():
-        if schedule.state(phase, timezone.now()) != "closed" and not are_final(phase):
+        if schedule.state(phase, timezone.now()) != "closed":
             phase = locked(phase)
             phase.submissions.filter(team=team).update(withdrawn=True, chosen=False)
             ranking.update_team(phase, team.pk)

@@ -1,12 +1,14 @@
 """A phase's labels: validating, replacing and loading them."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
 from django.core.files import File
+from django.core.files.storage import default_storage
 from django.db import transaction
 
 import evaluator
@@ -52,13 +54,19 @@ def newest(phase: Phase) -> GroundTruth | None:
 
 
 @transaction.atomic
-def replace(phase: Phase, candidate: Candidate) -> None:
-    """Other labels, or another protocol, mean that every submission is scored again."""
+def replace(phase: Phase, candidate: Candidate, private_before: Iterable[str] = ()) -> None:
+    """Other labels, or another protocol, mean that every submission is scored again.
+
+    Meanwhile the old labels are in use, and what was `private_before` in them stays so.
+    """
     phase = locked(phase)
     manifest = candidate.manifest.to_dict() | {"protocol": candidate.protocol}
     old = newest(phase)
     if old and (old.sha256, old.manifest) == (candidate.sha256, manifest):
         return
+    if in_use := phase.ground_truth:
+        in_use.private_until_replaced = sorted({*in_use.private_until_replaced, *private_before})
+        in_use.save()
     truth = GroundTruth(
         phase=phase,
         sha256=candidate.sha256,
@@ -76,22 +84,30 @@ def rescore(phase: Phase) -> None:
     """Scores everything again on the same labels, as after an upgrade of the evaluator."""
     phase = locked(phase)
     if truth := newest(phase):
-        truth.pk = None
+        truth.pk, truth.private_until_replaced = None, []
         truth.save()
         results.start_rescoring(phase, truth)
 
 
+@dataclass(frozen=True)
+class _Content:
+    sha256: str
+    name: str  # a lone MOTS file's name is its sequence
+    protocol: str
+    path: str = field(compare=False)
+
+
 def parsed(truth: GroundTruth) -> evaluator.GroundTruth:
-    return _parse(truth.file.name, truth.protocol)
+    path = str(truth.file)
+    return _parse(_Content(truth.sha256, PurePath(path).name, truth.protocol, path))
 
 
 @lru_cache(maxsize=CACHED_GROUND_TRUTHS)
-def _parse(name: str, protocol: str) -> evaluator.GroundTruth:
-    """A stored name never gets other content."""
+def _parse(content: _Content) -> evaluator.GroundTruth:
     try:
-        with GroundTruth.file.field.storage.open(name) as file:
+        with default_storage.open(content.path) as file:
             labels = evaluator.load_ground_truth(file)
-        labels.labels(protocol)
+        labels.labels(content.protocol)
     except evaluator.InvalidInput as error:  # must never reach a participant as a rejection
-        raise RuntimeError(f"The stored ground truth {name} is damaged") from error
+        raise RuntimeError(f"The stored ground truth {content.path} is damaged") from error
     return labels

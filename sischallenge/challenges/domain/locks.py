@@ -2,6 +2,8 @@
 
 from typing import TypeVar
 
+from django.conf import settings
+from django.db import connection
 from django.db.models import Model
 
 Row = TypeVar("Row", bound=Model)
@@ -10,3 +12,13 @@ Row = TypeVar("Row", bound=Model)
 def locked(row: Row) -> Row:
     """A fresh copy of the row. Others can still insert rows that refer to it."""
     return type(row)._default_manager.select_for_update(no_key=True).get(pk=row.pk)
+
+
+def release_locks_if_frozen() -> None:
+    """Has PostgreSQL end this transaction, should its process stall for longer than a lease."""
+    if connection.vendor == "postgresql":
+        milliseconds = str(int(1000 * settings.LEASE_SECONDS))
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT set_config('idle_in_transaction_session_timeout', %s, true)", [milliseconds]
+            )

@@ -20,7 +20,6 @@ from sischallenge.challenges.models import Status, Submission
 logger = logging.getLogger(__name__)
 
 RESCORING = 1_000_000  # behind every new submission
-UNLEASED: dict[str, Any] = {"lease": None, "leased_until": None}
 
 
 def enqueue(submission: Submission) -> None:
@@ -59,12 +58,18 @@ def renew(submission: Submission) -> None:
     still_leased(submission).update(leased_until=_lease_end())
 
 
-def put_back(submission: Submission, *, counts_as_attempt: bool) -> None:
-    """After an outage the lease is left to run out, which spaces the retries."""
-    changes = UNLEASED if counts_as_attempt else {"attempts": F("attempts") - 1}
-    still_leased(submission).update(
-        status=_replace_status(Status.RUNNING, Status.QUEUED), **changes
-    )
+def put_back(submission: Submission) -> None:
+    status = _replace_status(Status.RUNNING, Status.QUEUED)
+    still_leased(submission).update(status=status, lease=None, leased_until=None)
+
+
+def put_back_after_outage(submission: Submission) -> None:
+    """It was no attempt. The lease is left to run out, which spaces the retries."""
+    with transaction.atomic():
+        Submission.objects.filter(pk=submission.pk, attempts__gt=0).update(
+            attempts=F("attempts") - 1
+        )
+        still_leased(submission).update(status=_replace_status(Status.RUNNING, Status.QUEUED))
 
 
 def wake_on_commit() -> None:

@@ -10,7 +10,15 @@ from django.db.models import Q, QuerySet
 from sischallenge.accounts.models import User
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.schedule import as_stated
-from sischallenge.challenges.models import Division, Membership, Phase, Status, Submission, Team
+from sischallenge.challenges.models import (
+    Division,
+    Membership,
+    Phase,
+    Result,
+    Status,
+    Submission,
+    Team,
+)
 
 COUNTED = Q(status__in=(Status.QUEUED, Status.RUNNING, Status.SCORED), check_only=False)
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
@@ -42,7 +50,14 @@ def quota(
     phase: Phase, division: Division | None, team: Team | None, user: User | None, now: datetime
 ) -> Quota:
     today = now.astimezone(UTC).date()
-    counted = charged_to(phase, team, user).filter(COUNTED, division=division)
+    # During a re-scoring, a file that the old labels rejected may yet count under the new ones.
+    scored_next = Result.objects.filter(
+        ground_truth=phase.next_ground_truth_id, status=Status.SCORED
+    )
+    undecided = Q(check_only=False, priority__isnull=False) | Q(
+        pk__in=scored_next.values("submission")
+    )
+    counted = charged_to(phase, team, user).filter(COUNTED | undecided, division=division)
     used = Counter(time.date() for time in counted.values_list("arrived_at", flat=True))
     extra = sum(phase.grants.filter(team=team).values_list("extra_submissions", flat=True))
     left_today = left_in_all = None

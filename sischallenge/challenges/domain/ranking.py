@@ -4,15 +4,19 @@ Nothing here knows what is hidden: `visibility` states a basis, and entries are 
 it differs from the one that they were computed on.
 """
 
-from collections.abc import Container
-from typing import TypedDict
+import hashlib
+import json
+from collections.abc import Container, Iterable
+from datetime import datetime
+from typing import NamedTuple, TypedDict
+from uuid import uuid4
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 import evaluator
 from sischallenge.challenges.domain.locks import locked
-from sischallenge.challenges.models import Entry, Phase, Result, Status, Submission
+from sischallenge.challenges.models import Entry, Phase, Result, Status, Submission, Team
 
 
 class Basis(TypedDict):
@@ -21,95 +25,115 @@ class Basis(TypedDict):
     show: list[str]  # the sequences that an entry's scores come from
 
 
+class Row(NamedTuple):
+    """An entry with all that a leaderboard could say of it."""
+
+    submission: int
+    team_id: int
+    team: str
+    is_reference: bool
+    division: str | None
+    arrived_at: datetime
+    anonymous: bool
+    method: str
+    description: str
+    paper_url: str
+    code_url: str
+    scores: dict[str, float]
+
+
+ROW_PATHS = ("id", "team", "team__name", "team__is_reference", "division__slug", *Row._fields[5:-1])
+BATCH = 200
+
+
 def report_on(result: Result, sequences: Container[str] | None) -> evaluator.Report:
     return evaluator.Report.from_tallies("", result.tallies, sequences)
 
 
-def entries(phase: Phase, basis: Basis) -> list[Entry]:
-    refresh(phase, basis)
-    return _best_first(list(phase.entries.select_related("team", "submission")))
+def set_public_hota(result: Result, sequences: list[str]) -> None:
+    result.public_hota = report_on(result, sequences).combined["HOTA"] if sequences else None
+    result.public_sequences = _digest(sequences)
 
 
-def preview(phase: Phase, basis: Basis, show: list[str]) -> list[Entry]:
-    """The same submissions, by their scores on other sequences. Nothing is stored."""
-    refresh(phase, basis)
-    return _best_first(_compute(phase.submissions.all(), basis | {"show": show}))
+def entries(phase: Phase) -> list[Row]:
+    """As of the last `refresh`."""
+    stored = phase.entries.values_list(*(f"submission__{path}" for path in ROW_PATHS), "scores")
+    return _best_first(Row(*values) for values in stored)
 
 
-def update(submission: Submission) -> None:
-    """After a new result. The phase must be locked."""
-    if _is_current(submission.phase):
-        submission.public_hota = _public_hota(submission, submission.phase.ranked_on)
-        submission.save(update_fields=["public_hota"])
-        update_team(submission.phase, submission.team_id)
+def preview(phase: Phase, basis: Basis) -> list[Row]:
+    """The entries on another basis. They are not stored."""
+    computed = {
+        entry.submission_id: entry.scores for entry in _compute(phase.submissions.all(), basis)
+    }
+    described = phase.submissions.filter(pk__in=computed).values_list(*ROW_PATHS)
+    return _best_first(Row._make([*values, computed[values[0]]]) for values in described)
 
 
 def update_team(phase: Phase, team_id: int) -> None:
     """`phase` must be locked."""
-    if _is_current(phase):
-        phase.entries.filter(team=team_id).delete()
-        Entry.objects.bulk_create(_compute(phase.submissions.filter(team=team_id), phase.ranked_on))
+    if phase.ranked_on and phase.ranked_on["ground_truth"] == phase.ground_truth_id:
+        _replace_entries(phase, team=team_id)
 
 
 def refresh(phase: Phase, basis: Basis) -> None:
-    if phase.ranked_on != basis:
-        _rebuild(phase, basis)
-
-
-def _is_current(phase: Phase) -> bool:
-    return bool(phase.ranked_on) and phase.ranked_on["ground_truth"] == phase.ground_truth_id
-
-
-def _best_first(rows: list[Entry]) -> list[Entry]:
-    return sorted(rows, key=lambda row: (-row.hota, row.submission.arrived_at, row.submission_id))
-
-
-@transaction.atomic
-def _rebuild(stale: Phase, basis: Basis) -> None:
-    phase = locked(stale)
-    if phase.ranked_on == basis or phase.ground_truth_id != basis["ground_truth"]:
+    if phase.ranked_on == basis:
         return
-    if not _is_current(phase) or phase.ranked_on["choose_by"] != basis["choose_by"]:
-        scored = phase.submissions.filter(status=Status.SCORED).select_related("result")
-        changed = [
-            Submission(pk=one.pk, public_hota=_public_hota(one, basis))
-            for one in scored.iterator(500)
-        ]
-        Submission.objects.bulk_update(changed, ["public_hota"], batch_size=200)
-    phase.entries.all().delete()
-    Entry.objects.bulk_create(_compute(phase.submissions.all(), basis))
-    stale.ranked_on = phase.ranked_on = basis
-    phase.save(update_fields=["ranked_on"])
+    with transaction.atomic():
+        current = locked(phase)
+        if current.ranked_on != basis and current.ground_truth_id == basis["ground_truth"]:
+            current.ranked_on = basis
+            _replace_entries(current)
+    phase.ranked_on, phase.revision = current.ranked_on, current.revision
 
 
-def _public_hota(submission: Submission, basis: Basis) -> float | None:
-    if submission.status != Status.SCORED or not submission.result or not basis["choose_by"]:
-        return None
-    return report_on(submission.result, basis["choose_by"]).combined["HOTA"]
+def _replace_entries(phase: Phase, **which: int) -> None:
+    phase.entries.filter(**which).delete()
+    Entry.objects.bulk_create(_compute(phase.submissions.filter(**which), phase.ranked_on))
+    phase.revision = uuid4()
+    phase.save(update_fields=["ranked_on", "revision"])
+
+
+def _best_first(rows: Iterable[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: (-row.scores["HOTA"], row.arrived_at, row.submission))
+
+
+def _digest(sequences: list[str]) -> str:
+    return hashlib.sha256(json.dumps(sequences).encode()).hexdigest()
+
+
+def _update_public_hota(submissions: QuerySet[Submission], sequences: list[str]) -> None:
+    results = Result.objects.filter(pk__in=submissions.values("result"))
+    stale = list(results.exclude(public_sequences=_digest(sequences)).values_list("pk", flat=True))
+    for start in range(0, len(stale), BATCH):
+        batch = list(Result.objects.filter(pk__in=stale[start : start + BATCH]))
+        for result in batch:
+            set_public_hota(result, sequences)
+        Result.objects.bulk_update(batch, ["public_hota", "public_sequences"])
 
 
 def _compute(submissions: QuerySet[Submission], basis: Basis) -> list[Entry]:
     """The team's own choice stands; or else the best public HOTA; or else the latest."""
     if not basis["show"]:
         return []
-    eligible = submissions.filter(status=Status.SCORED, withdrawn=False, team__disqualification="")
-    order = (F("public_hota").desc(), "arrived_at") if basis["choose_by"] else ("-arrived_at",)
+    eligible = submissions.filter(
+        status=Status.SCORED, withdrawn=False, removed=False, team__disqualification=""
+    ).exclude(team__admission=Team.Admission.DECLINED)
+    _update_public_hota(eligible, basis["choose_by"])
+    order = ("-result__public_hota", "arrived_at") if basis["choose_by"] else ("-arrived_at",)
     standing: dict[tuple[int, int | None], int] = {}
     for team, division, number in eligible.order_by("-chosen", *order).values_list(
         "team", "division", "pk"
     ):
         standing.setdefault((team, division), number)
-    chosen = Submission.objects.select_related("result", "team").in_bulk(standing.values())
-    return [_entry(one, one.result, basis) for one in chosen.values() if one.result]
-
-
-def _entry(submission: Submission, result: Result, basis: Basis) -> Entry:
-    scores = report_on(result, basis["show"]).combined
-    return Entry(
-        phase_id=submission.phase_id,
-        team=submission.team,
-        division_id=submission.division_id,
-        submission=submission,
-        hota=scores["HOTA"],
-        scores=scores,
-    )
+    chosen = Submission.objects.select_related("result").in_bulk(standing.values())
+    return [
+        Entry(
+            phase_id=one.phase_id,
+            team_id=one.team_id,
+            submission=one,
+            scores=report_on(one.result, basis["show"]).combined,
+        )
+        for one in chosen.values()
+        if one.result
+    ]

@@ -3,8 +3,8 @@
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
 
-from sischallenge.challenges.domain import notify, queue, ranking
-from sischallenge.challenges.domain.locks import locked
+from sischallenge.challenges.domain import notify, queue, ranking, visibility
+from sischallenge.challenges.domain.locks import locked, release_locks_if_frozen
 from sischallenge.challenges.models import GroundTruth, Phase, Result, Status, Submission
 
 
@@ -18,12 +18,17 @@ def next_to_score_against(submission: Submission) -> GroundTruth | None:
 @transaction.atomic
 def record(claimed: Submission, result: Result | None) -> None:
     """Does nothing if the lease has passed to another worker."""
+    release_locks_if_frozen()
     phase = locked(claimed.phase)
     submission = queue.still_leased(claimed).select_for_update(no_key=True).first()
     if submission is None:
         return
     submission.phase = phase
     if result:
+        if result.status == Status.SCORED:  # now, so that a switch need not do it for all at once
+            ranking.set_public_hota(
+                result, visibility.basis(phase, result.ground_truth)["choose_by"]
+            )
         result.save()
         if result.status == Status.FAILED:
             text = f"{submission} could not be scored. Its cause is in the worker's log."
@@ -37,20 +42,24 @@ def record(claimed: Submission, result: Result | None) -> None:
         submission.priority = queue.RESCORING if next_to_score_against(submission) else None
     submission.lease, submission.leased_until, submission.attempts = None, None, 0
     submission.save()
-    ranking.update(submission)
+    ranking.update_team(phase, submission.team_id)
     switch_when_rescored(phase)
 
 
 @transaction.atomic
 def retry(failed: Submission) -> bool:
     """It keeps its arrival time, and no limit applies. Returns whether it had failed."""
-    locked(failed.phase)
-    submission = locked(failed)
-    if submission.status != Status.FAILED:
+    phase, submission = locked(failed.phase), locked(failed)
+    again = submission.results.filter(status=Status.FAILED, ground_truth=phase.next_ground_truth)
+    if submission.status == Status.FAILED:
+        submission.result, submission.lease, submission.leased_until = None, None, None
+        submission.results.filter(status=Status.FAILED).delete()
+        queue.enqueue(submission)
+    elif again.delete()[0]:
+        Submission.objects.filter(pk=submission.pk).update(priority=queue.RESCORING)
+        queue.wake_on_commit()
+    else:
         return False
-    submission.result, submission.lease, submission.leased_until = None, None, None
-    submission.results.filter(status=Status.FAILED).delete()
-    queue.enqueue(submission)
     return True
 
 
@@ -69,6 +78,9 @@ def switch_when_rescored(phase: Phase) -> None:
     truth = phase.next_ground_truth
     if truth is None or phase.submissions.filter(priority=queue.RESCORING).exists():
         return
+    failures = truth.results.filter(status=Status.FAILED, submission__status=Status.SCORED)
+    if failures.filter(submission__removed=False).exists():
+        return  # our fault must not cost a team its entry: organizers retry it, or remove it
     phase.ground_truth, phase.next_ground_truth = truth, None
     phase.save(update_fields=["ground_truth", "next_ground_truth"])
     results = Result.objects.filter(submission=OuterRef("pk"), ground_truth=truth)
@@ -81,5 +93,6 @@ def rescoring_progress(phase: Phase) -> tuple[int, int] | None:
     """How many are done, and of how many."""
     if phase.next_ground_truth is None:
         return None
-    done = phase.next_ground_truth.results.count()
-    return done, done + phase.submissions.filter(priority__isnull=False).count()
+    tried = phase.next_ground_truth.results
+    waiting = phase.submissions.filter(priority__isnull=False).count()
+    return tried.exclude(status=Status.FAILED).count(), tried.count() + waiting

@@ -23,19 +23,22 @@ def state(
     """The deadline's own second is still in time: 23:59:59 means until midnight."""
     if phase.opens and now < phase.opens:
         return "upcoming"
+    if phase.private_sequences and is_revealed(phase, now):
+        return "closed"  # or a team could tune to scores that were meant to be private
     closes = deadline(phase, team)
     return "closed" if closes and now.replace(microsecond=0) > closes else "open"
 
 
-def is_revealed(phase: Phase) -> bool:
-    return phase.revealed or bool(phase.reveal and phase.reveal <= datetime.now(UTC))
+def is_revealed(phase: Phase, now: datetime | None = None) -> bool:
+    return phase.revealed or bool(phase.reveal and phase.reveal <= (now or datetime.now(UTC)))
 
 
 def has_ended(phase: Phase) -> bool:
-    """Its ranking is final: revealed if it has private sequences, and otherwise closed."""
+    """Its ranking is final: revealed if it has private sequences, and otherwise closed to all."""
     if phase.private_sequences:
         return is_revealed(phase)
-    return state(phase, datetime.now(UTC)) == "closed"
+    now = datetime.now(UTC)
+    return state(phase, now) == "closed" and not phase.grants.filter(closes__gte=now).exists()
 
 
 def reveal(phase: Phase) -> None:
@@ -55,8 +58,10 @@ def require_open(phase: Phase, team: Team | None, now: datetime) -> None:
     found = state(phase, now, team)
     if found == "upcoming" and phase.opens:
         raise Refusal(f"This phase opens on {as_stated(phase.opens, phase.utc_offset)}.")
-    if found == "closed" and (closes := deadline(phase, team)):
-        raise Refusal(f"This phase closed on {as_stated(closes, phase.utc_offset)}.")
+    if found == "closed":
+        closes = deadline(phase, team)
+        passed = closes and closes < now and f"on {as_stated(closes, phase.utc_offset)}"
+        raise Refusal(f"This phase closed {passed or 'when its final leaderboard was revealed'}.")
 
 
 def in_zone(time: datetime, utc_offset: int) -> datetime:

@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import date, timedelta
 from typing import Any
 
-from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
@@ -25,6 +25,14 @@ def is_shared() -> Q:
     return entered & Q(Exists(twins.exclude(team=OuterRef("team"))))
 
 
+def has_failed() -> Q:
+    """A failed re-scoring leaves the status as it was."""
+    again = Result.objects.filter(
+        status=Status.FAILED, ground_truth=F("submission__phase__next_ground_truth")
+    )
+    return Q(status=Status.FAILED) | Q(pk__in=again.values("submission"))
+
+
 def overview(challenge: Challenge) -> dict[str, Any]:
     submissions = Submission.objects.filter(phase__challenge=challenge)
     pending = Q(status__in=(Status.QUEUED, Status.RUNNING))
@@ -34,11 +42,11 @@ def overview(challenge: Challenge) -> dict[str, Any]:
         "pending_teams": teams.filter(admission=Team.Admission.PENDING).count(),
         "participants": challenge.memberships.filter(left_at=None).count(),
         "shared": submissions.filter(is_shared()).count(),
+        "failed": submissions.filter(has_failed()).count(),
         "days": _by_day(submissions.filter(check_only=False)),
         "rejections": _commonest_rejections(challenge),
         **submissions.aggregate(
             scored=Count("id", filter=Q(status=Status.SCORED)),
-            failed=Count("id", filter=Q(status=Status.FAILED)),
             waiting=Count("id", filter=pending),
             waiting_since=Min("arrived_at", filter=pending),
         ),

@@ -9,7 +9,7 @@ from django.utils import timezone
 from evaluator import limits
 from evaluator.packing import content_digest
 from sischallenge.accounts.models import User
-from sischallenge.challenges.domain import queue, quota, schedule, teams
+from sischallenge.challenges.domain import choices, memberships, queue, quota, schedule, teams
 from sischallenge.challenges.domain.locks import locked
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.models import Phase, Submission, Team
@@ -75,6 +75,8 @@ def _store(submission: Submission, file: "File[Any]", *, limited: bool) -> Submi
         with transaction.atomic():
             locked(submission.team)
             if earlier := _with_same_key(submission) or _with_same_content(submission):
+                if submission.anonymous and not earlier.anonymous:
+                    choices.change(earlier, anonymous=True)
                 return earlier
             if limited:
                 quota.require_room(submission)
@@ -88,7 +90,7 @@ def _store(submission: Submission, file: "File[Any]", *, limited: bool) -> Submi
 def _with_same_key(new: Submission) -> Submission | None:
     if not new.idempotency_key or not new.author:
         return None
-    own = new.author.submissions.filter(phase=new.phase, team__in=teams.teams_of(new.author))
+    own = new.author.submissions.filter(phase=new.phase, team__in=memberships.teams_of(new.author))
     earlier = own.filter(idempotency_key=new.idempotency_key).first()
     same = ("digest", "division_id", "check_only")
     if earlier and any(getattr(earlier, name) != getattr(new, name) for name in same):

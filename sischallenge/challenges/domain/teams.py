@@ -1,37 +1,17 @@
-"""Who competes with whom. Changes to a challenge's teams take its lock."""
+"""Forming, admitting and leaving teams. Changes to a challenge's teams take its lock."""
 
 from itertools import count
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
-from sischallenge.accounts.authentication import Reader
 from sischallenge.accounts.models import User
-from sischallenge.challenges.domain import choices, notify, ranking
+from sischallenge.challenges.domain import choices, notify, quota, ranking, results
 from sischallenge.challenges.domain.locks import locked
+from sischallenge.challenges.domain.memberships import members, membership_of, team_of
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.models import Challenge, Membership, Team
 from sischallenge.challenges.models.team import new_invitation
-
-
-def membership_of(user: Reader, challenge: Challenge) -> Membership | None:
-    if not user.is_authenticated:
-        return None
-    return challenge.memberships.filter(user=user, left_at=None).select_related("team").first()
-
-
-def team_of(user: Reader, challenge: Challenge) -> Team | None:
-    membership = membership_of(user, challenge)
-    return membership.team if membership else None
-
-
-def teams_of(user: User) -> QuerySet[Team]:
-    return Team.objects.filter(memberships__user=user, memberships__left_at=None)
-
-
-def members(team: Team) -> QuerySet[User]:
-    return User.objects.filter(memberships__team=team, memberships__left_at=None)
 
 
 def name_is_taken(challenge: Challenge, name: str) -> bool:
@@ -58,11 +38,20 @@ def create(user: User, challenge: Challenge, name: str) -> Team:
 def join(user: User, team: Team) -> None:
     challenge = locked(team.challenge)
     size = members(team).count()
-    if not size:
-        raise Refusal("Everyone has left this team, so its invitation has ended.")
+    if not size or team.disqualification:
+        raise Refusal("This team takes no new members.")
     if challenge.max_team_size and size >= challenge.max_team_size:
         raise Refusal(f"This team is full: the limit is {challenge.max_team_size}.")
+    current = membership_of(user, challenge)
+    if current and current.team != team and _is_placeholder(current.team, user):
+        leave(current)
     _add(user, team)
+
+
+def _is_placeholder(team: Team, user: User) -> bool:
+    """A team of one that only a check or a rejected file brought about."""
+    unused = members(team).count() == 1 and not team.submissions.filter(quota.COUNTED).exists()
+    return unused and team.name == user.username
 
 
 def _add(user: User, team: Team) -> None:
@@ -134,14 +123,28 @@ def team_of_one(user: User, challenge: Challenge) -> Team:
     )
 
 
+@transaction.atomic
 def rename(team: Team, name: str) -> None:
     team.name = name
     team.save(update_fields=["name"])
+    _update_entries(team)
 
 
+@transaction.atomic
+def delete(team: Team) -> None:
+    """With its submissions."""
+    locked(team).submissions.all().delete()
+    _update_entries(team)
+    for phase in team.challenge.phases.all():
+        results.switch_when_rescored(locked(phase))  # it may have been waiting for these
+    team.delete()
+
+
+@transaction.atomic
 def set_admission(team: Team, admission: str) -> None:
     team.admission = admission
     team.save(update_fields=["admission"])
+    _update_entries(team)
     notify.people(members(team), team.challenge, f"Your team is {admission}", f"Team: {team}")
 
 
@@ -150,7 +153,11 @@ def set_disqualification(team: Team, reason: str) -> None:
     """With no reason, the team is reinstated."""
     team.disqualification = reason
     team.save(update_fields=["disqualification"])
-    for phase in team.challenge.phases.all():
-        ranking.update_team(locked(phase), team.pk)
+    _update_entries(team)
     subject = "Your team is disqualified" if reason else "Your team is reinstated"
     notify.people(members(team), team.challenge, subject, reason or f"Team: {team}")
+
+
+def _update_entries(team: Team) -> None:
+    for phase in team.challenge.phases.all():
+        ranking.update_team(locked(phase), team.pk)

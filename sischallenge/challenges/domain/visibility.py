@@ -2,27 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.http import Http404
+from django.utils import timezone
 
 from evaluator.manifest import id_key
 from sischallenge.accounts.authentication import Reader
-from sischallenge.challenges.domain import ranking, schedule, teams
+from sischallenge.challenges.domain import memberships, ranking, schedule
+from sischallenge.challenges.domain.standings import Leaderboard, Standing, Standings, assemble
 from sischallenge.challenges.models import (
     Challenge,
-    Division,
-    Entry,
     GroundTruth,
     Phase,
-    PublishedResult,
     Status,
     Submission,
-    Team,
 )
 
 Scores = dict[str, float]
@@ -63,14 +60,14 @@ def submissions(user: Reader) -> QuerySet[Submission]:
     """Those of the user's teams, and all in the challenges that the user organizes."""
     if not user.is_authenticated:
         return Submission.objects.none()
-    own = Q(team__in=teams.teams_of(user))
+    own = Q(team__in=memberships.teams_of(user))
     visible = Submission.objects.filter(own | Q(phase__challenge__in=organized_by(user)))
     return visible.select_related(
         "team", "division", "result", "phase__challenge", "phase__ground_truth"
     )
 
 
-def basis(phase: Phase) -> ranking.Basis:
+def basis(phase: Phase, labels: GroundTruth | None = None) -> ranking.Basis:
     """A private sequence is hidden in every phase of the challenge that has the same labels.
 
     After the reveal it is shown, but still has no say in which submission stands.
@@ -80,25 +77,37 @@ def basis(phase: Phase) -> ranking.Basis:
     truths = GroundTruth.objects.filter(phase__challenge=phase.challenge_id)
     for truth in truths.select_related("phase"):
         keys = {id_key(name) for name in truth.phase.private_sequences}
+        if truth.pk == truth.phase.ground_truth_id:
+            keys |= {id_key(name) for name in truth.private_until_replaced}
         private = {row["fingerprint"] for row in truth.summary if id_key(row["sequence"]) in keys}
         if not schedule.is_revealed(truth.phase):
             hidden |= private
         if truth.phase_id == phase.pk:
             own |= private
-    summary = phase.ground_truth.summary if phase.ground_truth else []
-    shown = [row for row in summary if row["fingerprint"] not in hidden]
+    labels = labels or phase.ground_truth
+    shown = [row for row in (labels.summary if labels else []) if row["fingerprint"] not in hidden]
     return {
-        "ground_truth": phase.ground_truth_id,
+        "ground_truth": labels.pk if labels else None,
         "choose_by": [row["sequence"] for row in shown if row["fingerprint"] not in own],
         "show": [row["sequence"] for row in shown],
     }
 
 
 def public_labels(phase: Phase) -> GroundTruth | None:
-    """Never a file that holds a hidden sequence, whatever the phase says."""
+    """Whatever the phase says, never labels that are hidden, or that another is competing on."""
     truth = phase.ground_truth
-    if not (truth and phase.public_labels and truth.covers_file):
+    if not (truth and phase.public_labels and truth.covers_file) or phase.next_ground_truth_id:
         return None
+    if schedule.state(phase, timezone.now()) == "upcoming":
+        return None
+    fingerprints = {row["fingerprint"] for row in truth.summary}
+    others = GroundTruth.objects.filter(
+        phase__challenge=phase.challenge_id, phase__public_labels=False
+    )
+    for other in others.select_related("phase"):
+        shared = any(row["fingerprint"] in fingerprints for row in other.summary)
+        if shared and not schedule.has_ended(other.phase):
+            return None
     return truth if basis(phase)["show"] == truth.sequence_ids else None
 
 
@@ -143,68 +152,14 @@ class ScoreView:
         }
 
 
-@dataclass(frozen=True)
-class Standing:
-    rank: int | None  # within its division; None for a reference entry
-    team: str
-    division: str | None
-    submitted_at: datetime
-    scores: Scores
-    own_submission: int | None  # its id, if it is the reader's team's
-    method: str = ""
-    description: str = ""
-    paper_url: str = ""
-    code_url: str = ""
-
-
-@dataclass(frozen=True)
-class Table:
-    division: Division | None
-    rows: list[Standing]
-
-    @property
-    def leaders(self) -> list[Standing]:
-        return [row for row in self.rows if row.rank and row.rank <= 5]
-
-
-@dataclass(frozen=True)
-class Leaderboard:
-    protocol: str | None
-    final: bool
-    sequences: list[str]
-    hidden: list[str]
-    divisions: list[Division]
-    rows: list[Standing]  # best first, over all divisions
-    published: list[PublishedResult]
-
-    @property
-    def entries(self) -> list[Standing]:
-        return [row for row in self.rows if row.rank]
-
-    @property
-    def tables(self) -> list[Table]:
-        """One to a division, and one for entries from before the challenge had any."""
-        tables = [
-            Table(one, [row for row in self.rows if row.division == one.slug])
-            for one in self.divisions
-        ]
-        undivided = [row for row in self.rows if row.division is None]
-        return [Table(None, undivided), *tables] if undivided or not tables else tables
-
-    @property
-    def references(self) -> list[Standing]:
-        return [row for row in self.rows if not row.rank]
-
-
-def leaderboard(
-    phase: Phase, own_team: Team | None = None, division: str | None = None
-) -> Leaderboard:
+def leaderboard(phase: Phase, division: str | None = None) -> Leaderboard:
     """The same for everyone, organizers too."""
     current = basis(phase)
-    entries = ranking.entries(phase, current)
-    return _leaderboard(
-        phase, entries, current["show"], schedule.has_ended(phase), own_team, division
-    )
+    ranking.refresh(phase, current)
+    final, divisions = schedule.has_ended(phase), tuple(phase.challenge.divisions.all())
+    version = phase.revision, phase.feedback, tuple(one.slug for one in divisions)
+    standings = _stored_standings(phase, final, version)
+    return assemble(phase, standings, current["show"], final, divisions, division)
 
 
 def final_preview(phase: Phase, user: Reader, division: str | None = None) -> Leaderboard:
@@ -212,52 +167,38 @@ def final_preview(phase: Phase, user: Reader, division: str | None = None) -> Le
     if not organizes(user, phase.challenge):
         raise Http404
     everything = phase.ground_truth.sequence_ids if phase.ground_truth else []
-    entries = ranking.preview(phase, basis(phase), everything)
-    return _leaderboard(phase, entries, everything, True, None, division)
+    standings = _standings(phase, ranking.preview(phase, basis(phase) | {"show": everything}), True)
+    return assemble(phase, standings, everything, True, phase.challenge.divisions.all(), division)
 
 
-def _leaderboard(
-    phase: Phase,
-    entries: list[Entry],
-    sequences: list[str],
-    final: bool,
-    own_team: Team | None,
-    only: str | None,
-) -> Leaderboard:
-    divisions = [one for one in phase.challenge.divisions.all() if not only or one.slug == only]
-    if only and not divisions:
-        raise Http404
-    slugs: dict[int | None, str] = {one.pk: one.slug for one in divisions}
-    ranks: defaultdict[int | None, Iterator[int]] = defaultdict(lambda: count(1))
-    rows = []
-    for entry in entries:
-        if only and entry.division_id not in slugs:
-            continue
-        submission = entry.submission
-        named = final or not submission.anonymous
-        details = {name: getattr(submission, name) for name in METHOD_DETAILS if named}
-        rows.append(
-            Standing(
-                rank=None if entry.team.is_reference else next(ranks[entry.division_id]),
-                team=entry.team.name if named else "Anonymous",
-                division=slugs.get(entry.division_id),
-                submitted_at=submission.arrived_at,
-                scores=_row(entry.scores, phase.feedback),
-                own_submission=submission.pk if entry.team == own_team else None,
-                **details,
-            )
+def own_entries(phase: Phase, user: Reader, board: Leaderboard) -> dict[Standing, int]:
+    """The rows of the reader's team, with their submissions."""
+    team = memberships.team_of(user, phase.challenge)
+    return board.by_team.get(team.pk, {}) if team else {}
+
+
+@lru_cache(maxsize=32)
+def _stored_standings(phase: Phase, final: bool, version: object) -> Standings:
+    """`version` is all else that they depend on."""
+    return _standings(phase, ranking.entries(phase), final)
+
+
+def _standings(phase: Phase, rows: list[ranking.Row], final: bool) -> Standings:
+    ranks: defaultdict[str | None, Iterator[int]] = defaultdict(lambda: count(1))
+    standings = Standings([], {})
+    for row in rows:
+        named = final or not row.anonymous
+        standing = Standing(
+            rank=None if row.is_reference else next(ranks[row.division]),
+            team=row.team if named else "Anonymous",
+            division=row.division,
+            submitted_at=row.arrived_at,
+            scores=_row(row.scores, phase.feedback),
+            **{name: getattr(row, name) for name in METHOD_DETAILS if named},
         )
-    published = phase.published.select_related("division")
-    truth = phase.ground_truth
-    return Leaderboard(
-        protocol=truth.protocol if truth else None,
-        final=final,
-        sequences=sequences,
-        hidden=[name for name in truth.sequence_ids if name not in sequences] if truth else [],
-        divisions=divisions,
-        rows=rows,
-        published=[one for one in published if not only or one.division in (None, *divisions)],
-    )
+        standings.rows.append(standing)
+        standings.by_team.setdefault(row.team_id, {})[standing] = row.submission
+    return standings
 
 
 def _row(scores: Scores, feedback: str) -> Scores:

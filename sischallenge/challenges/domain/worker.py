@@ -2,28 +2,47 @@
 
 import logging
 import os
+import resource
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import connection
 
 import evaluator
+from evaluator.warmup import warm_up
 from sischallenge.challenges.domain import ground_truth, queue, results
 from sischallenge.challenges.models import GroundTruth, Result, Status, Submission
+from sischallenge.outages import DATABASE_OUTAGE, is_outage
 
 logger = logging.getLogger(__name__)
+
+Answer = TypeVar("Answer")
 
 GAVE_UP = (
     "Scoring failed on our side, so this submission costs no quota. The organizers can retry it."
 )
 
 
+def prepare_process() -> None:
+    """Call once, before any fork: children inherit the kernels and the cap."""
+    warm_up()
+    os.nice(5)  # on a shared machine, pages come first
+    cap, hard_limit = (
+        settings.SCORING_MEGABYTES * 2**20,
+        resource.getrlimit(resource.RLIMIT_DATA)[1],
+    )
+    if hard_limit == resource.RLIM_INFINITY or cap < hard_limit:
+        with suppress(ValueError):  # macOS refuses it
+            resource.setrlimit(resource.RLIMIT_DATA, (cap, hard_limit))
+
+
 def score_next() -> bool:
     """Returns whether there was anything to score."""
-    submission = queue.claim()
+    submission = _once_the_database_answers(queue.claim)
     if submission is None:
         return False
     try:
@@ -31,10 +50,22 @@ def score_next() -> bool:
             truth = results.next_to_score_against(submission)
             results.record(submission, _score(submission, truth) if truth else None)
     except Exception as error:  # a MemoryError too, which would end the whole Celery worker
-        logger.exception("Scoring submission %s did not finish", submission.pk)
-        is_outage = isinstance(error, OSError) and not isinstance(error, FileNotFoundError)
-        queue.put_back(submission, counts_as_attempt=not is_outage)
+        logger.exception(
+            "Submission %s was interrupted", submission.pk, extra={"submission": submission.pk}
+        )
+        release = queue.put_back_after_outage if is_outage(error) else queue.put_back
+        _once_the_database_answers(lambda: release(submission))
     return True
+
+
+def _once_the_database_answers(query: Callable[[], Answer]) -> Answer:
+    while True:
+        try:
+            return query()
+        except DATABASE_OUTAGE as error:
+            logger.warning("Waiting for the database: %s", error)
+            connection.close()
+            time.sleep(1)
 
 
 def _score(submission: Submission, truth: GroundTruth) -> Result:
@@ -43,6 +74,7 @@ def _score(submission: Submission, truth: GroundTruth) -> Result:
     )
     if submission.attempts > settings.MAX_ATTEMPTS:
         result.status, result.error = Status.FAILED, GAVE_UP
+        logger.error("Submission %s failed", submission.pk, extra={"submission": submission.pk})
         return result
     started = time.perf_counter()
     try:
@@ -57,7 +89,8 @@ def _score(submission: Submission, truth: GroundTruth) -> Result:
     except evaluator.InvalidInput as refusal:
         result.status, result.error = Status.REJECTED, str(refusal)
     result.seconds = time.perf_counter() - started
-    logger.info("Submission %s is %s after %.2f s", submission.pk, result.status, result.seconds)
+    facts = {"submission": submission.pk, "status": result.status, "seconds": result.seconds}
+    logger.info("Submission %(submission)s is %(status)s after %(seconds).3f s", facts, extra=facts)
     return result
 
 
@@ -72,7 +105,7 @@ def _heartbeat(submission: Submission) -> Iterator[None]:
             if time.monotonic() > deadline:
                 logger.error("Submission %s took too long, so this worker ends", submission.pk)
                 os._exit(1)  # nothing else interrupts a kernel; the supervisor starts another
-            with suppress(DatabaseError):
+            with suppress(*DATABASE_OUTAGE):
                 queue.renew(submission)
             connection.close()
 

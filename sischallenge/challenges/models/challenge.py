@@ -1,3 +1,5 @@
+from uuid import uuid4
+
 from django.conf import settings
 from django.core.validators import MinValueValidator
 from django.db import models
@@ -98,6 +100,10 @@ class Phase(models.Model):
         default=dict, editable=False, help_text="The basis that the entries were computed on."
     )
 
+    revision = models.UUIDField(
+        default=uuid4, editable=False, help_text="Changes with the entries."
+    )
+
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint("challenge", "slug", name="one_phase_per_slug")]
@@ -110,7 +116,7 @@ class Phase(models.Model):
 
 
 class GroundTruth(models.Model):
-    """One version of a phase's labels, with the protocol that it is scored by. Never changed."""
+    """One version of a phase's labels, with the protocol that it is scored by."""
 
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="ground_truths")
     file = models.FileField(upload_to=stored_path, max_length=200)
@@ -118,6 +124,9 @@ class GroundTruth(models.Model):
     protocol = models.CharField(max_length=30)
     manifest = models.JSONField(help_text="Public.")
     summary = models.JSONField(help_text="For organizers: tracks and masks by sequence.")
+    private_until_replaced = models.JSONField(
+        default=list, help_text="Ids that the phase no longer lists."
+    )
     covers_file = models.BooleanField(help_text="Whether every sequence of the file is scored.")
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -34,6 +34,7 @@ class Submission(models.Model):
     anonymous = models.BooleanField(default=False)
     chosen = models.BooleanField(default=False)
     withdrawn = models.BooleanField(default=False)
+    removed = models.BooleanField("removed by organizers", default=False)
 
     file = models.FileField(upload_to=stored_path, max_length=200)
     file_name = models.CharField(max_length=255)
@@ -44,7 +45,6 @@ class Submission(models.Model):
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     result = models.ForeignKey("Result", models.SET_NULL, null=True, related_name="+")
-    public_hota = models.FloatField(null=True, help_text="Decides which one stands for its team.")
 
     priority = models.PositiveIntegerField(null=True, help_text="Lowest first. Empty: no work.")
     attempts = models.PositiveSmallIntegerField(default=0)
@@ -78,6 +78,10 @@ class Result(models.Model):
     ground_truth = models.ForeignKey(GroundTruth, models.CASCADE, related_name="results")
     evaluator_version = models.CharField(max_length=30)
     status = models.CharField(max_length=10, choices=Status)
+    public_hota = models.FloatField(null=True, help_text="Decides which submission stands.")
+    public_sequences = models.CharField(
+        max_length=64, blank=True, help_text="A digest of those it is over."
+    )
     error = models.TextField(blank=True)
     warnings = models.JSONField(default=list)
     tallies = models.JSONField(default=list, help_text="Sums for every sequence, private ones too.")
@@ -98,9 +102,7 @@ class Entry(models.Model):
 
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="entries")
     team = models.ForeignKey(Team, models.CASCADE, related_name="entries")
-    division = models.ForeignKey(Division, models.CASCADE, null=True, related_name="entries")
     submission = models.OneToOneField(Submission, models.CASCADE, related_name="entry")
-    hota = models.FloatField()
     scores = models.JSONField()
 
     def __str__(self) -> str:

@@ -1,5 +1,6 @@
 """The files of a bundle. Nothing outside its folder can be reached through here."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -58,7 +59,7 @@ def inside(root: Path, name: str | Path) -> Path:
     path = None if "\0" in str(name) else (root / name).resolve()
     if path is None or not path.is_relative_to(root):
         raise InvalidBundle(f"{shown(name, 200)} lies outside the bundle. Copy it in.")
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
         raise InvalidBundle(f"{shown(name, 200)} is missing from the bundle.")
     return path
 

@@ -87,4 +87,7 @@ def _conform(value: Any, shape: Any, place: str) -> Any:
         raise InvalidBundle(f"{place}: expected a single value.")
     if shape is bool and value.lower() not in BOOLEANS:
         raise InvalidBundle(f"{place}: expected true or false, not {shown(value)}.")
-    return BOOLEANS[value.lower()] if shape is bool else value
+    if shape is bool:
+        return BOOLEANS[value.lower()]
+    # JSON, which is YAML too, spells an emoji as two halves that PyYAML leaves apart.
+    return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

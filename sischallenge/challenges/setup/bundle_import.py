@@ -98,7 +98,13 @@ class _Import:
         if "ground_truth" not in item:
             raise InvalidBundle(f"{place}: name the file or folder of its `ground_truth`.")
         files = self._open("labels", item["ground_truth"], f"phase {shown(slug)}, ground_truth")
-        defaults = {"challenge": self.challenge.pk, "title": slug, "feedback": Phase.Feedback.RATES}
+        defaults: Item = {
+            "challenge": self.challenge.pk,
+            "title": slug,
+            "feedback": Phase.Feedback.RATES,
+            "sequences": [],
+            "private_sequences": [],
+        }
         form = PhaseForm(
             defaults | item, files, instance=self.challenge.phases.filter(slug=slug).first()
         )

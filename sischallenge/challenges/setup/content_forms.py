@@ -1,11 +1,21 @@
 """Forms for what belongs to a challenge besides its phases."""
 
+import re
 from typing import Any
 
 from django import forms
 
-from sischallenge.challenges.domain import ground_truth
-from sischallenge.challenges.models import Division, Download, GroundTruth, Page, PublishedResult
+from evaluator.packing import member_digests
+from sischallenge.challenges.models import (
+    Challenge,
+    Division,
+    Download,
+    GroundTruth,
+    Page,
+    PublishedResult,
+)
+
+LENGTHS_FILE = re.compile(r"seqmap|seqinfo", re.IGNORECASE)  # part of MOTS ground truth, and public
 
 
 def value_of(form: "forms.ModelForm[Any]", name: str) -> Any:
@@ -13,16 +23,17 @@ def value_of(form: "forms.ModelForm[Any]", name: str) -> Any:
     return form.cleaned_data.get(name) or getattr(form.instance, name, None)
 
 
+def require_distinct(form: "forms.ModelForm[Any]", name: str, **within: Any) -> None:
+    """Bundles tell rows apart by this field."""
+    siblings = type(form.instance).objects.filter(**within).exclude(pk=form.instance.pk)
+    if siblings.filter(**{name: form.cleaned_data.get(name)}).exists():
+        form.add_error(name, f"Another one already has this {name}.")
+
+
 class SluggedForm(forms.ModelForm):  # type: ignore[type-arg]
     def clean(self) -> None:
         super().clean()
-        siblings = type(self.instance).objects.filter(challenge=value_of(self, "challenge"))
-        if (
-            siblings.filter(slug=self.cleaned_data.get("slug"))
-            .exclude(pk=self.instance.pk)
-            .exists()
-        ):
-            self.add_error("slug", "The challenge already has one with this slug.")
+        require_distinct(self, "slug", challenge=value_of(self, "challenge"))
 
 
 class DivisionForm(SluggedForm):
@@ -56,11 +67,24 @@ class DownloadForm(forms.ModelForm):  # type: ignore[type-arg]
                 self.add_error("url", "Give either a file or a link.")
         elif not self.cleaned_data.get("file"):
             self.add_error("file", "Give either a file or a link.")
-        truths = GroundTruth.objects.filter(phase__challenge=value_of(self, "challenge"))
-        if upload and truths.filter(sha256=ground_truth.sha256(upload)).exists():
+        challenge = value_of(self, "challenge")
+        if upload and _holds_hidden_labels(upload, challenge):
             self.add_error(
-                "file", "This is a phase's ground truth. Publish it with the phase's public labels."
+                "file",
+                "This holds a phase's ground truth. To publish it, mark its labels as public.",
             )
+        require_distinct(self, "title", challenge=challenge)
+
+
+def _holds_hidden_labels(upload: Any, challenge: Challenge | None) -> bool:
+    offered = {digest for _, digest in member_digests(upload, upload.name)}
+    for truth in GroundTruth.objects.filter(phase__challenge=challenge, phase__public_labels=False):
+        with truth.file.open("rb") as file:
+            members = member_digests(file, str(truth.file))
+        labels = (digest for path, digest in members if not LENGTHS_FILE.search(path.name))
+        if offered.intersection(labels):
+            return True
+    return False
 
 
 class PublishedResultForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -73,6 +97,9 @@ class PublishedResultForm(forms.ModelForm):  # type: ignore[type-arg]
     def clean(self) -> None:
         super().clean()
         require_same_challenge(self, "division")
+        require_distinct(
+            self, "name", phase=value_of(self, "phase"), division=self.cleaned_data.get("division")
+        )
 
 
 def require_same_challenge(form: forms.BaseForm, name: str) -> None:

@@ -148,4 +148,6 @@ class PhaseForm(SluggedForm):
         if self.was_revealed:
             schedule.reveal(self.instance)
         if self.candidate:
-            ground_truth.replace(self.instance, self.candidate)
+            ground_truth.replace(
+                self.instance, self.candidate, self.initial.get("private_sequences", [])
+            )

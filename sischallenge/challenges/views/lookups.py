@@ -10,8 +10,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from sischallenge.accounts.authentication import SignedInRequest
-from sischallenge.challenges.domain import schedule, teams, visibility
+from sischallenge.challenges.domain import memberships, schedule, visibility
 from sischallenge.challenges.domain.refusals import Refusal
+from sischallenge.challenges.domain.standings import Leaderboard
 from sischallenge.challenges.models import Challenge, Phase, Submission
 
 
@@ -25,15 +26,15 @@ def get_phase(request: HttpRequest, challenge: str, phase: str) -> Phase:
 
 def get_own_submission(request: SignedInRequest, number: int) -> Submission:
     """Organizers can read any, but only its team can change one."""
-    own = visibility.submissions(request.user).filter(team__in=teams.teams_of(request.user))
+    own = visibility.submissions(request.user).filter(team__in=memberships.teams_of(request.user))
     return get_object_or_404(own, pk=number)
 
 
-def get_leaderboard(request: HttpRequest, phase: Phase) -> visibility.Leaderboard:
+def get_leaderboard(request: HttpRequest, phase: Phase) -> Leaderboard:
     division = request.GET.get("division")
     if "preview" in request.GET:
         return visibility.final_preview(phase, request.user, division)
-    return visibility.leaderboard(phase, teams.team_of(request.user, phase.challenge), division)
+    return visibility.leaderboard(phase, division)
 
 
 @contextmanager

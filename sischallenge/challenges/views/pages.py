@@ -1,5 +1,6 @@
 """Pages that anyone may read."""
 
+from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
@@ -11,6 +12,8 @@ from sischallenge.challenges.views.lookups import (
     get_phase,
     render_page,
 )
+
+ROWS_PER_PAGE = 100  # the reader's own row is added to every page
 
 
 @require_safe
@@ -58,4 +61,14 @@ def news(request: HttpRequest, challenge: str) -> HttpResponse:
 @require_safe
 def leaderboard(request: HttpRequest, challenge: str, phase: str) -> HttpResponse:
     found = get_phase(request, challenge, phase)
-    return render_page(request, "leaderboard", found, board=get_leaderboard(request, found))
+    board = get_leaderboard(request, found)
+    own = visibility.own_entries(found, request.user, board)
+    tables = board.tables
+    longest = max(len(table.rows) for table in tables)
+    page = Paginator(range(longest), ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    shown = []
+    for table in tables:
+        rows = table.rows[page.start_index() - 1 : page.end_index()] if longest else []
+        rows += [row for row in own if row in table.rows and row not in rows]
+        shown.append((table, [(row, own.get(row)) for row in rows]))
+    return render_page(request, "leaderboard", found, board=board, tables=shown, page=page)

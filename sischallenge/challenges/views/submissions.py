@@ -12,7 +12,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from evaluator import limits
 from sischallenge.accounts.authentication import SignedInRequest
-from sischallenge.challenges.domain import choices, quota, schedule, teams, visibility
+from sischallenge.challenges.domain import choices, memberships, quota, schedule, teams, visibility
 from sischallenge.challenges.domain.submit import TOO_LARGE, submit
 from sischallenge.challenges.forms import MethodForm, UploadForm
 from sischallenge.challenges.views.lookups import (
@@ -44,7 +44,7 @@ def upload(request: SignedInRequest, challenge: str, phase: str) -> HttpResponse
             return HttpResponseClientRedirect(address) if is_htmx else redirect(address)
     if is_htmx:  # only the errors, so that the chosen file stays chosen
         return render(request, "challenges/_errors.html", {"form": form})
-    membership = teams.membership_of(request.user, found.challenge)
+    membership = memberships.membership_of(request.user, found.challenge)
     team, now = membership.team if membership else None, timezone.now()
     return render_page(
         request,
@@ -63,7 +63,7 @@ def upload(request: SignedInRequest, challenge: str, phase: str) -> HttpResponse
 @login_required
 def history(request: SignedInRequest, challenge: str) -> HttpResponse:
     found = get_challenge(request, challenge)
-    own = visibility.submissions(request.user).filter(team=teams.team_of(request.user, found))
+    own = visibility.submissions(request.user).filter(team=memberships.team_of(request.user, found))
     page = Paginator(own, PAGE_SIZE).get_page(request.GET.get("page"))
     views = {phase: visibility.ScoreView(phase, request.user) for phase in found.phases.all()}
     rows = [(one, views[one.phase].of(one), views[one.phase].stands(one)) for one in page]
@@ -76,7 +76,7 @@ def history(request: SignedInRequest, challenge: str) -> HttpResponse:
 def detail(request: SignedInRequest, submission: int) -> HttpResponse:
     found = get_object_or_404(visibility.submissions(request.user), pk=submission)
     view = visibility.ScoreView(found.phase, request.user)
-    is_own = found.team == teams.team_of(request.user, found.phase.challenge)
+    is_own = found.team == memberships.team_of(request.user, found.phase.challenge)
     return render_page(
         request,
         "submission",
@@ -86,7 +86,7 @@ def detail(request: SignedInRequest, submission: int) -> HttpResponse:
         scores=view.of(found),
         stands=view.stands(found),
         is_own=is_own,
-        may_choose=is_own and not choices.are_final(found.phase),
+        may_choose=is_own and not found.removed and not schedule.has_ended(found.phase),
     )
 
 

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from sischallenge.accounts.authentication import SignedInRequest
-from sischallenge.challenges.domain import teams
+from sischallenge.challenges.domain import memberships, teams
 from sischallenge.challenges.forms import TeamForm, TermsForm
 from sischallenge.challenges.models import Membership
 from sischallenge.challenges.views.lookups import (
@@ -21,7 +21,7 @@ from sischallenge.challenges.views.lookups import (
 @login_required
 def team(request: SignedInRequest, challenge: str) -> HttpResponse:
     found = get_challenge(request, challenge)
-    membership = teams.membership_of(request.user, found)
+    membership = memberships.membership_of(request.user, found)
     form = (TermsForm if membership else TeamForm)(found, request.POST or None)
     if form.is_valid():
         with refusals_as_errors(form):
@@ -32,7 +32,7 @@ def team(request: SignedInRequest, challenge: str) -> HttpResponse:
             return redirect("team", challenge)
     if not membership:
         return render_page(request, "new_team", found, form=form)
-    members = teams.members(membership.team)
+    members = memberships.members(membership.team)
     obstacle = teams.obstacle(membership, found)
     return render_page(
         request, "team", found, form=form, membership=membership, members=members, obstacle=obstacle
@@ -69,6 +69,6 @@ def renew_invitation(request: SignedInRequest, challenge: str) -> HttpResponse:
 
 
 def _membership(request: SignedInRequest, challenge: str) -> Membership:
-    if membership := teams.membership_of(request.user, get_challenge(request, challenge)):
+    if membership := memberships.membership_of(request.user, get_challenge(request, challenge)):
         return membership
     raise Http404

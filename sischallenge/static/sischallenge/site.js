@@ -48,7 +48,7 @@ function watchUpload(form) {
   form.addEventListener("htmx:sendError", () =>
     fail("The connection broke during the upload. Please try again."));
   form.addEventListener("htmx:responseError", ({ detail: { xhr } }) =>
-    fail(xhr.status === 413
-      ? form.dataset.tooLarge
+    fail(xhr.getResponseHeader("Content-Type") === "application/json"
+      ? JSON.parse(xhr.responseText).detail
       : `The upload was not accepted (HTTP ${xhr.status}). Reload the page and try again.`));
 }

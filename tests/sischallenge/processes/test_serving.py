@@ -98,3 +98,14 @@ def test_a_large_upload_without_a_token_still_gets_its_answer(site):
     site.serve()
 
     assert site.upload({}, b" " * 30_000_000).status_code == 401
+
+
+def test_it_listens_on_loopback_only_and_refuses_bodies_it_cannot_bound(site):
+    server = psutil.Process(site.serve().pid)
+
+    assert {one.laddr.ip for one in server.net_connections() if one.status == "LISTEN"} == {
+        "127.0.0.1"
+    }
+    assert site.http.post("/api/v1/me", content=iter([b"no length"])).status_code == 411
+    assert site.http.post("/accounts/login/", content=b" " * 2**21).status_code == 403
+    assert "URLconf" not in site.http.get("/nothing").text  # as it would with DEBUG

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
-from evaluator.warmup import warm_up
 from sischallenge.challenges.domain import worker
 
 POLL_SECONDS = 0.05
@@ -18,7 +17,7 @@ class Command(BaseCommand):
         parser.add_argument("parent", type=int, help="its process id")
 
     def handle(self, *_: Any, parent: int, **options: Any) -> None:
-        warm_up()
+        worker.prepare_process()
         while os.getppid() == parent:
             if not worker.score_next():
                 time.sleep(POLL_SECONDS)

@@ -6,18 +6,24 @@ from django.core.management import BaseCommand, CommandParser
 
 from sischallenge import server
 from sischallenge.database import ensure_migrated
+from sischallenge.storage.disk import remove_abandoned_uploads
 
 
 class Command(BaseCommand):
     help = "Migrate, then serve the site. Without REDIS_URL, score submissions too."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--port", type=int, default=8000)
-        parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+        parser.add_argument("--port", type=int, default=os.environ.get("SIS_PORT", "8000"))
+        parser.add_argument(
+            "--host",
+            default=os.environ.get("SIS_HOST", "127.0.0.1"),
+            help="default: this machine only",
+        )
         parser.add_argument("--processes", type=int, default=2, help="web processes (default: 2)")
 
     def handle(self, *_: Any, host: str, port: int, processes: int, **options: Any) -> None:
         ensure_migrated()
+        remove_abandoned_uploads()
         address = settings.BASE_URL if os.environ.get("SIS_BASE_URL") else f"http://{host}:{port}"
         os.environ["SIS_BASE_URL"] = settings.BASE_URL = address
         self.prepare()

@@ -1,0 +1,26 @@
+"""Who is in which team."""
+
+from django.db.models import QuerySet
+
+from sischallenge.accounts.authentication import Reader
+from sischallenge.accounts.models import User
+from sischallenge.challenges.models import Challenge, Membership, Team
+
+
+def membership_of(user: Reader, challenge: Challenge) -> Membership | None:
+    if not user.is_authenticated:
+        return None
+    return challenge.memberships.filter(user=user, left_at=None).select_related("team").first()
+
+
+def team_of(user: Reader, challenge: Challenge) -> Team | None:
+    membership = membership_of(user, challenge)
+    return membership.team if membership else None
+
+
+def teams_of(user: User) -> QuerySet[Team]:
+    return Team.objects.filter(memberships__user=user, memberships__left_at=None)
+
+
+def members(team: Team) -> QuerySet[User]:
+    return User.objects.filter(memberships__team=team, memberships__left_at=None)

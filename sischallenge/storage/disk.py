@@ -1,0 +1,42 @@
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files.storage import FileSystemStorage
+
+ABANDONED_SECONDS = 24 * 3600
+
+
+class Disk(FileSystemStorage):
+    """A file is whole and on the disk before its row is committed, or it is not there at all."""
+
+    def _save(self, name: str, content: Any) -> str:
+        try:
+            name = str(super()._save(name, content))  # type: ignore[misc]
+            file = Path(self.path(name))
+            for path in (file, file.parent, file.parent.parent):
+                descriptor = os.open(path, os.O_RDONLY)
+                try:
+                    os.fsync(descriptor)
+                finally:
+                    os.close(descriptor)
+        except OSError:
+            self.delete(name)
+            raise
+        return name
+
+    def delete(self, name: str) -> None:
+        super().delete(name)
+        with suppress(OSError):
+            Path(self.path(name)).parent.rmdir()  # each file has a folder of its own
+
+
+def remove_abandoned_uploads() -> None:
+    """A web process that is killed leaves what it was receiving."""
+    for path in settings.FILE_UPLOAD_TEMP_DIR.iterdir():
+        with suppress(OSError):
+            if path.stat().st_mtime < time.time() - ABANDONED_SECONDS:
+                path.unlink()
