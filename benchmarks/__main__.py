@@ -3,13 +3,14 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import scoring
+from benchmarks import scoring, serving
 from benchmarks.measuring import Targets, print_table
 
 REPORTED_SEED = 1000  # tune on others, so that the published figures stay honest
+PARTS = [*scoring.INPUTS, *serving.PARTS]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Prints Markdown.")
-parser.add_argument("--only", nargs="+", choices=scoring.INPUTS, default=scoring.INPUTS)
+parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
 parser.add_argument("--seed", type=int, default=REPORTED_SEED)
 options = parser.parse_args()
 
@@ -18,5 +19,8 @@ print(
     f"Seed {options.seed}, {os.cpu_count()} cores, Python {platform.python_version()}, {packages}."
 )
 targets = Targets()
-scoring.run(options.only, options.seed, targets)
+if inputs := [name for name in options.only if name in scoring.INPUTS]:
+    scoring.run(inputs, options.seed, targets)
+if parts := [name for name in options.only if name in serving.PARTS]:
+    serving.run(parts, options.seed, targets)
 print_table("Targets", targets.rows)

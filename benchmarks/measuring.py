@@ -82,5 +82,10 @@ class Targets:
     def _add(self, work: str, value: float, target: str, unit: str, met: bool) -> None:
         verdict = "met" if met else "**missed**"
         self.rows.append(
-            {"Work": work, "Target": target, "Measured": f"{value:.1f}{unit}", "": verdict}
+            {
+                "Work": work,
+                "Target": target,
+                "Measured": f"{value:.{2 if value < 1 else 1}f}{unit}",
+                "": verdict,
+            }
         )

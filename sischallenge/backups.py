@@ -69,7 +69,8 @@ def restore(source: IO[bytes]) -> None:
             raise BackupError("This is not a backup, or it is damaged.")
         index = msgspec.json.decode(archive.read(INDEX))
         migrations: list[Migration] = [tuple(one) for one in index["migrations"]]
-        known = MigrationExecutor(connection).loader.graph.nodes
+        graph = MigrationExecutor(connection).loader.graph
+        known = graph.nodes
         if index["format"] > FORMAT or any(one not in known for one in migrations):
             raise BackupError("This backup is from a later release. Upgrade first.")
         _require_empty_site()
@@ -77,7 +78,12 @@ def restore(source: IO[bytes]) -> None:
             if name.startswith("files/"):
                 _store(archive, name)
         _migrate_to([(app, None) for app in sorted({app for app, _ in known})])
-        _migrate_to(migrations)
+        newest = [
+            one
+            for one in migrations
+            if {*migrations}.isdisjoint(child.key for child in graph.node_map[one].children)
+        ]
+        _migrate_to(newest)
         _load_tables(archive, _models_at(migrations))
     ensure_migrated()
 

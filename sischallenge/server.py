@@ -11,6 +11,8 @@ from django.db import connections
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
+from sischallenge.web_worker import PAGE_THREADS, WebWorker
+
 
 class Application(BaseApplication):  # type: ignore[misc]
     def __init__(self, options: dict[str, Any]) -> None:
@@ -43,8 +45,8 @@ def serve(host: str, port: int, processes: int, when_ready: Callable[[], None]) 
     options = {
         "bind": f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
         "workers": processes,
-        "worker_class": "gthread",  # a slow upload holds a thread, not a process
-        "threads": 16,
+        "worker_class": WebWorker,
+        "threads": PAGE_THREADS,
         "preload_app": True,
         "control_socket_disable": True,
         "when_ready": lambda _: when_ready(),

@@ -111,6 +111,7 @@ CACHES = {
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 MEDIA_ROOT = DATA_DIR / "files"  # ground truth and uploads: no URL leads here
+FILE_UPLOAD_HANDLERS = ["sischallenge.uploads.ToDisk"]
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"  # /tmp may be memory, or another file system
 FILE_UPLOAD_TEMP_DIR.mkdir(exist_ok=True)

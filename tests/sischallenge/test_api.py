@@ -106,3 +106,11 @@ def test_the_docs_come_from_our_own_static_files(db, client):
     assert "/static/ninja/swagger-ui-bundle.js" in page
     assert "://" not in page
     assert "/api/v1/submissions/{id}" in client.get("/api/v1/openapi.json").json()["paths"]
+
+
+@pytest.mark.parametrize("name", ["a." + "é" * 250, "../../x.json", "<b>.json", "...", "=1+1"])
+def test_any_file_name_will_do(challenge, alice, name):
+    number = alice.api.post(SUBMISSIONS, {"file": results_file(name=name)}).json()["id"]
+    score_all()
+
+    assert alice.read(number)["status"] == "scored"

@@ -128,3 +128,11 @@ def test_a_long_leaderboard_has_pages_and_the_readers_row_is_on_each(
         return re.findall(r"team\d", text.partition("<tbody>")[2])
 
     assert (teams_on(1), teams_on(2)) == (["team0", "team1", "team3"], ["team2", "team3"])
+
+
+def test_the_page_says_when_a_file_was_entered_before(challenge, alice):
+    def upload():
+        address = "/challenges/mice/phases/test/submit/"
+        return alice.browser.post(address, {"upload": results_file()}, follow=True).text
+
+    assert ["entered this file before" in upload() for _ in range(2)] == [False, True]

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.core.files import File
 from django.db import transaction
-from django.utils import timezone
 
 from evaluator import limits
 from evaluator.packing import content_digest
@@ -13,6 +12,7 @@ from sischallenge.challenges.domain import choices, memberships, queue, quota, s
 from sischallenge.challenges.domain.locks import locked
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.models import Phase, Submission, Team
+from sischallenge.uploads import arrival_time
 
 TOO_LARGE = (
     f"The file is larger than the limit of {limits.SUBMISSION_BYTES // 2**20} MiB. "
@@ -56,7 +56,7 @@ def submit_reference(
 def _new(
     phase: Phase, author: User | None, file: "File[Any]", details: dict[str, Any]
 ) -> Submission:
-    now = timezone.now()
+    now = arrival_time()
     if file.size > limits.SUBMISSION_BYTES:
         raise Refusal(TOO_LARGE, status=413)
     name = file.name or "file"
@@ -75,6 +75,7 @@ def _store(submission: Submission, file: "File[Any]", *, limited: bool) -> Submi
         with transaction.atomic():
             locked(submission.team)
             if earlier := _with_same_key(submission) or _with_same_content(submission):
+                earlier.is_repeat = True
                 if submission.anonymous and not earlier.anonymous:
                     choices.change(earlier, anonymous=True)
                 return earlier

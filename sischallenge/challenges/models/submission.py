@@ -51,6 +51,8 @@ class Submission(models.Model):
     lease = models.UUIDField(null=True)
     leased_until = models.DateTimeField(null=True)
 
+    is_repeat = False  # set on an earlier submission that is returned for a new upload
+
     class Meta:
         ordering = ["-id"]
         indexes = [

@@ -34,9 +34,9 @@ def upload(request: SignedInRequest, challenge: str, phase: str) -> HttpResponse
     form = UploadForm.of(request, found.challenge)
     if form.is_valid():
         with refusals_as_errors(form):
-            started, details = timezone.now(), form.cleaned_data.copy()
+            details = form.cleaned_data.copy()
             submission = submit(found, request.user, details.pop("upload"), **details)
-            if submission.arrived_at < started:
+            if submission.is_repeat:
                 messages.info(
                     request, "Your team has entered this file before, so it cost no quota."
                 )

@@ -57,3 +57,16 @@ def test_a_restored_site_answers_as_before_and_carries_on(
         with pytest.raises(subprocess.CalledProcessError):
             restored.command("restore", backup)
         assert len(restored.query("SELECT id FROM challenges_submission")) == 2
+
+
+@FULL
+def test_a_backup_from_an_older_schema_is_migrated(site, tmp_path_factory):
+    site.import_bundle()
+    site.command("migrate", "socialaccount", "0004")
+    site.command("backup", site.folder / "old.zip")
+
+    with Site(tmp_path_factory.mktemp("restored")) as restored:
+        restored.command("restore", site.folder / "old.zip")
+
+        assert restored.query("SELECT slug FROM challenges_challenge") == [("mice",)]
+        assert "[ ]" not in restored.command("showmigrations")

@@ -4,7 +4,12 @@ import gzip
 import resource
 import signal
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from datetime import UTC, datetime
 
+import httpx
 import numpy as np
 import psutil
 import pytest
@@ -186,6 +191,7 @@ def test_an_upload_is_cut_off_by_its_sender_or_by_the_death_of_the_web_process(s
     with half_an_upload(site, token):
         for child in psutil.Process(site.server.pid).children():
             child.kill()
+    eventually(lambda: site.http.get("/healthz"), errors=[httpx.TransportError])
 
     assert_settled(site, token, [site.upload(token, RESULTS)])
     assert len(stored_uploads(site)) == 1
@@ -202,8 +208,7 @@ def test_serve_is_killed_and_started_again(site, slow):
     assert_settled(site, token, responses)
 
 
-@pytest.mark.parametrize("size", [100_000, 10_000_000], ids=["held in memory", "spooled to disk"])
-def test_the_disk_takes_no_more(site, postgres, size):
+def test_the_disk_takes_no_more(site, postgres):
     token = open_site(site, DATABASE_URL=postgres.new_database())
     server = psutil.Process(site.server.pid)
     web = eventually(lambda: len(server.children()) == 3 and server.children())
@@ -213,12 +218,12 @@ def test_the_disk_takes_no_more(site, postgres, size):
             process.rlimit(resource.RLIMIT_FSIZE, (largest, resource.RLIM_INFINITY))
 
     limit_files_to(50_000)
-    refused = site.upload(token, RESULTS.ljust(size))
+    refused = site.upload(token, RESULTS.ljust(5_000_000))
     assert (refused.status_code, stored_uploads(site)) == (503, [])
     assert "Storage is full or unreachable" in refused.json()["detail"]
     limit_files_to(resource.RLIM_INFINITY)
 
-    assert_settled(site, token, [site.upload(token, RESULTS.ljust(size))])
+    assert_settled(site, token, [site.upload(token, RESULTS.ljust(5_000_000))])
 
 
 def test_a_worker_elsewhere_shares_files_through_s3_and_outlasts_its_outage(
@@ -269,3 +274,23 @@ def test_a_file_that_exhausts_a_worker_fails_and_the_queue_goes_on(
 
     assert mailbox.link_for("olga@example.org", "challenges/mice")
     assert site.outcome(token, site.upload(token, b"[]"))["status"] == "scored"
+
+
+def test_pages_answer_while_every_upload_thread_waits_for_a_slow_sender(site):
+    token = open_site(site)
+    head = b"POST /api/v1/challenges/mice/phases/test/submissions HTTP/1.1\r\nHost: localhost\r\n"
+    head += f"Authorization: {token['Authorization']}\r\nContent-Length: 99999\r\n".encode()
+    head += b"Content-Type: multipart/form-data; boundary=b\r\n\r\n"
+
+    with ThreadPoolExecutor(1) as pool, ExitStack() as senders:
+        for _ in range(100):
+            senders.enter_context(socket.create_connection(("127.0.0.1", site.port))).sendall(head)
+
+        assert site.http.get("/challenges/mice/phases/test/leaderboard/").status_code == 200
+        behind_them = pool.submit(site.upload, token, RESULTS)
+        time.sleep(2)
+        released = datetime.now(UTC)
+
+    assert_settled(site, token, [behind_them.result()])
+    arrival = site.submission(token, behind_them.result().json()["id"])["arrived_at"]
+    assert datetime.fromisoformat(arrival) < released  # the wait was ours, and does not count

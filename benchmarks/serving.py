@@ -1,0 +1,233 @@
+"""The site under load, as real processes on loopback. The load comes from the same machine."""
+
+import gzip
+import io
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from functools import partial
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from benchmarks.measuring import ROOT, Targets, duration, print_table, python, race, seconds
+from benchmarks.peers import with_trackeval
+from benchmarks.scenes import SHAPES, Scene, write_scene
+from tests.services import Postgres, Redis, eventually
+from tests.sites import Site
+
+SETUPS = {"Celery": "PostgreSQL, Redis and Celery", "embedded": "SQLite and the embedded worker"}
+PHASE = "/challenges/mice/phases/test"
+PAGE, API = f"{PHASE}/leaderboard/", f"/api/v1{PHASE}/leaderboard"
+Figures = dict[str, str]
+
+
+def run(parts: list[str], seed: int, targets: Targets) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        scene = write_scene(SHAPES["challenge"], seed, Path(folder))
+        rows: dict[str, Figures] = {}
+        for part in parts:
+            for setup, title in SETUPS.items():
+                print(f"Timing {part}, {setup} ...", file=sys.stderr)
+                with _site(setup, scene) as site:
+                    for work, figure in MEASURES[part](site, scene, targets, setup).items():
+                        rows.setdefault(work, {"Work": work})[title] = figure
+    print_table("The site", list(rows.values()))
+
+
+@contextmanager
+def _site(setup: str, scene: Scene) -> Iterator[Any]:
+    """Idle, and warm from one scored submission."""
+    with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(io.StringIO()))
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        services = {}
+        if setup == "Celery":
+            services["DATABASE_URL"] = stack.enter_context(Postgres()).new_database()
+            services["REDIS_URL"] = stack.enter_context(Redis()).url
+        site = stack.enter_context(Site(folder, **services))
+        site.import_bundle(truth=scene.truth.read_bytes())
+        site.serve()
+        if services:
+            site.celery("worker")
+            site.celery("beat")
+        token = site.token("first")
+        site.outcome(token, site.upload(token, scene.submission.read_bytes()))
+        site.entries()
+        yield site
+
+
+def _populate(site: Any, teams: int, submissions_each: int = 0) -> list[str]:
+    line = [sys.executable, "-m", "benchmarks.populate", str(teams), str(submissions_each)]
+    return subprocess.check_output(line, cwd=ROOT, env=site.environment, text=True).split()
+
+
+def _request(site: Any, path: str, body: list[bytes] | None = None, **headers: str) -> bytes:
+    """With the leanest client there is, since it shares the cores with the site."""
+    connection = HTTPConnection("127.0.0.1", site.port, timeout=300)
+    connection.request("POST" if body else "GET", path, body, headers)
+    response = connection.getresponse()
+    answer = response.read()
+    connection.close()
+    if response.status >= 300:
+        raise SystemExit(f"{path} answered {response.status}: {answer[:200]!r}")
+    return answer
+
+
+def _upload(site: Any, token: str, *content: bytes) -> None:
+    head = b'--boundary\r\nContent-Disposition: form-data; name="file"; filename="a.json"\r\n\r\n'
+    body = [head, *content, b"\r\n--boundary--\r\n"]
+    headers = {
+        "Authorization": f"Bearer {token}",
+        "Content-Type": "multipart/form-data; boundary=boundary",
+        "Content-Length": str(sum(map(len, body))),
+    }
+    _request(site, f"/api/v1{PHASE}/submissions", body, **headers)
+
+
+def _trackeval(scene: Scene) -> None:
+    python("-m", with_trackeval.__name__, "json", scene.peer_folder)
+
+
+def _latency(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
+    content = scene.submission.read_bytes()
+
+    def until_ranked(token: str) -> None:
+        before = _request(site, API)
+        _upload(site, token, content)
+        while _request(site, API) == before:
+            time.sleep(0.02)
+
+    ours = statistics.median(seconds(partial(until_ranked, token)) for token in _populate(site, 15))
+    peer = race({"TrackEval": partial(_trackeval, scene)})["TrackEval"]
+    targets.at_least(f"Upload to leaderboard, {setup}: against a TrackEval process", peer / ours, 3)
+    return {
+        "One upload until it is on the leaderboard": duration(ours),
+        "A TrackEval process on the same file": duration(peer),
+    }
+
+
+def _deadline(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
+    content, tokens = scene.submission.read_bytes(), _populate(site, 50)
+    finished = threading.Event()
+
+    def browse() -> list[float]:
+        """Ten visitors a second, who do not wait for one another."""
+        visits = []
+        with ThreadPoolExecutor(300) as visitors:
+            while not finished.wait(0.1):
+                visits.append(visitors.submit(seconds, partial(_request, site, PAGE)))
+        return [visit.result() for visit in visits]
+
+    def rush() -> None:
+        with ThreadPoolExecutor(200) as pool:  # blanks make each file new to its team
+            list(
+                pool.map(
+                    lambda n: _upload(site, tokens[n % 50], content, b" " * (n + 1)), range(200)
+                )
+            )
+        count = "SELECT count(*) FROM challenges_submission WHERE status = 'scored'"
+        while site.query(count) != [(201,)] and time.monotonic() < give_up:
+            time.sleep(0.2)
+
+    give_up = time.monotonic() + 600
+    with ThreadPoolExecutor(1) as browser:
+        browsing = browser.submit(browse)
+        try:
+            rate = 200 / seconds(rush)
+        finally:
+            finished.set()
+    page_times = browsing.result()
+    with ThreadPoolExecutor(2) as pool:
+        peer_rate = 8 / seconds(lambda: list(pool.map(_trackeval, [scene] * 8)))
+    slow_page = statistics.quantiles(page_times, n=20, method="inclusive")[-1]
+    targets.at_least(
+        f"200 uploads, {setup}: rate against TrackEval on both cores", rate / peer_rate, 4
+    )
+    targets.at_most(f"Pages meanwhile, {setup}: 95th percentile", 1000 * slow_page, 500, " ms")
+    return {
+        "200 uploads at once, until all are scored": f"{200 / rate:.1f} s, {rate:.1f} a second",
+        "TrackEval processes on both cores": f"{peer_rate:.2f} a second",
+        "The leaderboard page meanwhile: 95th percentile": duration(slow_page),
+        "The leaderboard page meanwhile: slowest": duration(max(page_times)),
+    }
+
+
+def _leaderboard(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
+    reads = {"page": partial(_request, site, PAGE), "API": partial(_request, site, API)}
+    times = []
+    for more_teams in (100, 900):
+        tokens = _populate(site, more_teams, 100)
+        _request(site, API)
+        times.append(race(reads))
+    small, large = times
+
+    def after_a_change(token: str) -> float:
+        """The first read after a new result finds nothing in the cache."""
+        headers = {"Authorization": f"Bearer {token}"}
+        site.outcome(headers, site.upload(headers, b"[]"))
+        return seconds(reads["page"])
+
+    uncached = statistics.median(map(after_a_change, tokens[:15]))
+    figures = {}
+    for name in reads:
+        targets.at_most(f"Leaderboard {name}, {setup}: 1,000 teams", 1000 * large[name], 50, " ms")
+        targets.at_most(
+            f"Leaderboard {name}, {setup}: against 100 teams", large[name] / small[name], 2
+        )
+        figures[f"Leaderboard {name}: 100 teams, and 1,000"] = (
+            f"{duration(small[name])}, {duration(large[name])}"
+        )
+    return figures | {"The page at 1,000 teams, first read after a new result": duration(uncached)}
+
+
+def _memory(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
+    [token] = _populate(site, 1)
+    children = psutil.Process(site.server.pid).children()
+    web = [child for child in children if "embedded_worker" not in child.cmdline()]
+
+    def megabytes() -> float:
+        return float(sum(process.memory_info().rss for process in web) / 1e6)
+
+    before = peak = megabytes()
+    with ThreadPoolExecutor(1) as pool:
+        upload = pool.submit(_upload, site, token, b"[]", *[b" " * 10**6] * 500)
+        while not upload.done():
+            peak = max(peak, megabytes())
+            time.sleep(0.01)
+        upload.result()
+    targets.at_most(
+        f"Growth of the web processes in a 500 MB upload, {setup}", peak - before, 25, " MB"
+    )
+    return {"Growth of the web processes during a 500 MB upload": f"{peak - before:.0f} MB"}
+
+
+def _recovery(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
+    token = site.token("second")
+    response = site.upload(token, gzip.compress(b"[]") + gzip.compress(b" " * 10**7) * 40)
+    eventually(lambda: site.submission(token, response.json()["id"])["status"] == "running")
+    parent = site.processes[1] if setup == "Celery" else site.server
+    for child in psutil.Process(parent.pid).children():
+        if setup == "Celery" or "embedded_worker" in child.cmdline():
+            child.kill()
+    taken = seconds(partial(site.outcome, token, response))
+    targets.at_most(f"Scored again after SIGKILL, {setup}", taken, 30, " s")
+    return {"From SIGKILL of a scoring process to the score": f"{taken:.0f} s"}
+
+
+MEASURES = {
+    "recovery": _recovery,
+    "latency": _latency,
+    "deadline": _deadline,
+    "leaderboard": _leaderboard,
+    "memory": _memory,
+}
+PARTS = list(MEASURES)
