@@ -2,6 +2,7 @@
 
 import re
 from itertools import compress
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -39,66 +40,90 @@ def read_rows(
     tracks: list[tuple[int, Track]], sequence: Sequence, manifest: Manifest, spare_frames: int = 0
 ) -> Rows:
     """Read one sequence's tracks, each given with its place in the file's list."""
-    assert sequence.size is not None and sequence.length is not None
-    size = sequence.size
-    category_numbers = manifest.category_numbers()
-    frame_numbers = list(range(sequence.length if tracks else 0))  # quicker to pass than a range
-    frames: list[int] = []
-    counts: list[str] = []
-    lengths: list[int] = []
-    categories: list[int] = []
-    problems: list[str] = []
+    reader = _Reader(tracks, sequence, manifest, spare_frames)
+    for track_id in range(len(tracks)):
+        reader.read(track_id)
+        if reader.is_sure_to_be_refused():
+            break
+    return reader.rows()
 
-    def place(track_id: int, frame: object = None) -> str:
-        number, track = tracks[track_id]
+
+class _Reader:
+    def __init__(
+        self, tracks: list[tuple[int, Track]], sequence: Sequence, manifest: Manifest, spare: int
+    ) -> None:
+        assert sequence.size is not None and sequence.length is not None
+        self.tracks, self.sequence, self.manifest, self.spare_frames = (
+            tracks,
+            sequence,
+            manifest,
+            spare,
+        )
+        self.size, self.length = sequence.size, sequence.length
+        self.category_numbers = manifest.category_numbers()
+        self.frame_numbers = list(range(self.length if tracks else 0))  # quicker than a range
+        self.frames: list[int] = []  # for each mask
+        self.counts: list[str] = []
+        self.lengths: list[int] = []  # for each track
+        self.categories: list[int] = []
+        self.problems: list[str] = []
+
+    def read(self, track_id: int) -> None:
+        track, before, category = self.tracks[track_id][1], len(self.frames), 0
+        try:
+            masks = _masks_of(track, self.length, self.spare_frames)
+            self._add_masks(track_id, masks)
+            if len(self.frames) == before and not any(masks) and re.search(rb"[1-9]", track.bboxes):
+                raise InvalidInput(f"the track has boxes only, and no masks. {MASK_FORM}")
+            category = _category_of(track, self.category_numbers, self.manifest)
+        except InvalidInput as error:
+            self.problems.append(f"{self.place(track_id)}: {error}")
+        except msgspec.ValidationError as error:
+            frame = re.search(r"`\$\[(\d+)\]", str(error))
+            place = self.place(track_id, frame and frame[1])
+            self.problems.append(f"{place}: {_shape_problem(str(error))} {MASK_FORM}")
+        self.lengths.append(len(self.frames) - before)
+        self.categories.append(category)
+
+    def _add_masks(self, track_id: int, masks: list[Any]) -> None:
+        size, frames, counts = self.size, self.frames, self.counts
+        for frame in compress(self.frame_numbers, masks):
+            mask = masks[frame]
+            encoded = mask.counts
+            if mask.size != size or not isinstance(encoded, str):
+                try:
+                    encoded = _unusual_counts(mask, size)
+                except InvalidInput as error:
+                    self.problems.append(f"{self.place(track_id, frame)}: {error}")
+                    encoded = ""
+                if self.is_sure_to_be_refused():
+                    return
+            if encoded:
+                frames.append(frame)
+                counts.append(encoded)
+
+    def is_sure_to_be_refused(self) -> bool:
+        is_crowded = len(self.frames) > limits.MASKS_PER_FRAME * self.length
+        return is_crowded or len(self.problems) > MAX_PROBLEMS
+
+    def place(self, track_id: int, frame: object = None) -> str:
+        number, track = self.tracks[track_id]
         label = "" if track.instance_id is None else f" (instance_id {shown(track.instance_id)})"
-        where = f"Sequence {shown(sequence.id)}, track {number}{label}"
+        where = f"Sequence {shown(self.sequence.id)}, track {number}{label}"
         return where if frame is None else f"{where}, frame {frame}"
 
-    for track_id, (_, track) in enumerate(tracks):
-        before = len(frames)
-        category = 0
-        try:
-            masks = _masks_of(track, sequence.length, spare_frames)
-            for frame in compress(frame_numbers, masks):
-                mask: Mask = masks[frame]  # type: ignore[assignment]
-                encoded = mask.counts
-                try:
-                    if mask.size != size or not encoded or not isinstance(encoded, str):
-                        encoded = _unusual_counts(mask, size)
-                except InvalidInput as error:
-                    problems.append(f"{place(track_id, frame)}: {error}")
-                    if len(problems) > MAX_PROBLEMS:
-                        break
-                else:
-                    if encoded:
-                        frames.append(frame)
-                        counts.append(encoded)
-            if len(frames) == before and not any(masks) and re.search(rb"[1-9]", track.bboxes):
-                raise InvalidInput(f"the track has boxes only, and no masks. {MASK_FORM}")
-            category = _category_of(track, category_numbers, manifest)
-        except InvalidInput as error:
-            problems.append(f"{place(track_id)}: {error}")
-        except msgspec.ValidationError as error:
-            frame_named = re.search(r"`\$\[(\d+)\]", str(error))
-            where = place(track_id, frame_named and frame_named[1])
-            problems.append(f"{where}: {_shape_problem(str(error))} {MASK_FORM}")
-        lengths.append(len(frames) - before)
-        categories.append(category)
-        if len(problems) > MAX_PROBLEMS or len(frames) > limits.MASKS_PER_FRAME * sequence.length:
-            break
-
-    ids = np.repeat(np.arange(len(lengths)), lengths)
-    return Rows(
-        size=size,
-        frames=np.array(frames, np.int64),
-        ids=ids,
-        categories=np.array(categories, np.int64)[ids],
-        counts=counts,
-        place=lambda row: place(ids[row], frames[row]),
-        problems=problems,
-        warnings=_shared_id_warnings(tracks, sequence),
-    )
+    def rows(self) -> Rows:
+        ids = np.repeat(np.arange(len(self.lengths)), self.lengths)
+        return Rows(
+            size=self.size,
+            frames=np.array(self.frames, np.int64),
+            ids=ids,
+            categories=np.array(self.categories, np.int64)[ids],
+            counts=self.counts,
+            place=lambda row: self.place(ids[row], self.frames[row]),
+            problems=self.problems,
+            warnings=_shared_id_warnings(self.tracks, self.sequence),
+        )
 
 
 def _masks_of(track: Track, length: int, spare_frames: int) -> list[Mask | None]:
