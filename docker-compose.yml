@@ -26,6 +26,8 @@ x-app: &app
     SIS_METRICS_TOKEN:
     SIS_GITHUB_CLIENT_ID:
     SIS_GITHUB_SECRET:
+    SIS_PROXIES:
+    SIS_LEASE_SECONDS:
     SIS_SCORING_SECONDS:
     SIS_SCORING_MEGABYTES:
     SIS_S3_BUCKET:
@@ -89,7 +91,8 @@ services:
   proxy:
     <<: *service
     image: caddy:2
-    command: [caddy, run, --config, /etc/caddy/Caddyfile]
+    # To Caddy, a slash at the end of the address would mean the home page alone.
+    command: [sh, -c, "SIS_BASE_URL=$${SIS_BASE_URL%/} exec caddy run --config /etc/caddy/Caddyfile"]
     environment:
       SIS_BASE_URL: ${SIS_BASE_URL}
       SIS_UPSTREAM: web:8000

@@ -33,9 +33,9 @@ class BackupError(Exception):
     pass
 
 
-def backup(target: IO[bytes]) -> None:
+def backup(target: IO[bytes], allow_missing: bool = False) -> None:
     """Safe while the site runs. Stored files never change, so they are copied after the rows."""
-    names: set[str] = set()
+    owners: dict[str, tuple[Any, str]] = {}  # the model and field that name each file
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         with _snapshot():
             loader = MigrationExecutor(connection).loader
@@ -48,8 +48,8 @@ def backup(target: IO[bytes]) -> None:
                 with archive.open(_table_entry(model), "w", force_zip64=True) as entry:
                     for row in model._base_manager.order_by("pk").values().iterator(BATCH):
                         entry.write(msgspec.json.encode(row) + b"\n")
-                        names.update(row[name] for name in files if row[name])
-        for name in sorted(names):
+                        owners |= {row[field]: (model, field) for field in files if row[field]}
+        for name, (model, field) in sorted(owners.items()):
             try:
                 with (
                     default_storage.open(name) as file,
@@ -57,9 +57,11 @@ def backup(target: IO[bytes]) -> None:
                 ):
                     shutil.copyfileobj(file, entry)
             except FileNotFoundError:
-                logger.warning(
-                    "%s is not in the backup: it was deleted meanwhile, or is lost", name
-                )
+                if not allow_missing and model._base_manager.filter(**{field: name}).exists():
+                    raise BackupError(
+                        f"{name} is not in storage. To back up the rest, add --allow-missing."
+                    ) from None
+                logger.warning("%s is not in the backup: it is deleted, or lost", name)
 
 
 def restore(source: IO[bytes]) -> None:
@@ -123,7 +125,10 @@ def _require_empty_site() -> None:
 
 def _store(archive: zipfile.ZipFile, entry: str) -> None:
     name = entry.removeprefix("files/")
-    default_storage.delete(name)  # what an interrupted restore left, or the same file
+    if default_storage.exists(name):
+        if default_storage.size(name) == archive.getinfo(entry).file_size:
+            return  # stored files never change, and a live site may be reading this one
+        default_storage.delete(name)  # what an interrupted restore left
     with archive.open(entry) as content:
         default_storage.save(name, File(content))
 

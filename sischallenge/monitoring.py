@@ -1,5 +1,6 @@
 """Health, readiness and metrics. Metrics come from the database, so they cover every worker."""
 
+import tempfile
 from collections.abc import Callable, Iterator
 
 from django.conf import settings
@@ -29,7 +30,7 @@ def readiness(request: HttpRequest) -> HttpResponse:
     """Uploads can be accepted. That needs no Redis, so its state is only reported."""
     states = {
         "database": _state(Challenge.objects.exists),
-        "storage": _state(lambda: default_storage.exists("probe")),
+        "storage": _state(_try_storage),
     }
     status = 200 if set(states.values()) == {"ok"} else 503
     if settings.REDIS_URL:
@@ -38,6 +39,14 @@ def readiness(request: HttpRequest) -> HttpResponse:
         ) as redis:
             states["redis"] = _state(redis.ping)
     return JsonResponse(states, status=status)
+
+
+def _try_storage() -> None:
+    """Every upload passes through the data folder, wherever it is kept."""
+    with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as probe:
+        probe.write(bytes(2**17))
+    if settings.S3_BUCKET:
+        default_storage.reach()  # type: ignore[attr-defined]
 
 
 def _state(probe: Callable[[], object]) -> str:

@@ -28,6 +28,11 @@ class Disk(FileSystemStorage):
             raise
         return name
 
+    def _open(self, name: str, mode: str = "rb") -> Any:
+        if not Path(self.location).is_dir():
+            raise OSError(f"{self.location} is not there")  # an outage, unlike one lost file
+        return super()._open(name, mode)  # type: ignore[misc]
+
     def delete(self, name: str) -> None:
         super().delete(name)
         with suppress(OSError):

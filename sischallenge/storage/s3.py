@@ -33,10 +33,19 @@ class Bucket(S3Storage):  # type: ignore[misc]
 
     @_as_os_error()
     def _open(self, name: str, mode: str = "rb") -> Any:
-        file = super()._open(name, mode)
+        try:
+            file = super()._open(name, mode)
+        except FileNotFoundError:
+            self.reach()  # a missing bucket is an outage, unlike one lost file
+            raise
         file.seek(0)  # downloads now, while errors are translated
         return file
+
+    @_as_os_error()
+    def reach(self) -> None:
+        self.connection.meta.client.head_bucket(Bucket=self.bucket_name)
 
     _save = _as_os_error()(S3Storage._save)
     delete = _as_os_error()(S3Storage.delete)
     exists = _as_os_error()(S3Storage.exists)
+    size = _as_os_error()(S3Storage.size)

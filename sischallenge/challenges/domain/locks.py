@@ -1,4 +1,4 @@
-"""Row locks, held until the transaction ends. Take a team's before a phase's."""
+"""Row locks, held until the transaction ends. Their order: challenge, team, phases, submission."""
 
 from typing import TypeVar
 

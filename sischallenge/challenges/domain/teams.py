@@ -81,6 +81,7 @@ def leave(membership: Membership) -> None:
 def end_membership(membership: Membership) -> None:
     """Submissions stay with the team. An empty team competes no longer in open phases."""
     locked(membership.challenge)
+    _lock_with_phases(membership.team)
     membership.left_at = timezone.now()
     membership.save(update_fields=["left_at"])
     renew_invitation(membership.team)  # or the link would let the leaver back in
@@ -125,6 +126,7 @@ def team_of_one(user: User, challenge: Challenge) -> Team:
 
 @transaction.atomic
 def rename(team: Team, name: str) -> None:
+    _lock_with_phases(team)
     team.name = name
     team.save(update_fields=["name"])
     _update_entries(team)
@@ -133,7 +135,8 @@ def rename(team: Team, name: str) -> None:
 @transaction.atomic
 def delete(team: Team) -> None:
     """With its submissions."""
-    locked(team).submissions.all().delete()
+    _lock_with_phases(team)
+    team.submissions.all().delete()
     _update_entries(team)
     for phase in team.challenge.phases.all():
         results.switch_when_rescored(locked(phase))  # it may have been waiting for these
@@ -161,3 +164,10 @@ def set_disqualification(team: Team, reason: str) -> None:
 def _update_entries(team: Team) -> None:
     for phase in team.challenge.phases.all():
         ranking.update_team(locked(phase), team.pk)
+
+
+def _lock_with_phases(team: Team) -> None:
+    """Before deleting rows or changing unique columns, which blocks a worker that holds a phase."""
+    locked(team)
+    for phase in team.challenge.phases.all():
+        locked(phase)

@@ -70,3 +70,18 @@ def test_a_backup_from_an_older_schema_is_migrated(site, tmp_path_factory):
 
         assert restored.query("SELECT slug FROM challenges_challenge") == [("mice",)]
         assert "[ ]" not in restored.command("showmigrations")
+
+
+@FULL
+def test_a_backup_that_would_lack_a_file_does_not_replace_a_good_one(site):
+    site.import_bundle()
+    backup = site.folder / "backup.zip"
+    site.command("backup", backup)
+    good = backup.read_bytes()
+    next(site.folder.glob("data/files/groundtruth/*/*")).unlink()
+
+    with pytest.raises(subprocess.CalledProcessError):
+        site.command("backup", backup)
+
+    assert backup.read_bytes() == good
+    assert "Wrote" in site.command("backup", backup, "--allow-missing")

@@ -5,6 +5,7 @@ import os
 import secrets
 import ssl
 import subprocess
+from pathlib import Path
 
 import httpx
 import pytest
@@ -34,7 +35,7 @@ def test_compose_has_no_default_secret():
 def deployed(site, postgres, redis):
     """The site behind its TLS proxy. Only addresses differ from the compose file's."""
     address = f"https://localhost:{free_port()}"
-    values = {"SIS_BASE_URL": address, "SIS_METRICS_TOKEN": "watcher"}
+    values = {"SIS_BASE_URL": f"{address}/", "SIS_METRICS_TOKEN": "watcher"}
     values |= {name: secrets.token_hex(32) for name in ("SIS_SECRET_KEY", "POSTGRES_PASSWORD")}
     (site.folder / "env").write_text("".join(f"{name}={value}\n" for name, value in values.items()))
     site.services = json.loads(compose_config(site.folder / "env").stdout)["services"]
@@ -48,11 +49,16 @@ def deployed(site, postgres, redis):
     proxy = site.services["proxy"]
     settings = proxy["environment"] | {
         "HOME": str(site.folder),
+        "PATH": os.pathsep.join([str(Path(program("caddy")).parent), os.defpath]),
         "SIS_UPSTREAM": f"127.0.0.1:{site.port}",
         "SIS_HTTP_PORT": str(free_port()),
         "SIS_CADDY_OPTION": "default_bind 127.0.0.1",
     }
-    command = [program("caddy"), *proxy["command"][1:-1], proxy["volumes"][0]["source"]]
+    caddyfile = proxy["volumes"][0]
+    command = [
+        word.replace("$$", "$").replace(caddyfile["target"], caddyfile["source"])
+        for word in proxy["command"]
+    ]
     site.processes.append(Process(command, site.folder / "caddy.log", env=settings))
     [authority] = eventually(lambda: list(site.folder.glob(".local/share/caddy/**/root.crt")))
     site.http.close()
@@ -83,6 +89,7 @@ def test_an_upload_is_scored_and_every_service_reports_on_itself(deployed):
         samples = (one for family in text_string_to_metric_families(text) for one in family.samples)
         return {(one.name, *one.labels.values()): one.value for one in samples}
 
+    assert site.upload({"Authorization": "Bearer wrong"}, b" " * 14_000_000).status_code == 401
     response = site.upload(token, as_json(small_submission()))
     assert (metrics()["sis_queue_length",], metrics()["sis_queue_age_seconds",] > 0) == (1, True)
     assert not is_healthy(site, "beat")
@@ -110,7 +117,7 @@ def test_rate_limits_hold_across_processes_and_go_by_the_real_client(deployed):
     def post(client, path, number):
         token = site.http.cookies["csrftoken"]
         fields = {"csrfmiddlewaretoken": token, "email": f"{number}@example.org"}
-        headers = {"Origin": site.environment["SIS_BASE_URL"], "Cookie": f"csrftoken={token}"}
+        headers = {"Origin": site.environment["SIS_BASE_URL"][:-1], "Cookie": f"csrftoken={token}"}
         headers |= {"X-Forwarded-For": f"192.0.2.{number}", "X-Forwarded-Proto": "https"}
         return client.post(f"/accounts/{path}/", data=fields, headers=headers).status_code
 

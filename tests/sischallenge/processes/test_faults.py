@@ -197,11 +197,12 @@ def test_an_upload_is_cut_off_by_its_sender_or_by_the_death_of_the_web_process(s
     assert len(stored_uploads(site)) == 1
 
 
-def test_serve_is_killed_and_started_again(site, slow):
+@pytest.mark.parametrize("children_too", [True, False])
+def test_serve_is_killed_and_started_again(site, slow, children_too):
     token = open_site(site, slow[0], SIS_LEASE_SECONDS="2")
     responses = [upload_until_running(site, token, slow[1]), site.upload(token, b"[]")]
 
-    for process in [*psutil.Process(site.server.pid).children(), site.server.popen][::-1]:
+    for process in [site.server.popen, *psutil.Process(site.server.pid).children() * children_too]:
         process.kill()
     site.serve()
 
@@ -221,6 +222,7 @@ def test_the_disk_takes_no_more(site, postgres):
     refused = site.upload(token, RESULTS.ljust(5_000_000))
     assert (refused.status_code, stored_uploads(site)) == (503, [])
     assert "Storage is full or unreachable" in refused.json()["detail"]
+    assert site.http.get("/readyz").json()["storage"] == "down"
     limit_files_to(resource.RLIM_INFINITY)
 
     assert_settled(site, token, [site.upload(token, RESULTS.ljust(5_000_000))])
@@ -281,10 +283,15 @@ def test_pages_answer_while_every_upload_thread_waits_for_a_slow_sender(site):
     head = b"POST /api/v1/challenges/mice/phases/test/submissions HTTP/1.1\r\nHost: localhost\r\n"
     head += f"Authorization: {token['Authorization']}\r\nContent-Length: 99999\r\n".encode()
     head += b"Content-Type: multipart/form-data; boundary=b\r\n\r\n"
+    form = b"POST /accounts/login/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n"
+    form += b"Content-Type: application/x-www-form-urlencoded\r\n"
+    form += b"Cookie: csrftoken=" + b"a" * 32 + b"\r\n\r\n"
 
     with ThreadPoolExecutor(1) as pool, ExitStack() as senders:
-        for _ in range(100):
-            senders.enter_context(socket.create_connection(("127.0.0.1", site.port))).sendall(head)
+        for _ in range(60):
+            for start in (head, form):
+                sender = senders.enter_context(socket.create_connection(("127.0.0.1", site.port)))
+                sender.sendall(start)
 
         assert site.http.get("/challenges/mice/phases/test/leaderboard/").status_code == 200
         behind_them = pool.submit(site.upload, token, RESULTS)

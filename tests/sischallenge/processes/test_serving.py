@@ -97,7 +97,7 @@ def test_a_large_upload_without_a_token_still_gets_its_answer(site):
     site.import_bundle()
     site.serve()
 
-    assert site.upload({}, b" " * 30_000_000).status_code == 401
+    assert [site.upload({}, b" " * 30_000_000).status_code for _ in range(3)] == [401] * 3
 
 
 def test_it_listens_on_loopback_only_and_refuses_bodies_it_cannot_bound(site):

@@ -12,6 +12,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("target", type=Path, metavar="ZIP")
+        parser.add_argument("--allow-missing", action="store_true", help="if a stored file is lost")
 
     def handle(self, *_: Any, target: Path, **options: Any) -> None:
         try:
@@ -20,7 +21,7 @@ class Command(BaseCommand):
                 draft = Path(folder, "backup")
                 draft.touch(0o600)
                 with draft.open("wb") as file:
-                    backup(file)
+                    backup(file, options["allow_missing"])
                 draft.replace(target)
         except (BackupError, OSError) as error:
             raise CommandError(error) from None
