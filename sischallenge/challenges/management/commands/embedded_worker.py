@@ -1,4 +1,5 @@
 import os
+import threading
 import time
 from typing import Any
 
@@ -7,6 +8,7 @@ from django.core.management import BaseCommand, CommandParser
 from sischallenge.challenges.domain import worker
 
 POLL_SECONDS = 0.05
+GRACE_SECONDS = 15
 
 
 class Command(BaseCommand):
@@ -17,7 +19,16 @@ class Command(BaseCommand):
         parser.add_argument("parent", type=int, help="its process id")
 
     def handle(self, *_: Any, parent: int, **options: Any) -> None:
+        threading.Thread(target=_end_after, args=[parent], daemon=True).start()
         worker.prepare_process()
         while os.getppid() == parent:
             if not worker.score_next():
                 time.sleep(POLL_SECONDS)
+
+
+def _end_after(parent: int) -> None:
+    """Even in mid-score, or while waiting for a database that has gone too."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    time.sleep(GRACE_SECONDS)
+    os._exit(1)
