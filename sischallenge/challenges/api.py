@@ -98,7 +98,7 @@ def list_submissions(
     page: Annotated[int, Query(ge=1, le=10**6)] = 1,
 ) -> Any:
     """Your teams' submissions, newest first and 50 to a page."""
-    own = visibility.submissions(request.user).filter(team__in=memberships.teams_of(request.user))
+    own = visibility.own_submissions(request.user)
     if challenge:
         own = own.filter(phase__challenge__slug=challenge)
     return _describe(own[(page - 1) * PAGE_SIZE : page * PAGE_SIZE], request)

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from evaluator.manifest import id_key
 from sischallenge.accounts.authentication import Reader
+from sischallenge.accounts.models import User
 from sischallenge.challenges.domain import memberships, ranking, schedule
 from sischallenge.challenges.domain.standings import Leaderboard, Standing, Standings, assemble
 from sischallenge.challenges.models import (
@@ -65,6 +66,11 @@ def submissions(user: Reader) -> QuerySet[Submission]:
     return visible.select_related(
         "team", "division", "result", "phase__challenge", "phase__ground_truth"
     )
+
+
+def own_submissions(user: User) -> QuerySet[Submission]:
+    """Only those of the user's teams, for organizers too."""
+    return submissions(user).filter(team__in=memberships.teams_of(user))
 
 
 def basis(phase: Phase, labels: GroundTruth | None = None) -> ranking.Basis:

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from sischallenge.accounts.authentication import SignedInRequest
-from sischallenge.challenges.domain import memberships, schedule, visibility
+from sischallenge.challenges.domain import schedule, visibility
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.standings import Leaderboard
 from sischallenge.challenges.models import Challenge, Phase, Submission
@@ -26,8 +26,7 @@ def get_phase(request: HttpRequest, challenge: str, phase: str) -> Phase:
 
 def get_own_submission(request: SignedInRequest, number: int) -> Submission:
     """Organizers can read any, but only its team can change one."""
-    own = visibility.submissions(request.user).filter(team__in=memberships.teams_of(request.user))
-    return get_object_or_404(own, pk=number)
+    return get_object_or_404(visibility.own_submissions(request.user), pk=number)
 
 
 def get_leaderboard(request: HttpRequest, phase: Phase) -> Leaderboard:

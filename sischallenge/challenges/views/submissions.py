@@ -63,7 +63,7 @@ def upload(request: SignedInRequest, challenge: str, phase: str) -> HttpResponse
 @login_required
 def history(request: SignedInRequest, challenge: str) -> HttpResponse:
     found = get_challenge(request, challenge)
-    own = visibility.submissions(request.user).filter(team=memberships.team_of(request.user, found))
+    own = visibility.own_submissions(request.user).filter(phase__challenge=found)
     page = Paginator(own, PAGE_SIZE).get_page(request.GET.get("page"))
     views = {phase: visibility.ScoreView(phase, request.user) for phase in found.phases.all()}
     rows = [(one, views[one.phase].of(one), views[one.phase].stands(one)) for one in page]
