@@ -37,7 +37,7 @@ def differences(report: Report, truth: Source, submission: Source) -> list[str]:
     except ImportError:
         raise InvalidInput(
             "--cross-check needs TrackEval. Install it with: "
-            f"{sys.executable} -m pip install 'trackeval>=1.3'"
+            f"{sys.executable} -m pip install --no-deps 'trackeval>=1.3' tabulate"
         ) from None
 
     quiet = {"PRINT_CONFIG": False}

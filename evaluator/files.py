@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
 
 from evaluator import limits
@@ -103,7 +103,7 @@ def _check_size(name: object, size: int, limit: int) -> None:
         )
 
 
-def is_litter(path: PurePosixPath) -> bool:
+def is_litter(path: PurePath) -> bool:
     hidden = (part.startswith(".") and part != ".." for part in path.parts)
     return "__MACOSX" in path.parts or any(hidden)
 

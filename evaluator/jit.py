@@ -44,7 +44,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, _: event.Event) -> None:
         if not self.announced:
             self.announced = True
-            print("Compiling the scoring kernels. Only the first run needs this.", file=sys.stderr)
+            print("Compiling kernels. Only the first run needs this.", file=sys.stderr)
 
     def on_end(self, _: event.Event) -> None:
         pass

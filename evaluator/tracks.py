@@ -1,11 +1,12 @@
 """The masks of one sequence, as columns."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from evaluator import limits, rle
-from evaluator.errors import MAX_PROBLEMS, InvalidInput
+from evaluator.errors import MAX_PROBLEMS, InvalidInput, shown
 from evaluator.formats.rows import Rows
 from evaluator.jit import Array, kernel
 
@@ -15,6 +16,7 @@ class Tracks:
     """One entry per mask, by frame and then in file order, which is what decides ties."""
 
     size: tuple[int, int]
+    given_ids: list[object]  # by the numbers in `ids`
     bounds: Array  # shared by all masks: see `rle`
     spans: Array
     is_text: Array
@@ -34,9 +36,23 @@ class Tracks:
         columns = {
             name: column.compress(keep, axis=0)
             for name, column in vars(self).items()
-            if name not in ("size", "bounds")
+            if name not in ("size", "given_ids", "bounds")
         }
-        return Tracks(self.size, self.bounds, **columns)
+        return Tracks(self.size, self.given_ids, self.bounds, **columns)
+
+    def names(self) -> list[int | str]:
+        """The file's own id for each track. One that is used again gets `#2`, `#3` and so on."""
+        uses: Counter[int | str] = Counter()
+        names = []
+        for given in self.given_ids:
+            name = given if type(given) is int and abs(given) < 2**53 else shown(given)
+            uses[name] += 1
+            names.append(name if uses[name] == 1 else f"{name}#{uses[name]}")
+        return names
+
+    def runs(self, mask: int) -> Array:
+        """Rows of a run's first pixel, and the one after its last."""
+        return self.bounds[self.spans[mask, 0] : self.spans[mask, 1]].reshape(-1, 2)
 
 
 def decode_rows(rows: Rows) -> Tracks:
@@ -54,7 +70,8 @@ def decode_rows(rows: Rows) -> Tracks:
         raise InvalidInput(*rows.problems, *problems)
     areas, boxes = measure(bounds, spans, rows.size[0])
     ids, categories = rows.ids[order], rows.categories[order]
-    return Tracks(rows.size, bounds, spans, is_text, areas, boxes, frames, ids, categories, order)
+    columns = spans, is_text, areas, boxes, frames, ids, categories, order
+    return Tracks(rows.size, rows.given_ids, bounds, *columns)
 
 
 def _check_crowding(rows: Rows, order: Array, frames: Array) -> None:

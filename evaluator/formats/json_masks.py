@@ -23,7 +23,8 @@ class SequenceId(str):
 class Track(msgspec.Struct, gc=False):
     video_id: SequenceId
     category_id: int | float | str | None = None
-    instance_id: object = None
+    instance_id: Any = None
+    id: Any = None
     segmentations: msgspec.Raw = msgspec.Raw()
     bboxes: msgspec.Raw = msgspec.Raw()
 
@@ -118,12 +119,19 @@ class _Reader:
             size=self.size,
             frames=np.array(self.frames, np.int64),
             ids=ids,
+            given_ids=[_given_id(track, number) for number, track in self.tracks],
             categories=np.array(self.categories, np.int64)[ids],
             counts=self.counts,
             place=lambda row: self.place(ids[row], self.frames[row]),
             problems=self.problems,
             warnings=_shared_id_warnings(self.tracks, self.sequence),
         )
+
+
+def _given_id(track: Track, place: int) -> object:
+    if track.instance_id is not None:
+        return track.instance_id
+    return place if track.id is None else track.id
 
 
 def _masks_of(track: Track, length: int, spare_frames: int) -> list[Mask | None]:

@@ -129,14 +129,14 @@ def to_rows(lines: Lines, sequence: Sequence, categories: dict[int, int]) -> Row
         )
     keep = scored & ~wrong_size & ~outside & np.fromiter(map(bool, lines.counts), bool)
     kept = np.flatnonzero(keep)
-    tracks = np.unique(ids[kept], return_inverse=True)[1]
+    given_ids, tracks = np.unique(ids[kept], return_inverse=True)
     for row in kept[_repeats(frames[kept], tracks, numbers[kept])][: MAX_PROBLEMS + 1]:
         problems.append(f"{place(row)}: this id occurs twice in the frame. Give each mask its own.")
 
     counts = list(compress(lines.counts, keep.tolist()))
     return Rows(
-        size, frames[kept], tracks, numbers[kept], counts, lambda row: place(kept[row]),
-        problems, warnings,
+        size, frames[kept], tracks, given_ids.tolist(), numbers[kept], counts,
+        lambda row: place(kept[row]), problems, warnings,
     )  # fmt: skip
 
 

@@ -17,6 +17,7 @@ class Rows:
     size: tuple[int, int]
     frames: Array
     ids: Array  # of tracks, counted from 0 within the sequence
+    given_ids: list[object]  # what the file calls each track
     categories: Array
     counts: list[str]
     place: Callable[[int], str]  # where a row stands in the file, for messages

@@ -9,7 +9,19 @@ import zipfile
 
 import pytest
 
-from tests.support import ROOT, as_json, as_zip, box, dataset, mots_line, small_truth, track
+import evaluator
+from evaluator import limits
+from tests.support import (
+    ROOT,
+    as_json,
+    as_zip,
+    box,
+    dataset,
+    mots_line,
+    small_submission,
+    small_truth,
+    track,
+)
 
 MIB = 2**20
 FULL_FRAME = box(0, 0, 20, 30)
@@ -120,3 +132,8 @@ def test_refused_within_the_caps(case, tmp_path):
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
     assert cause in done.stderr
+
+
+def test_ids_do_not_count_towards_the_limit_on_tracks(monkeypatch):
+    monkeypatch.setattr(limits, "TRACKS", 3)
+    assert evaluator.evaluate(as_json(small_truth()), as_json(small_submission())).combined["HOTA"]
