@@ -11,7 +11,7 @@ demo: .venv/.site
 install: .venv/.site
 
 test: .venv/.dev
-	$(BIN)/pytest -m "not full"
+	$(BIN)/pytest -m "not full" -n 2
 
 test-full: .venv/.dev
 	$(BIN)/pytest -m full
@@ -24,6 +24,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 bench: .venv/.dev
+	$(INSTALL) -e ".[bench]"
 	$(BIN)/python -m benchmarks $(BENCH)
 
 format: .venv/.dev
@@ -41,4 +42,5 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into .venv, with the tools for development ..."
 	$(INSTALL) -e ".[dev]"
+	$(INSTALL) --no-deps trackeval # its desktop OpenCV would overwrite ours, and needs libGL
 	@touch $@ .venv/.site

@@ -3,11 +3,16 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import scoring, serving
+from benchmarks import events, scoring, serving
 from benchmarks.measuring import Targets, print_table
 
 REPORTED_SEED = 1000  # tune on others, so that the published figures stay honest
-PARTS = [*scoring.INPUTS, *serving.PARTS]
+SUITES = [
+    (scoring.INPUTS, scoring.run),
+    (serving.PARTS, serving.run),
+    (events.PARTS, events.run),
+]
+PARTS = [part for parts, _ in SUITES for part in parts]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Prints Markdown.")
 parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
@@ -19,8 +24,7 @@ print(
     f"Seed {options.seed}, {os.cpu_count()} cores, Python {platform.python_version()}, {packages}."
 )
 targets = Targets()
-if inputs := [name for name in options.only if name in scoring.INPUTS]:
-    scoring.run(inputs, options.seed, targets)
-if parts := [name for name in options.only if name in serving.PARTS]:
-    serving.run(parts, options.seed, targets)
+for parts, run in SUITES:
+    if chosen := [name for name in options.only if name in parts]:
+        run(chosen, options.seed, targets)
 print_table("Targets", targets.rows)

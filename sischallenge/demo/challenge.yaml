@@ -6,8 +6,8 @@ description: |
   ## The task
 
   Segment every animal in every frame, and keep its identity through the sequence. The four
-  sequences are **simulated**: two to five ellipses wander over a floor and cross each other's
-  paths. The first entries come from **simulated trackers**, which are the true paths with noise,
+  sequences are **simulated**: up to seven mice meet, cross and hide in a cage, in good and in low
+  light. The first entries come from **simulated trackers**, which are the true masks with noise,
   misses and identity switches added. They went through the same queue as yours will.
 
   ## Try it
@@ -25,5 +25,5 @@ description: |
 phases:
   - slug: test
     title: Test
-    ground_truth: annotations.json
+    ground_truth: test_annotations.json
     daily_limit: 50

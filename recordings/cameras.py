@@ -1,0 +1,82 @@
+"""The files of event cameras, Prophesee RAW and AEDAT4, as Faery decodes them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import faery
+import numpy as np
+
+from evaluator.errors import InvalidInput, shown
+from evaluator.jit import Array
+from recordings.events import Events
+
+SUFFIXES = (".aedat4", ".raw")
+# Older RAW files state no size, but their plugin's name tells the sensor.
+SENSORS = {rb"gen1": (240, 304), rb"gen3": (480, 640), rb"gen4|imx636": (720, 1280)}
+
+
+@dataclass(frozen=True)
+class Frame:
+    image: Array
+    time: int
+
+
+@contextmanager
+def open_camera_file(
+    path: Path, size: tuple[int, int] | None
+) -> Iterator[tuple[tuple[int, int], Iterator[Events | Frame]]]:
+    """The sensor's height and width, and what the file holds. `size` serves if it states none."""
+    try:
+        if path.suffix.lower() == ".raw":
+            size = size or _size_by_sensor(path)
+            with faery.evt.Decoder(path, size and size[::-1], None) as raw:
+                packets = (_events(packet["events"]) for packet in raw if "events" in packet)
+                yield raw.dimensions[::-1], (events for events in packets if len(events))
+        else:
+            with faery.aedat.Decoder(path) as aedat:
+                tracks = [track for track in aedat.tracks() if track.data_type == "events"]
+                if not tracks or not tracks[0].dimensions:
+                    raise InvalidInput(f"{path} holds no events.")
+                yield tracks[0].dimensions[::-1], _aedat_packets(aedat, tracks[0])
+    except RuntimeError as error:
+        hint = " Give the sensor's size, as in --size 640x480." if _is_about_size(error) else ""
+        raise InvalidInput(f"{path} cannot be decoded: {shown(error, 200)}.{hint}") from None
+
+
+def _is_about_size(error: Exception) -> bool:
+    return bool(re.search("no size|[xy] overflow", str(error)))
+
+
+def _size_by_sensor(path: Path) -> tuple[int, int] | None:
+    with path.open("rb") as file:
+        header = file.read(4096)
+    for name, size in SENSORS.items():
+        if re.search(rb"% plugin_name \S*(?:" + name + rb")", header):
+            return size
+    return None
+
+
+def _aedat_packets(
+    decoder: "faery.aedat.Decoder", events: "faery.aedat.Track"
+) -> Iterator[Events | Frame]:
+    """Of a rig with several cameras, only the first."""
+    frames = [
+        track.id
+        for track in decoder.tracks()
+        if track.data_type == "frame" and track.dimensions == events.dimensions
+    ]
+    for track, packet in decoder:
+        if isinstance(packet, np.ndarray):
+            if track.id == events.id and len(packet):
+                yield _events(packet)
+        elif track.id in frames[:1]:
+            image = packet.pixels >> 8 if packet.pixels.itemsize == 2 else packet.pixels
+            image = image[..., :3] if image.ndim == 3 else image
+            yield Frame(image.astype(np.uint8), packet.exposure_start_t or packet.t)
+
+
+def _events(packet: Array) -> Events:
+    return Events(packet["x"], packet["y"], packet["t"], packet["on"])

@@ -1,0 +1,123 @@
+"""`python -m recordings`."""
+
+import argparse
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from evaluator import limits
+from evaluator.errors import InvalidInput
+from recordings import arguments, cameras, hdf5, importing, info, rendering
+from recordings.annotations import Annotations
+from recordings.arguments import frame_size, within
+from recordings.dataset import SPLITS, Dataset
+from recordings.progress import progress
+from recordings.simulation import datasets, simulate_dataset
+
+PATH_HELP = "a dataset folder, or one HDF5 file"
+
+
+def main(words: list[str]) -> int:
+    parser = argparse.ArgumentParser("python -m recordings", description="Frames and events.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: Callable[[argparse.Namespace], None]) -> Callable[..., object]:
+        subparser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
+        subparser.set_defaults(run=run)
+        return subparser.add_argument
+
+    add = command("info", _info)
+    add("path", metavar="PATH", help=PATH_HELP)
+    add("--json", action="store_true")
+
+    add = command("simulate", _simulate)
+    add("out", metavar="OUT", type=Path, help="a new folder")
+    add("--frames", metavar="N", type=within(1, limits.FRAMES), default=60, help="default: 60")
+    add("--seed", metavar="N", type=within(0), default=0)
+    for split in SPLITS:
+        count = datasets.SMALL.get(split, 0)
+        add(f"--{split}", metavar="N", type=within(0), default=count, help=f"sequences ({count})")
+    add("--size", metavar="WxH", type=frame_size, default="1280x720", help="default: 1280x720")
+    add("--animals", metavar="N", type=within(1, datasets.MOST_ANIMALS), help="default: it varies")
+    add("--light", choices=datasets.BRIGHTNESS, help="default: low in every third, else normal")
+
+    add = command("convert", _convert)
+    add("source", metavar="SOURCE", type=Path, help=".raw, .aedat4, a video or a folder of images")
+    add("out", metavar="OUT.h5", type=Path)
+    add("--fps", type=within(0.01, 10_000), help="default: the source's own, or 30")
+    add("--size", metavar="WxH", type=frame_size, help="of the sensor, if a .raw file lacks it")
+    add("--simulate-events", action="store_true", help="from a video or images")
+    add("--labels", metavar="DIR", type=Path, help="an image of instance ids for each frame")
+
+    add = command("render", _render)
+    add("path", metavar="PATH", help=PATH_HELP)
+    add("out", metavar="OUT", type=Path, help=".mp4, .avi, .gif, .png, or a folder for JPEGs")
+    add("--sequence", metavar="ID", help="of a dataset; default: the first")
+    add("--predictions", metavar="FILE", help="a submission, drawn in colour under the truth")
+    add("--annotations", metavar="FILE", help="default: the dataset's own")
+    add("--no-masks", action="store_true", help="leave the truth out")
+    add("--no-events", action="store_true")
+    add("--start", metavar="FRAME", type=within(0), default=0)
+    add("--frames", metavar="N", type=within(1), help="default: all")
+    add("--width", metavar="PIXELS", type=within(32), help="at most; default: 960 for a GIF")
+    return arguments.run(parser, words)
+
+
+def _info(options: argparse.Namespace) -> None:
+    """Describe and check recordings."""
+    facts = info.facts(Dataset(options.path))
+    if options.json:
+        print(json.dumps(facts, indent=2))
+    else:
+        info.print_facts(facts)
+
+
+def _simulate(options: argparse.Namespace) -> None:
+    """Write a simulated dataset in the MouseSIS layout."""
+    sequences = {split: getattr(options, split) for split in SPLITS}
+    looks = options.size, options.animals, options.light
+    simulate_dataset(options.out, sequences, options.frames, options.seed, *looks)
+    info.print_facts(info.facts(Dataset(options.out)))
+
+
+def _convert(options: argparse.Namespace) -> None:
+    """Import an event camera's file, a video or images."""
+    source, out = options.source, options.out
+    if not source.exists():
+        raise InvalidInput(f"{source}: no such file or folder.")
+    if out.suffix.lower() not in hdf5.SUFFIXES:
+        raise InvalidInput(f"{out}: name the file to write, ending in .h5.")
+    if out.exists():
+        raise InvalidInput(f"{out} exists already. Remove it, or name another file.")
+    if source.suffix.lower() not in cameras.SUFFIXES:
+        importing.import_video(source, out, options.fps, options.simulate_events, options.labels)
+    elif options.labels or options.simulate_events:
+        raise InvalidInput("--labels and --simulate-events are for a video or a folder of images.")
+    else:
+        importing.import_camera_file(source, out, options.fps, options.size)
+    info.print_facts(info.facts(Dataset(out)))
+
+
+def _render(options: argparse.Namespace) -> None:
+    """Show frames, events and masks as a video, a GIF or pictures."""
+    dataset = Dataset(options.path)
+    recording = dataset[options.sequence] if options.sequence else dataset.recordings[0]
+    frames = range(len(recording))[options.start :][: options.frames]
+    if not frames:
+        raise InvalidInput(f"{recording.path} has {len(recording)} frames, so none to show.")
+    if options.annotations:
+        labels: Annotations | None = Annotations(options.annotations)
+    else:
+        labels = dataset.annotations(recording.id)
+    truth = labels.of(recording) if labels and not options.no_masks else None
+    predicted = None
+    if options.predictions:
+        manifest = (labels or dataset).manifest.only([recording.id])
+        predicted = Annotations(options.predictions, manifest).of(recording)
+    shown = progress(f"Rendering {recording.path.name}", frames)
+    pictures = rendering.pictures(recording, shown, truth, predicted, not options.no_events)
+    period = np.ptp(recording.frame_times) / max(len(recording) - 1, 1)
+    rendering.save(options.out, pictures, 1e6 / period if period else importing.FPS, options.width)
+    print(f"Wrote sequence {recording.id} to {options.out}.")

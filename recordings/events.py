@@ -1,0 +1,41 @@
+"""Events in memory, as columns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evaluator.errors import InvalidInput
+from evaluator.jit import Array
+
+
+@dataclass(init=False, eq=False)
+class Events:
+    """In order of time. Whole coordinates are the centres of pixels."""
+
+    x: Array  # float64
+    y: Array
+    t: Array  # int64, microseconds
+    p: Array  # uint8: 1 for brighter, 0 for darker
+
+    def __init__(
+        self, x: ArrayLike = (), y: ArrayLike = (), t: ArrayLike = (), p: ArrayLike = ()
+    ) -> None:
+        self.x = np.ascontiguousarray(x, np.float64)
+        self.y = np.ascontiguousarray(y, np.float64)
+        self.t = np.ascontiguousarray(t, np.int64)
+        self.p = np.greater(p, 0).view(np.uint8)
+        if not self.x.shape == self.y.shape == self.t.shape == self.p.shape == (self.t.size,):
+            raise InvalidInput("x, y, t and p must be flat arrays of one length.")
+
+    def __len__(self) -> int:
+        return len(self.t)
+
+    def __getitem__(self, which: slice | Array) -> "Events":
+        return Events(self.x[which], self.y[which], self.t[which], self.p[which])
+
+    @staticmethod
+    def join(parts: Iterable["Events"]) -> "Events":
+        columns = zip(*((part.x, part.y, part.t, part.p) for part in parts), strict=True)
+        return Events(*map(np.concatenate, columns))

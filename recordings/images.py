@@ -1,0 +1,55 @@
+"""Image files, and folders of them."""
+
+import re
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from evaluator.errors import InvalidInput, shown
+from evaluator.jit import Array
+
+SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+
+
+def image_files(folder: Path) -> list[Path]:
+    """In the order that people mean: 2.png before 10.png."""
+
+    def counting_order(path: Path) -> list[int | str]:
+        parts = re.split(r"([0-9]+)", path.name.lower())
+        return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+    files = [path for path in folder.glob("[!.]*") if path.suffix.lower() in SUFFIXES]
+    if not files:
+        raise InvalidInput(f"{folder} holds no images ({', '.join(SUFFIXES)}).")
+    return sorted(files, key=counting_order)
+
+
+def read_image(path: Path, size: tuple[int, int] | None = None) -> Array:
+    """8-bit RGB."""
+    data = np.fromfile(path, np.uint8)
+    image = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if len(data) else None
+    if image is None:
+        raise InvalidInput(f"{path} is not an image, or it is damaged.")
+    return _of_size(image, size, path)
+
+
+def read_labels(path: Path, size: tuple[int, int]) -> Array:
+    """Instance ids, which are a grey image's values or a palette's indices."""
+    try:
+        with Image.open(path) as image:
+            labels = np.asarray(image).astype(np.int32)
+    except OSError as error:
+        raise InvalidInput(f"{path} is not an image, or it is damaged ({shown(error)}).") from None
+    if labels.ndim != 2:
+        raise InvalidInput(f"{path} has colours. Save instance ids as a grey or indexed PNG.")
+    return _of_size(labels, size, path)
+
+
+def _of_size(image: Array, size: tuple[int, int] | None, path: Path) -> Array:
+    if size and image.shape[:2] != size:
+        raise InvalidInput(
+            f"{path} is {image.shape[1]}x{image.shape[0]}, but the frames are {size[1]}x{size[0]}."
+        )
+    return image

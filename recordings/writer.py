@@ -1,0 +1,117 @@
+"""Frames and events become an HDF5 file in the MouseSIS layout."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import h5py
+import numpy as np
+
+from evaluator.errors import InvalidInput
+from evaluator.jit import Array
+from recordings.atomic import whole_or_nothing
+from recordings.events import Events
+from recordings.stream import EventStream
+
+EVENT_TYPES = {"x": np.float64, "y": np.float64, "t": np.uint32, "p": np.uint8}
+EVENTS_PER_CHUNK = 2**15
+GZIP = {"compression": "gzip", "compression_opts": 1}  # which every HDF5 reader has
+
+
+class RecordingWriter:
+    """Takes frames and events, each in order of time. Get one from `RecordingWriter.open`."""
+
+    def __init__(self, file: h5py.File, size: tuple[int, int], thread: ThreadPoolExecutor) -> None:
+        self._file, self._thread = file, thread
+        self._pending: list[Future[None]] = []
+        self._frame_times: list[float] = []
+        self._first_event: int | None = None
+        self._last_event = -np.inf
+        shape = (*size, 3)
+        self._columns = {
+            name: file.create_dataset(
+                name, (0,), kind, maxshape=(None,), chunks=(EVENTS_PER_CHUNK,), shuffle=True, **GZIP
+            )
+            for name, kind in EVENT_TYPES.items()
+        }
+        self._images = file.create_dataset(
+            "images", (0, *shape), np.uint8, maxshape=(None, *shape), chunks=(1, *shape), **GZIP
+        )
+
+    @staticmethod
+    @contextmanager
+    def open(
+        path: str | os.PathLike[str], size: tuple[int, int], description: str = ""
+    ) -> Iterator["RecordingWriter"]:
+        """`size` is (height, width). The file appears when the block ends without an error."""
+        with (
+            whole_or_nothing(Path(path)) as partial,
+            h5py.File(partial, "w") as file,
+            ThreadPoolExecutor(1) as thread,
+        ):
+            writer = RecordingWriter(file, size, thread)
+            writer.describe(description)
+            yield writer
+            writer._index_frames()
+
+    @property
+    def frames(self) -> int:
+        return len(self._frame_times)
+
+    def describe(self, origin: str) -> None:
+        self._file.attrs["description"] = origin
+
+    def add_frame(self, image: Array, time: float) -> None:
+        """A grey or RGB uint8 image, and the start of its exposure in microseconds."""
+        image = cv2.cvtColor(image, cv2.COLOR_GRAY2RGB) if image.ndim == 2 else image.copy()
+        place = f"Frame {self.frames}"
+        if image.shape != self._images.chunks[1:] or image.dtype != np.uint8:
+            expected = self._images.chunks[1:]
+            raise InvalidInput(f"{place} is {image.shape} {image.dtype}, not {expected} uint8.")
+        if self._frame_times and time < self._frame_times[-1]:
+            raise InvalidInput(f"{place} is earlier than the one before it.")
+        self._frame_times.append(time)
+        self._append({self._images: image[None]})
+
+    def add_events(self, events: Events) -> None:
+        if not len(events):
+            return
+        if events.t[0] < self._last_event or (events.t[1:] < events.t[:-1]).any():
+            raise InvalidInput(f"The events near {events.t[0]} µs are not sorted by time.")
+        if self._first_event is None:
+            self._first_event = int(events.t[0])
+        self._last_event = events.t[-1]
+        self._append({
+            column: getattr(events, name).astype(EVENT_TYPES[name])
+            for name, column in self._columns.items()
+        })  # fmt: skip
+
+    def events(self) -> EventStream:
+        """Those written so far."""
+        self._wait(leaving=0)
+        return EventStream(self._file, (0, self._first_event or 0))
+
+    def _append(self, values: dict[h5py.Dataset, Array]) -> None:
+        """On a thread, since compressing takes as long as making the next frame."""
+
+        def append() -> None:
+            for dataset, new in values.items():
+                dataset.resize(len(dataset) + len(new), axis=0)
+                dataset[-len(new) :] = new
+
+        self._wait(leaving=3)
+        self._pending.append(self._thread.submit(append))
+
+    def _wait(self, leaving: int) -> None:
+        while len(self._pending) > leaving:
+            self._pending.pop(0).result()
+
+    def _index_frames(self) -> None:
+        times = np.array(self._frame_times, np.float64)
+        last_events = np.full(len(times), -1, np.int64)
+        for block in self.events().time_blocks():
+            last_events += block.searchsorted(times)
+        self._file["img_ts"], self._file["img2event"] = times, last_events

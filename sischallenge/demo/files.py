@@ -1,0 +1,42 @@
+"""Writes the demo's files. It runs as a process of its own, since it needs OpenCV."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from evaluator import SubmissionWriter
+from recordings import Dataset
+from recordings.simulation import simulate_dataset
+from sischallenge.demo.entries import ENTRIES, SAMPLE_TRACKER, Tracker
+
+
+def write(folder: Path) -> None:
+    simulate_dataset(folder, {"val": 2, "test": 4}, frames=90, seed=1, size=(180, 320))
+    test = Dataset(folder, "test")
+    for seed, tracker in enumerate([SAMPLE_TRACKER, *(entry.tracker for entry in ENTRIES)]):
+        _track(test, tracker, np.random.default_rng(seed)).write(folder / f"results-{seed}.json")
+
+
+def _track(dataset: Dataset, tracker: Tracker, random: np.random.Generator) -> SubmissionWriter:
+    writer = SubmissionWriter({recording.id: len(recording) for recording in dataset})
+    for recording in dataset:
+        labels, size = dataset.labels(recording.id), recording.size
+        assert labels
+        for animal in labels.instances:
+            switches = 0
+            for frame, mask in labels.of_instance(animal).items():
+                switches += random.random() < tracker.switch_rate
+                found = {}
+                if random.random() >= tracker.miss_rate:
+                    found[f"{animal}-{switches}"] = random.normal(0, tracker.jitter, 2).round()
+                if random.random() < tracker.false_rate:
+                    found[f"{animal}-shadow"] = np.array([20, 20])
+                for track, (right, down) in found.items():
+                    moved = mask.moved(int(right), int(down), size)
+                    writer.add(recording.id, frame, track, moved.to_array(size))
+    return writer
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]))
