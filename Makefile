@@ -13,17 +13,17 @@ install: .venv/.site
 test: .venv/.dev
 	$(BIN)/pytest -m "not full" -n 2
 
-test-full: .venv/.dev
+test-full: .venv/.models
 	$(BIN)/pytest -m full
 	$(BIN)/python -m tests.on_postgres tests/sischallenge -m "not full and not process"
 
-lint: .venv/.dev
+lint: .venv/.models
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev
+bench: .venv/.models
 	$(INSTALL) -e ".[bench]"
 	$(BIN)/python -m benchmarks $(BENCH)
 
@@ -44,3 +44,8 @@ $(BIN)/python:
 	$(INSTALL) -e ".[dev]"
 	$(INSTALL) --no-deps trackeval # its desktop OpenCV would overwrite ours, and needs libGL
 	@touch $@ .venv/.site
+
+.venv/.models: .venv/.dev
+	@echo "Installing PyTorch and the networks' libraries into .venv ..."
+	$(INSTALL) -e ".[models,yolo]" lap # which the tests of ByteTrack need for ultralytics' tracker
+	@touch $@

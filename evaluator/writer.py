@@ -26,9 +26,17 @@ class SubmissionWriter:
         self._tracks: dict[tuple[str, str, int], dict[str, Any]] = {}
 
     def add(
-        self, sequence: str | int, frame: int, track: str | int, mask: ArrayLike, category: int = 1
+        self,
+        sequence: str | int,
+        frame: int,
+        track: str | int,
+        mask: ArrayLike | dict[str, Any],
+        category: int = 1,
     ) -> None:
-        """Add a binary (height, width) mask. Frames count from 0; an empty mask is left out."""
+        """Add a binary (height, width) mask, or a COCO RLE. Frames count from 0.
+
+        A binary mask with no pixels is left out.
+        """
         place = f"Sequence {sequence}, track {track}, frame {frame}"
         if id_key(sequence) not in self._sequences:
             known = listed(name for name, _ in self._sequences.values())
@@ -36,7 +44,7 @@ class SubmissionWriter:
         name, length = self._sequences[id_key(sequence)]
         if not 0 <= frame < length:
             raise InvalidInput(f"{place}: frames run from 0 to {length - 1}.")
-        encoded = _encode(np.asarray(mask), place)
+        encoded = _as_text(mask) if isinstance(mask, dict) else _encode(np.asarray(mask), place)
         if encoded is None:
             return
         key = name, id_key(track), int(category)
@@ -72,5 +80,10 @@ def _encode(mask: np.ndarray, place: str) -> dict[str, Any] | None:
         raise InvalidInput(
             f"{place}: the mask has several nonzero values. Threshold it, or pick one label."
         )
-    counts = coco.encode(pixels.view(np.uint8))["counts"]
-    return {"size": list(mask.shape), "counts": counts.decode()}
+    return _as_text(coco.encode(pixels.view(np.uint8)))
+
+
+def _as_text(rle: dict[str, Any]) -> dict[str, Any]:
+    counts = rle["counts"]
+    size = list(map(int, rle["size"]))
+    return {"size": size, "counts": counts.decode() if isinstance(counts, bytes) else counts}

@@ -12,6 +12,7 @@ from evaluator.errors import InvalidInput, listed
 from evaluator.formats.rows import Contents
 from evaluator.manifest import Manifest, id_key
 from evaluator.tracks import Tracks, decode_rows
+from recordings.atomic import whole_or_nothing
 from recordings.masks import Mask
 from recordings.recording import Recording
 
@@ -33,6 +34,8 @@ class SequenceMasks:
 
     def of_instance(self, instance: Instance) -> dict[int, Mask]:
         """By frame."""
+        if instance not in self.instances:
+            raise InvalidInput(f"There is no instance {instance}, only {listed(self.instances)}.")
         tracks = self._tracks
         own = (tracks.ids == self.instances.index(instance)) & (tracks.areas > 0)
         return {int(tracks.frames[n]): Mask.from_tracks(tracks, n) for n in own.nonzero()[0]}
@@ -107,15 +110,17 @@ class AnnotationWriter:
                 entries.setdefault(instance, {})[length] = mask.to_mousesis(size), mask.area, box
             length += 1
         self._videos.append({"id": sequence, "width": size[1], "height": size[0], "length": length})
+        taken = self._tracks[-1]["id"] if self._tracks else 0  # ids are unique in the file
         for instance in sorted(entries):
             rows = (entries[instance].get(frame, [None] * 3) for frame in range(length))
             columns = zip(
                 ("segmentations", "areas", "bboxes"), zip(*rows, strict=True), strict=True
             )
             self._tracks.append(
-                {"id": len(self._tracks) + 1, "video_id": sequence, "category_id": 1, "iscrowd": 0}
+                {"id": taken + instance, "video_id": sequence, "category_id": 1, "iscrowd": 0}
                 | dict(columns)
             )
 
     def write(self, path: Path) -> None:
-        path.write_bytes(msgspec.json.encode(self._document))
+        with whole_or_nothing(path) as partial:
+            partial.write_bytes(msgspec.json.encode(self._document))

@@ -5,13 +5,23 @@ import math
 import re
 import sys
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from evaluator import limits
 from evaluator.errors import InvalidInput
 from evaluator.jit import announce_compiling
 
 Number = TypeVar("Number", int, float)
+Command = Callable[[argparse.Namespace], None]
+
+
+def command(commands: Any, name: str, run: Command) -> Callable[..., object]:
+    """Adds a command that its function's docstring describes. Returns its `add_argument`."""
+    parser: argparse.ArgumentParser = commands.add_parser(
+        name, help=run.__doc__, description=run.__doc__
+    )
+    parser.set_defaults(run=run)
+    return parser.add_argument
 
 
 def run(parser: argparse.ArgumentParser, arguments: list[str]) -> int:

@@ -41,13 +41,17 @@ def open_camera_file(
                 if not tracks or not tracks[0].dimensions:
                     raise InvalidInput(f"{path} holds no events.")
                 yield tracks[0].dimensions[::-1], _aedat_packets(aedat, tracks[0])
-    except RuntimeError as error:
-        hint = " Give the sensor's size, as in --size 640x480." if _is_about_size(error) else ""
-        raise InvalidInput(f"{path} cannot be decoded: {shown(error, 200)}.{hint}") from None
-
-
-def _is_about_size(error: Exception) -> bool:
-    return bool(re.search("no size|[xy] overflow", str(error)))
+    except BaseException as error:
+        # A panic in Faery's Rust is not an Exception, and its class cannot be imported.
+        if type(error).__name__ not in ("RuntimeError", "PanicException"):
+            raise
+        is_about_size = re.search("no size|[xy] overflow", str(error))
+        hint = (
+            "Give the sensor's --size, such as 640x480"
+            if is_about_size
+            else "It is damaged or cut short"
+        )
+        raise InvalidInput(f"{path} cannot be decoded ({shown(error, 200)}). {hint}.") from None
 
 
 def _size_by_sensor(path: Path) -> tuple[int, int] | None:

@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from evaluator.errors import InvalidInput
 from recordings import arguments, cameras, hdf5, importing, info, rendering
 from recordings.annotations import Annotations
 from recordings.arguments import frame_size, within
-from recordings.dataset import SPLITS, Dataset
+from recordings.dataset import SPLITS, Dataset, own_annotations
 from recordings.progress import progress
 from recordings.simulation import datasets, simulate_dataset
 
@@ -21,12 +21,7 @@ PATH_HELP = "a dataset folder, or one HDF5 file"
 
 def main(words: list[str]) -> int:
     parser = argparse.ArgumentParser("python -m recordings", description="Frames and events.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    def command(name: str, run: Callable[[argparse.Namespace], None]) -> Callable[..., object]:
-        subparser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
-        subparser.set_defaults(run=run)
-        return subparser.add_argument
+    command = partial(arguments.command, parser.add_subparsers(required=True, metavar="COMMAND"))
 
     add = command("info", _info)
     add("path", metavar="PATH", help=PATH_HELP)
@@ -46,7 +41,7 @@ def main(words: list[str]) -> int:
     add = command("convert", _convert)
     add("source", metavar="SOURCE", type=Path, help=".raw, .aedat4, a video or a folder of images")
     add("out", metavar="OUT.h5", type=Path)
-    add("--fps", type=within(0.01, 10_000), help="default: the source's own, or 30")
+    add("--fps", type=within(0.01, 10_000), help="of frames with no times; default: 30")
     add("--size", metavar="WxH", type=frame_size, help="of the sensor, if a .raw file lacks it")
     add("--simulate-events", action="store_true", help="from a video or images")
     add("--labels", metavar="DIR", type=Path, help="an image of instance ids for each frame")
@@ -89,8 +84,10 @@ def _convert(options: argparse.Namespace) -> None:
         raise InvalidInput(f"{source}: no such file or folder.")
     if out.suffix.lower() not in hdf5.SUFFIXES:
         raise InvalidInput(f"{out}: name the file to write, ending in .h5.")
-    if out.exists():
-        raise InvalidInput(f"{out} exists already. Remove it, or name another file.")
+    for path in filter(Path.exists, (out, own_annotations(out))):
+        raise InvalidInput(f"{path} exists already. Remove it, or name another file.")
+    if options.size and source.suffix.lower() != ".raw":
+        raise InvalidInput("--size is for a .raw file. Other sources state their own.")
     if source.suffix.lower() not in cameras.SUFFIXES:
         importing.import_video(source, out, options.fps, options.simulate_events, options.labels)
     elif options.labels or options.simulate_events:
@@ -119,5 +116,6 @@ def _render(options: argparse.Namespace) -> None:
     shown = progress(f"Rendering {recording.path.name}", frames)
     pictures = rendering.pictures(recording, shown, truth, predicted, not options.no_events)
     period = np.ptp(recording.frame_times) / max(len(recording) - 1, 1)
-    rendering.save(options.out, pictures, 1e6 / period if period else importing.FPS, options.width)
+    fps = np.clip(1e6 / period, 1, 120) if period else importing.FPS
+    rendering.save(options.out, pictures, fps, options.width)
     print(f"Wrote sequence {recording.id} to {options.out}.")

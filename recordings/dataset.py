@@ -1,7 +1,7 @@
 """A folder of recordings, their splits, and their annotations."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from evaluator.errors import InvalidInput, listed
@@ -12,13 +12,19 @@ from recordings.annotations import Annotations, SequenceMasks
 from recordings.recording import Recording
 
 SPLITS = ("train", "val", "test")
-PLACES = ("top/*/*", "top/*", "*", "*/*")  # the first that holds recordings counts
+# The first of these that holds recordings counts.
+PLACES = (["top/*/*"], ["top/*"], [f"{split}/*" for split in SPLITS], ["*"], ["*/*"])
 
 
 class Dataset:
-    """A dataset folder, a folder inside one, or one HDF5 file. `split` keeps one split of it."""
+    """A dataset folder, a folder in one, or an HDF5 file. `split` and `sequences` keep a part."""
 
-    def __init__(self, path: str | os.PathLike[str], split: str | None = None) -> None:
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        split: str | None = None,
+        sequences: Iterable[str | int] | None = None,
+    ) -> None:
         self.path = Path(path)
         self.recordings = [Recording(file) for file in _find_files(self.path)]
         if split:
@@ -32,6 +38,9 @@ class Dataset:
         for one in self:
             if (twin := self._by_id[id_key(one.id)]) is not one:
                 raise InvalidInput(f"{one.path} and {twin.path} are both sequence {one.id}.")
+        if sequences is not None:
+            self.recordings = list(dict.fromkeys(map(self.__getitem__, sequences)))
+            self._by_id = {id_key(one.id): one for one in self}
         self._annotations: dict[Path, Annotations] = {}
 
     def __len__(self) -> int:
@@ -59,7 +68,7 @@ class Dataset:
 
     def annotations(self, sequence: str | int) -> Annotations | None:
         """The file that holds a sequence's labels, if there is one."""
-        for path in filter(Path.is_file, _annotation_paths(self[sequence])):
+        for path in filter(Path.is_file, annotation_paths(self[sequence])):
             annotations = self._annotations.setdefault(path, Annotations(path))
             if sequence in annotations:
                 return annotations
@@ -71,8 +80,17 @@ class Dataset:
 
 
 def split_of(recording: Recording) -> str | None:
-    folder = recording.path.absolute().parent.name.lower()
+    folder = _folder_of(recording).name.lower()
     return folder if folder in SPLITS else None
+
+
+def own_annotations(file: Path) -> Path:
+    """Where the labels of a file outside any dataset lie."""
+    return file.with_name(f"{file.stem}_annotations.json")
+
+
+def _folder_of(recording: Recording) -> Path:
+    return Path(os.path.abspath(recording.path)).parent  # noqa: PTH100 (links must stay links)
 
 
 def _find_files(path: Path) -> list[Path]:
@@ -83,16 +101,16 @@ def _find_files(path: Path) -> list[Path]:
     for place in PLACES:
         if files := [
             file
-            for file in sorted(path.glob(place))
+            for file in sorted(file for pattern in place for file in path.glob(pattern))
             if file.suffix.lower() in hdf5.SUFFIXES and not is_litter(file.relative_to(path))
         ]:
             return files
     raise InvalidInput(f"{path} holds no recordings. They lie at top/SPLIT/seqNN.h5.")
 
 
-def _annotation_paths(recording: Recording) -> Iterator[Path]:
-    yield recording.path.with_name(f"{recording.path.stem}_annotations.json")
-    root, split = recording.path.absolute().parent, split_of(recording)
+def annotation_paths(recording: Recording) -> Iterator[Path]:
+    yield own_annotations(recording.path)
+    root, split = _folder_of(recording), split_of(recording)
     if split:
         root = root.parent
     if root.name == "top":

@@ -12,7 +12,7 @@ from evaluator.jit import Array
 
 @dataclass(init=False, eq=False)
 class Events:
-    """In order of time. Whole coordinates are the centres of pixels."""
+    """In order of time, which is not checked here. Whole coordinates are the centres of pixels."""
 
     x: Array  # float64
     y: Array

@@ -12,7 +12,7 @@ from evaluator.jit import Array
 SUFFIXES = (".h5", ".hdf5")
 FRAME_COLUMNS = ("images", "img_ts", "img2event")
 EVENT_COLUMNS = ("t", "x", "y", "p")
-IMAGE_CACHE_BYTES = 2**29
+CACHE_BYTES = 2**29
 
 
 def open_file(path: Path) -> h5py.File:
@@ -31,15 +31,15 @@ def open_file(path: Path) -> h5py.File:
     return file
 
 
-def open_images(file: h5py.File) -> h5py.Dataset:
-    """With room for the chunks of one frame, if they hold other frames too."""
-    shared_by = (file["images"].chunks or [1])[0]
-    if shared_by == 1:
-        return file["images"]
-    needed = 2 * shared_by * file["images"].nbytes // max(len(file["images"]), 1)
+def open_dataset(file: h5py.File, name: str) -> h5py.Dataset:
+    """With room for the chunks around one entry, which would else be unpacked again and again."""
+    entries = (file[name].chunks or [1])[0]
+    needed = 2 * entries * file[name].nbytes // max(len(file[name]), 1)
+    if entries == 1 or needed < 2**20:
+        return file[name]
     access = h5py.h5p.create(h5py.h5p.DATASET_ACCESS)
-    access.set_chunk_cache(100_003, min(needed, IMAGE_CACHE_BYTES), 0)
-    return h5py.Dataset(h5py.h5d.open(file.id, b"images", access), readonly=True)
+    access.set_chunk_cache(100_003, min(needed, CACHE_BYTES), 0)
+    return h5py.Dataset(h5py.h5d.open(file.id, name.encode(), access), readonly=True)
 
 
 def read(dataset: h5py.Dataset, which: int | slice) -> Array:

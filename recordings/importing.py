@@ -1,5 +1,6 @@
 """Other people's files become recordings."""
 
+import sys
 from collections.abc import Iterator
 from itertools import chain, pairwise
 from pathlib import Path
@@ -12,6 +13,7 @@ from evaluator.errors import InvalidInput
 from evaluator.jit import Array
 from recordings import cameras
 from recordings.annotations import AnnotationWriter
+from recordings.dataset import own_annotations
 from recordings.images import image_files, read_image, read_labels
 from recordings.masks import Mask
 from recordings.progress import counter, progress
@@ -105,6 +107,11 @@ def import_video(
             if camera and writer.frames:
                 writer.add_events(camera.watch(_gray(image), writer.frames * period))
             writer.add_frame(image, writer.frames * period)
+        if writer.frames < count - 1:  # some formats only estimate their length
+            print(
+                f"Warning: {source} states {count:,} frames, but has only {writer.frames:,}.",
+                file=sys.stderr,
+            )
         if labels:
             if len(label_files) != writer.frames:
                 raise InvalidInput(
@@ -113,7 +120,7 @@ def import_video(
             annotations = AnnotationWriter(f"Imported from {labels.name}", category="object")
             masks = (Mask.from_labels(read_labels(path, size)) for path in label_files)
             annotations.add(sequence_id(out), size, masks)
-            annotations.write(out.with_name(f"{out.stem}_annotations.json"))
+            annotations.write(own_annotations(out))
 
 
 def _gray(image: Array) -> Array:

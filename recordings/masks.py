@@ -66,6 +66,14 @@ class Mask:
     def area(self) -> int:
         return int(np.count_nonzero(self.pixels))
 
+    @property
+    def centroid(self) -> Array:
+        """x and y."""
+        moments = cv2.moments(self.pixels.view(np.uint8))
+        return np.array(
+            [self.left + moments["m10"] / self.area, self.top + moments["m01"] / self.area]
+        )
+
     def moved(self, right: int, down: int, size: tuple[int, int]) -> "Mask":
         """What leaves the frame is lost."""
         top, left = self.top + down, self.left + right

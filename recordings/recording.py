@@ -87,10 +87,18 @@ class Recording:
         return self.events[start:stop]
 
     def check(self) -> None:
-        """Read every event's time, and refuse the file if they are out of order."""
+        """Read every event's time, and refuse the file if they are out of order or not in µs."""
         with counter(f"Checking {self.path.name}", "events", len(self.events)) as bar:
             for times in self.events.time_blocks():
                 bar.update(len(times))
+        first, last = self._open().counts[[0, -1]] if len(self) else (0, 0)
+        if last - first > 1000:
+            span = self.events.time_of(last - 1) - self.events.time_of(first)
+            if not span / 2 < np.ptp(self.frame_times) < 500 * span or span < 1000:
+                raise InvalidInput(
+                    f"{self.path}: `img_ts` spans {np.ptp(self.frame_times):g}, and `t` between "
+                    f"those frames {span}. Both must be microseconds."
+                )
 
     def close(self) -> None:
         if self._opened:
@@ -120,7 +128,9 @@ class Recording:
             file = hdf5.open_file(self.path)
             times, counts = _frame_times(file), _event_counts(file)
             events = EventStream(file, (int(counts[0]), times[0]) if len(times) else None)
-            self._opened = _Opened(os.getpid(), file, hdf5.open_images(file), times, counts, events)
+            self._opened = _Opened(
+                os.getpid(), file, hdf5.open_dataset(file, "images"), times, counts, events
+            )
         return self._opened
 
 

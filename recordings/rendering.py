@@ -57,6 +57,8 @@ def save(path: Path, images: Iterator[Array], fps: float, width: int | None = No
     images = (_narrowed(image, width) for image in images)
     if not suffix:
         path.mkdir(parents=True, exist_ok=True)
+        if any(path.iterdir()):
+            raise InvalidInput(f"{path} is not empty. Name another folder.")
         for number, image in enumerate(images):
             Image.fromarray(image).save(path / f"{number:06d}.jpg", quality=85)
         return

@@ -110,7 +110,8 @@ def _fill_bins(
         pixel = _pixel(x[event], y[event], height, width)
         if pixel >= 0:
             position, sign = (t[event] - start) * scale, np.float32(2 * (p[event] > 0) - 1)
-            earlier = min(max(int(position), 0), last_pair)
+            position = min(max(position, 0.0), bins - 1.0)
+            earlier = min(int(position), last_pair)
             cell, share = earlier * plane + pixel, sign * np.float32(position - earlier)
             cells[np.uint64(cell)] += sign - share
             cells[np.uint64(cell + later)] += share

@@ -10,7 +10,7 @@ import numpy as np
 from evaluator.errors import InvalidInput
 from evaluator.jit import Array
 from recordings.events import Events
-from recordings.hdf5 import read
+from recordings.hdf5 import open_dataset, read
 
 PERIOD = 2**32  # microseconds: about 72 minutes
 PROBES = 65
@@ -28,13 +28,15 @@ class EventStream:
 
     def __init__(self, file: h5py.File, anchor: tuple[int, float] | None = None) -> None:
         self._file, self._anchor = file, anchor  # a dataset does not keep its file open
-        self._x, self._y, self._t, self._p = (file[name] for name in "xytp")
+        self._x, self._y, self._t, self._p = (open_dataset(file, name) for name in "xytp")
         self._length = len(self._t)
 
     def __len__(self) -> int:
         return self._length
 
     def __getitem__(self, span: slice) -> Events:
+        if not isinstance(span, slice) or span.step not in (None, 1):
+            raise TypeError("Events are read in runs, as in events[100:200].")
         start, stop, _ = span.indices(len(self))
         span = slice(start, max(start, stop))
         x, y, p = (read(column, span) for column in (self._x, self._y, self._p))
@@ -67,7 +69,12 @@ class EventStream:
         return times
 
     def _clock(self, which: int | slice) -> Array:
-        return np.asarray(read(self._t, which), np.int64)
+        values = read(self._t, which)
+        if values.dtype.kind == "f" and not np.isfinite(values).all():
+            raise InvalidInput(
+                f"{self._file.filename}: the time `t` has entries that are no number."
+            )
+        return np.asarray(values, np.int64)
 
     @cached_property
     def _wraps(self) -> list[int]:
@@ -93,12 +100,14 @@ class EventStream:
         if self._anchor is None or not len(self):
             return 0
         index = min(max(self._anchor[0], 0), len(self) - 1)
-        periods = round((self._anchor[1] - int(self._clock(index))) / PERIOD)
-        return PERIOD * (periods - bisect_left(self._wraps, index + 1))
+        periods, rest = divmod(self._anchor[1] - int(self._clock(index)) + PERIOD // 8, PERIOD)
+        if rest > PERIOD // 4:  # no number of wraps brings the two clocks together
+            return 0
+        return PERIOD * (int(periods) - bisect_left(self._wraps, index + 1))
 
     def _unsorted(self, index: int) -> InvalidInput:
         before, after = self._clock(slice(index - 1, index + 1))
         return InvalidInput(
             f"{self._file.filename}: the time `t` is not sorted: it falls from {before} to {after} "
-            f"at event {index}. Sort the events by time."
+            f"at event {index}. Sort the events by time or, if the clock wrapped, use 64 bits."
         )

@@ -6,7 +6,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-import cv2
 import h5py
 import numpy as np
 
@@ -14,7 +13,7 @@ from evaluator.errors import InvalidInput
 from evaluator.jit import Array
 from recordings.atomic import whole_or_nothing
 from recordings.events import Events
-from recordings.stream import EventStream
+from recordings.stream import PERIOD, EventStream
 
 EVENT_TYPES = {"x": np.float64, "y": np.float64, "t": np.uint32, "p": np.uint8}
 EVENTS_PER_CHUNK = 2**15
@@ -29,7 +28,7 @@ class RecordingWriter:
         self._pending: list[Future[None]] = []
         self._frame_times: list[float] = []
         self._first_event: int | None = None
-        self._last_event = -np.inf
+        self._last_event = 0
         shape = (*size, 3)
         self._columns = {
             name: file.create_dataset(
@@ -66,7 +65,7 @@ class RecordingWriter:
 
     def add_frame(self, image: Array, time: float) -> None:
         """A grey or RGB uint8 image, and the start of its exposure in microseconds."""
-        image = cv2.cvtColor(image, cv2.COLOR_GRAY2RGB) if image.ndim == 2 else image.copy()
+        image = np.dstack([image] * 3) if image.ndim == 2 else image.copy()
         place = f"Frame {self.frames}"
         if image.shape != self._images.chunks[1:] or image.dtype != np.uint8:
             expected = self._images.chunks[1:]
@@ -79,11 +78,14 @@ class RecordingWriter:
     def add_events(self, events: Events) -> None:
         if not len(events):
             return
-        if events.t[0] < self._last_event or (events.t[1:] < events.t[:-1]).any():
-            raise InvalidInput(f"The events near {events.t[0]} µs are not sorted by time.")
         if self._first_event is None:
-            self._first_event = int(events.t[0])
-        self._last_event = events.t[-1]
+            self._first_event = self._last_event = int(events.t[0])
+        steps = np.diff(events.t, prepend=self._last_event)
+        if steps.min() < 0:
+            raise InvalidInput(f"The events near {events.t[0]} µs are not sorted by time.")
+        if steps.max() >= PERIOD // 2:
+            raise InvalidInput("The layout's 32-bit clock cannot hold a pause of over 35 minutes.")
+        self._last_event = int(events.t[-1])
         self._append({
             column: getattr(events, name).astype(EVENT_TYPES[name])
             for name, column in self._columns.items()

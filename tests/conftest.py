@@ -1,7 +1,12 @@
+import functools
 import os
+import subprocess
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.baseline.tiny import options_for
 
 settings.register_profile(
     "seeded",
@@ -22,3 +27,26 @@ def simulated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("simulated")
     simulate_dataset(folder, {"train": 2, "val": 2}, 40, seed=5, size=(180, 320), animals=3)
     return folder
+
+
+@pytest.fixture(scope="session")
+def few_frames(tmp_path_factory):
+    from recordings.simulation import simulate_dataset
+
+    folder = tmp_path_factory.mktemp("few_frames")
+    simulate_dataset(folder, {"val": 1}, 6, seed=2, size=(144, 256), animals=2)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_weights(tmp_path_factory, few_frames):
+    """Trains a preset on `few_frames`, once."""
+
+    @functools.cache
+    def of(preset):
+        folder = tmp_path_factory.mktemp(preset)
+        words = ["train", preset, few_frames, "--out", folder, *options_for(preset)]
+        subprocess.run([sys.executable, "-m", "baseline", *words], check=True)
+        return folder
+
+    return of

@@ -129,9 +129,9 @@ class _Reader:
 
 
 def _given_id(track: Track, place: int) -> object:
-    if track.instance_id is not None:
-        return track.instance_id
-    return place if track.id is None else track.id
+    if track.id is not None:
+        return track.id
+    return place if track.instance_id is None else track.instance_id
 
 
 def _masks_of(track: Track, length: int, spare_frames: int) -> list[Mask | None]:

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -29,8 +30,19 @@ def simulate_dataset(
 ) -> None:
     """`sequences` gives their number by split. Unless fixed, animals and light vary among them."""
     folder = Path(folder)
-    if any((folder / "top").rglob("[!.]*.*")) or any(folder.glob("*annotations.json")):
+    if any(any(folder.glob(name)) for name in ("top", "*annotations.json", "dataset_info.csv")):
         raise InvalidInput(f"{folder} already holds a dataset. Name another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as partial:  # all of it, or nothing
+        _simulate(Path(partial), sequences, frames, seed, size, animals, light)
+        for path in Path(partial).iterdir():
+            path.replace(folder / path.name)
+
+
+def _simulate(
+    folder: Path, sequences: Mapping[str, int], frames: int, seed: int,
+    size: tuple[int, int], animals: int | None, light: str | None,
+) -> None:  # fmt: skip
     rows: list[dict[str, object]] = []
     for split, count in sequences.items():
         annotations = AnnotationWriter(DESCRIPTION)

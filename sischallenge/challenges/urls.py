@@ -15,6 +15,7 @@ urlpatterns = [
     path(CHALLENGE + "terms/", pages.terms, name="terms"),
     path(CHALLENGE + "pages/<slug:page>/", pages.page, name="page"),
     path(CHALLENGE + "downloads/<int:download>/", files.download, name="download"),
+    path(CHALLENGE + "starter-kit.zip", files.kit, name="starter_kit"),
     path(CHALLENGE + "team/", teams.team, name="team"),
     path(CHALLENGE + "team/leave/", teams.leave, name="leave"),
     path(CHALLENGE + "team/new-link/", teams.renew_invitation, name="renew_invitation"),

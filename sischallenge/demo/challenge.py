@@ -12,12 +12,11 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 
 from sischallenge.accounts.models import User
-from sischallenge.challenges.domain.submit import submit_for
+from sischallenge.challenges.domain.submit import submit_for, submit_reference
 from sischallenge.challenges.models import Challenge
 from sischallenge.challenges.setup.bundle_import import import_bundle
 from sischallenge.demo.entries import ENTRIES
 
-DATASET = settings.DATA_DIR / "demo-dataset"
 SAMPLE = settings.DATA_DIR / "demo-submission.json"
 
 
@@ -37,10 +36,14 @@ def _set_up(folder: Path, organizer: User) -> None:
     shutil.copy(Path(__file__).with_name("challenge.yaml"), folder)
     challenge = import_bundle(folder)
     challenge.organizers.add(organizer)
+    phase = challenge.phases.get()
+
+    def upload(name: str) -> "ContentFile[bytes]":
+        return ContentFile((folder / name).read_bytes(), name)
+
     for number, entry in enumerate(ENTRIES, 1):
         team, _ = challenge.teams.get_or_create(name=entry.team)
-        file = ContentFile((folder / f"results-{number}.json").read_bytes(), "simulated.json")
-        submit_for(team, challenge.phases.get(slug="test"), organizer, file, method=entry.method)
+        submit_for(team, phase, organizer, upload(f"results-{number}.json"), method=entry.method)
+    method = "A real run of the starter kit's preset"
+    submit_reference("classic", phase, organizer, upload("classic.json"), method=method)
     shutil.copy(folder / "results-0.json", SAMPLE)
-    shutil.copytree(folder / "top", DATASET / "top", dirs_exist_ok=True)
-    shutil.copy(folder / "val_annotations.json", DATASET)

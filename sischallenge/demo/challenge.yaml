@@ -16,12 +16,16 @@ description: |
   2. Upload `demo-submission.json`. The demo printed its path when it started.
   3. Watch it being scored, then find yourself on the leaderboard.
 
-  Upload any other file to see how a rejection reads.
+  Upload any other file to see how a rejection reads. For an entry of your own, download the
+  **starter kit** and the recordings, and follow its README.
 
   ## Ranking
 
   Teams are ranked by HOTA, which weighs detection and association equally. MOTA and IDF1 are
   shown beside it. All three equal what TrackEval computes.
+downloads:
+  - title: Simulated recordings
+    file: recordings.zip
 phases:
   - slug: test
     title: Test

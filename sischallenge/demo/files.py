@@ -1,10 +1,14 @@
 """Writes the demo's files. It runs as a process of its own, since it needs OpenCV."""
 
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
 
+from baseline.pipeline import Pipeline
+from baseline.preset import Preset
+from baseline.running import predict
 from evaluator import SubmissionWriter
 from recordings import Dataset
 from recordings.simulation import simulate_dataset
@@ -16,6 +20,10 @@ def write(folder: Path) -> None:
     test = Dataset(folder, "test")
     for seed, tracker in enumerate([SAMPLE_TRACKER, *(entry.tracker for entry in ENTRIES)]):
         _track(test, tracker, np.random.default_rng(seed)).write(folder / f"results-{seed}.json")
+    predict(Pipeline(Preset.read("classic")), test, folder).write(folder / "classic.json")
+    with zipfile.ZipFile(folder / "recordings.zip", "w") as archive:
+        for path in [folder / "val_annotations.json", *folder.glob("top/*/*.h5")]:
+            archive.write(path, path.relative_to(folder))
 
 
 def _track(dataset: Dataset, tracker: Tracker, random: np.random.Generator) -> SubmissionWriter:
@@ -33,8 +41,8 @@ def _track(dataset: Dataset, tracker: Tracker, random: np.random.Generator) -> S
                 if random.random() < tracker.false_rate:
                     found[f"{animal}-shadow"] = np.array([20, 20])
                 for track, (right, down) in found.items():
-                    moved = mask.moved(int(right), int(down), size)
-                    writer.add(recording.id, frame, track, moved.to_array(size))
+                    if moved := mask.moved(int(right), int(down), size):
+                        writer.add(recording.id, frame, track, moved.to_coco(size))
     return writer
 
 

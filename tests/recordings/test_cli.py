@@ -47,6 +47,9 @@ def test_info_describes_and_checks_a_file(run, shape, tmp_path):
     assert shape(files.write(tmp_path / "a.h5", data)) == [6, 600, 32, 24]
     data["t"][-2] = 0
     assert "`t` is not sorted" in run("info", files.write(tmp_path / "b.h5", data), status=1)
+    data = files.columns(events=2000)
+    data["img_ts"] /= 1e6
+    assert "must be microseconds" in run("info", files.write(tmp_path / "s.h5", data), status=1)
     assert "no such file" in run("info", tmp_path / "c.h5", status=1)
 
 
@@ -81,7 +84,7 @@ def test_convert_takes_images_in_counting_order_with_their_labels(run, tmp_path)
         (tmp_path / folder).mkdir()
     for number in (1, 2, 10):
         Image.new("RGB", (40, 30), (20 * number, 0, 0)).save(tmp_path / f"frames/f{number}.PNG")
-        Image.fromarray(np.eye(30, 40, number, "u1")).save(tmp_path / f"labels/{number}.png")
+        Image.fromarray(7 * np.eye(30, 40, number, "u1")).save(tmp_path / f"labels/{number}.png")
     words = "convert", tmp_path / "frames", tmp_path / "a.h5", "--labels", tmp_path / "labels"
 
     run(*words, "--simulate-events", "--fps", 10)
@@ -91,7 +94,7 @@ def test_convert_takes_images_in_counting_order_with_their_labels(run, tmp_path)
     assert [recording.frame(n)[0, 0].tolist() for n in (1, 2)] == [[40, 0, 0], [200, 0, 0]]
     assert recording.frame_times.tolist() == [0, 100_000, 200_000]
     assert recording.events_before(2).p.mean() > 0.99
-    assert [mask.left for mask in dataset.labels("a").of_instance(1).values()] == [1, 2, 10]
+    assert [mask.left for mask in dataset.labels("a").of_instance(7).values()] == [1, 2, 10]
     assert "exists already" in run(*words, status=1)
     Image.new("L", (9, 9)).save(tmp_path / "frames/f11.png")
     assert "f11.png is 9x9" in run("convert", tmp_path / "frames", tmp_path / "b.h5", status=1)

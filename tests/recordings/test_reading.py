@@ -142,7 +142,7 @@ def folder(tmp_path):
 def test_a_dataset_gives_recordings_and_labels_by_sequence_and_instance(folder):
     assert [one.id for one in Dataset(folder, "val")] == ["03", "12"]
     assert Dataset(folder).labels(10) is None
-    for path in (folder, folder / "top", folder / "top/val", folder / "top/val/seq03.h5"):
+    for path in (folder, folder / "top", folder / "top/val", folder / "top/test/../val/seq03.h5"):
         labels = Dataset(path).labels("3")
         assert labels.instances == [2, 3]
         assert list(labels.in_frame(1)) == [3]

@@ -74,7 +74,7 @@ def test_ids_are_read_as_text(db, tmp_path):
         ({"phase": {"sequences": [3], "public_labels": True}}, "sequences beyond this phase's"),
         ({"phase": {"published": [{"name": "x", "hota": 62, "citation": "y"}]}}, "not percent"),
         ({"downloads": [{"title": "Data", "file": "labels.json"}]}, "holds a phase's ground truth"),
-        ({"downloads": [{"title": "All", "file": "."}]}, "holds a phase's ground truth"),
+        ({"downloads": [{"title": "All", "file": "."}]}, "is a folder"),
         ({"phase": {"ground_truth": "x" * 300}}, "is missing"),
         ({"downloads": [{"title": "Data", "url": "javascript:alert(1)"}]}, "valid URL"),
         ({"pages": [{"slug": "a", "title": "A", "file": "/etc/hostname"}]}, "lies outside"),

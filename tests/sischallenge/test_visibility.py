@@ -1,13 +1,16 @@
 """What reaches whom."""
 
+import io
 import itertools
 import re
+import zipfile
 
 import pytest
 from django.test import Client
 from django.urls import URLPattern, get_resolver
 
 import evaluator
+from sischallenge.challenges import starter_kit
 from sischallenge.challenges.models import GroundTruth, Phase, Submission
 from tests.sischallenge.people import at, leaderboard, ranking, score_all
 from tests.support import as_json, box, small_submission, small_truth, track
@@ -43,7 +46,15 @@ def everything_seen_by(*clients):
         addresses += [prefix + stored.file.name for prefix in prefixes]
     responses = [client.get(address) for client in clients for address in addresses]
     assert max(response.status_code for response in responses) < 500
-    return "\n".join(response.getvalue().decode(errors="replace") for response in responses)
+    return "\n".join(text_of(response.getvalue()) for response in responses)
+
+
+def text_of(content):
+    if not content.startswith(b"PK"):
+        return content.decode(errors="replace")
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    data = [name for name in archive.namelist() if not name.startswith(starter_kit.PACKAGES)]
+    return "\n".join(text_of(archive.read(name)) for name in data if not name.endswith(".py"))
 
 
 def masks_of(tracks):

@@ -88,6 +88,8 @@ class _Import:
                 self._publish(phase_form.instance, result)
         for item in self.manifest.get("downloads", []):
             files = self._open("file", item["file"], "downloads") if "file" in item else {}
+            if files and bundle_files.inside(self.root, item["file"]).is_dir():
+                raise InvalidBundle(f"The download {shown(item['file'])} is a folder. Zip it.")
             self._save(content_forms.DownloadForm, self.challenge.downloads, "title", item, files)
         self._stop_at_problems()
         return self.challenge

@@ -1,4 +1,5 @@
 import re
+import shlex
 from datetime import datetime
 from typing import Any
 
@@ -24,6 +25,7 @@ COLUMNS = (
 )  # fmt: skip
 
 register.filter("score", format_score)
+register.filter("in_shell", shlex.quote)
 register.filter("may_use_admin", visibility.may_use_admin)
 
 

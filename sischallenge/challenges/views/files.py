@@ -1,5 +1,6 @@
 """Downloads. No stored file has an address of its own: each comes through one of these."""
 
+import tempfile
 from pathlib import PurePosixPath
 
 from django.contrib.auth.decorators import login_required
@@ -9,7 +10,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from sischallenge.challenges import exports
+from sischallenge.challenges import exports, starter_kit
 from sischallenge.challenges.domain import visibility
 from sischallenge.challenges.views.lookups import get_challenge, get_leaderboard, get_phase
 
@@ -30,6 +31,15 @@ def download(request: HttpRequest, challenge: str, download: int) -> FileRespons
     return _attach(
         get_object_or_404(get_challenge(request, challenge).downloads, pk=download, url="").file
     )
+
+
+@require_safe
+def kit(request: HttpRequest, challenge: str) -> FileResponse:
+    found = get_challenge(request, challenge)
+    packed = tempfile.TemporaryFile()  # noqa: SIM115
+    starter_kit.write(found, packed)
+    packed.seek(0)
+    return FileResponse(packed, as_attachment=True, filename=f"{found.slug}-starter-kit.zip")
 
 
 @require_safe

@@ -33,6 +33,9 @@ def test_the_demo_scores_its_simulated_entries_and_the_sample_file(site):
 
     eventually(lambda: len(site.entries("demo/phases/test")) == 5)
     assert all("Simulated" in entry["team"] for entry in site.entries("demo/phases/test"))
+    board = "/api/v1/challenges/demo/phases/test/leaderboard"
+    [reference] = eventually(lambda: site.http.get(board).json()["references"])
+    assert (reference["team"], reference["scores"]["HOTA"] > 0.4) == ("classic", True)
     sample = Path(re.search(r"try uploading: (.*)", output)[1]).read_bytes()
     token = site.token("visitor")
     assert site.outcome(token, site.upload(token, sample, "demo/phases/test"))["status"] == "scored"

@@ -13,5 +13,4 @@ class Command(serve.Command):
     def announce(self, address: str) -> None:
         self.stdout.write(f"Organizer login, valid once: {address}{self.link}")
         self.stdout.write(f"A file to try uploading: {challenge.SAMPLE}")
-        self.stdout.write(f"The simulated recordings: {challenge.DATASET}")
         super().announce(address)

@@ -1,0 +1,1 @@
+"""Reference methods, as presets of one pipeline: enhance, detect, segment, track, refine."""

@@ -1,0 +1,135 @@
+"""`python -m baseline`."""
+
+import argparse
+import shlex
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import yaml
+
+from baseline import ablation, training
+from baseline.pipeline import MissingWeights, Pipeline
+from baseline.preset import Preset, bundled
+from baseline.running import predict
+from evaluator.errors import InvalidInput, shown
+from evaluator.table import headline
+from recordings import Dataset, arguments
+from recordings.arguments import within
+from recordings.atomic import whole_or_nothing
+from recordings.dataset import annotation_paths
+
+
+def main(words: list[str]) -> int:
+    parser = argparse.ArgumentParser("python -m baseline", description="Reference methods.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: arguments.Command, split: str) -> Callable[..., object]:
+        add = arguments.command(commands, name, run)
+        add("preset", metavar="PRESET", help=f"{', '.join(bundled())}, or a YAML file")
+        add("dataset", metavar="DATASET", help="a dataset folder, or one HDF5 file")
+        add("--split", help=f"default: {split}, if there are several")
+        add("--sequences", metavar="A,B", type=_names, help="only these")
+        add("--small", action="store_true", help="the smallest networks, for a CPU")
+        add("--set", metavar="STAGE.OPTION=VALUE", action="append", default=[], dest="settings")
+        add("--without", metavar="STAGE,STAGE", type=_names, action="extend", default=[])
+        return add
+
+    add = command("run", _run, "val")
+    add("--out", metavar="FILE", type=Path, default="final_results.json", help="%(default)s")
+    add("--weights", metavar="DIR", type=Path)
+
+    add = command("train", _train, "train")
+    add("--out", metavar="DIR", type=Path, required=True, help="for the weights")
+    add("--minutes", metavar="N", type=within(0.01), help="in all; default: the preset's epochs")
+    add("--only", metavar="STAGE,STAGE", type=_names, help="train only these")
+    add("--seed", metavar="N", type=within(0), default=0)
+
+    add = command("ablate", _ablate, "val")
+    add("--weights", metavar="DIR", type=Path)
+    add("--only", metavar="STAGE,STAGE", type=_names, help="switch only these off")
+    return arguments.run(parser, words)
+
+
+def _run(options: argparse.Namespace) -> None:
+    """Track every sequence and write a submission. Run it again to resume."""
+    preset, dataset, out = _preset(options), _dataset(options, "val"), options.out
+    labels = {path.resolve() for one in dataset for path in annotation_paths(one)}
+    if out.is_dir() or out.suffix.lower() not in (".json", ".gz") or out.resolve() in labels:
+        raise InvalidInput(f"{out}: name a .json or .json.gz file, other than the annotations.")
+    with _advice_on_weights(options):
+        pipeline = Pipeline(preset, options.weights)
+    memo, start = out.with_name(f"{out.name}.progress"), time.monotonic()
+    memo.mkdir(parents=True, exist_ok=True)
+    submission = predict(pipeline, dataset, memo)
+    with whole_or_nothing(out) as partial:
+        submission.write(partial)
+    shutil.rmtree(memo)
+    frames = sum(map(len, dataset))
+    print(f"Wrote {out}: {frames:,} frames in {time.monotonic() - start:.1f} s.")
+    if report := ablation.score(dataset, submission.to_bytes()):
+        print(f"Against the dataset's annotations, under {report.protocol}: {headline(report)}")
+
+
+def _train(options: argparse.Namespace) -> None:
+    """Train the detectors, and fine-tune SAM where the preset does."""
+    preset, dataset = _preset(options), _dataset(options, "train")
+    files = training.train(
+        preset, dataset, options.out, options.minutes, options.only, options.seed
+    )
+    print(*(f"Wrote {file}." for file in files), sep="\n")
+
+
+def _ablate(options: argparse.Namespace) -> None:
+    """Switch stages off one by one, and print the scores as Markdown."""
+    preset, dataset = _preset(options), _dataset(options, "val")
+    with _advice_on_weights(options), tempfile.TemporaryDirectory() as memo:
+        lines = list(ablation.table(preset, dataset, options.weights, Path(memo), options.only))
+    print(*lines, sep="\n")
+
+
+def _names(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _preset(options: argparse.Namespace) -> Preset:
+    preset = Preset.read(options.preset, options.small)
+    for setting in options.settings:
+        target, equals, text = setting.partition("=")
+        stage, _, option = target.partition(".")
+        try:
+            if not (equals and option):
+                raise ValueError("it lacks a dot or an equals sign")
+            preset = preset.changed(stage, {option: yaml.safe_load(text)})
+        except (ValueError, yaml.YAMLError) as error:
+            raise InvalidInput(
+                f"--set {shown(setting)} is not STAGE.OPTION=VALUE: {error}."
+            ) from None
+    return preset.without(options.without)
+
+
+def _dataset(options: argparse.Namespace, usual_split: str) -> Dataset:
+    dataset = Dataset(options.dataset, options.split, options.sequences)
+    if len(dataset.splits) > 1 and not options.sequences:
+        return Dataset(options.dataset, usual_split)
+    return dataset
+
+
+@contextmanager
+def _advice_on_weights(options: argparse.Namespace) -> Iterator[None]:
+    try:
+        yield
+    except MissingWeights as error:
+        folder = str(options.weights or "weights")
+        words = [sys.executable, "-m", "baseline", "train", options.preset, options.dataset]
+        words += ["--out", folder, "--only", ",".join(error.stages), *["--small"] * options.small]
+        words += [f"--set={setting}" for setting in options.settings]
+        hint = "" if options.small else " On a CPU, add --small --minutes 20."
+        raise InvalidInput(
+            f"{error} Put them in a folder and pass --weights {shlex.quote(folder)}, or train "
+            f"them.{hint}\n  {shlex.join(words)}"
+        ) from None

@@ -1,0 +1,128 @@
+"""YOLO detectors, by ultralytics."""
+
+import contextlib
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from baseline.detect.quiet_ultralytics import YOLO
+from baseline.frames import Detection
+from baseline.stages import Detector
+from baseline.training import Lesson
+from evaluator.errors import InvalidInput, shown
+from evaluator.jit import Array
+from recordings.progress import counter
+
+import torch  # isort: skip (after ultralytics, so that a missing extra is named rightly)
+
+from baseline.networks import DEVICE, THREADS  # isort: skip
+
+VALIDATION_IMAGES = 8  # ultralytics insists on some, but we keep the last epoch regardless
+
+
+@dataclass
+class Yolo(Detector):
+    weights: str = "yolo_frame.pt"
+    confidence: float = 0.1
+    # For training. The weights remember their own network and size.
+    model: str = "yolov8m"
+    pretrained: bool = True  # start from ultralytics' COCO weights, which it downloads
+    size: int = 640
+    epochs: int = 100
+    training_batch: int = 16
+    optimizer: str = "auto"
+    learning_rate: float = 0.01
+
+    def weights_file(self) -> str:
+        return self.weights
+
+    def load(self, weights: Path | None) -> None:
+        try:
+            self._network = YOLO(str(weights), task="detect")
+        except Exception as error:
+            raise InvalidInput(f"{weights} holds no YOLO weights ({shown(error, 200)}).") from None
+
+    def detect(self, images: list[Array]) -> list[list[Detection]]:
+        results = self._network.predict(
+            [cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) for image in images],
+            conf=self.confidence,
+            device=str(DEVICE),
+            quantize=16 if DEVICE.type == "cuda" else 32,
+            max_det=100,
+            verbose=False,
+        )
+        torch.set_num_threads(THREADS)
+        return [
+            [
+                Detection(row[:4].astype(float), float(row[4]))
+                for row in one.boxes.data.float().cpu().numpy()
+            ]
+            for one in results
+        ]
+
+    def train(self, lesson: Lesson, weights: Path) -> None:
+        network = self._untrained(lesson.scratch)
+        network.add_callback("on_train_start", lambda _: torch.set_num_threads(THREADS))
+        with counter("Training", "epochs", self.epochs) as bar:
+
+            def show(trainer: Any) -> None:
+                bar.total = trainer.epochs
+                bar.update(1)
+
+            network.add_callback("on_train_epoch_end", show)
+            network.train(
+                data=str(self._export(lesson)),
+                project=str(lesson.scratch),
+                time=lesson.seconds and lesson.seconds / 3600,
+                epochs=self.epochs,
+                imgsz=self.size,
+                batch=self.training_batch,
+                nbs=64 if self.pretrained else self.training_batch,
+                optimizer=self.optimizer,
+                lr0=self.learning_rate,
+                warmup_epochs=3 if self.pretrained else 0.5,
+                warmup_bias_lr=0.1 if self.optimizer == "SGD" else 0,
+                close_mosaic=0 if lesson.seconds else 10,
+                seed=lesson.seed,
+                device=str(DEVICE),
+                # Any other kind of mixed precision makes it download a network to test that on.
+                amp=DEVICE.type == "cuda" and torch.cuda.is_bf16_supported(False) and "bf16",
+                val=False,
+                plots=False,
+            )
+        shutil.copy(network.trainer.last, weights)
+
+    def _untrained(self, scratch: Path) -> YOLO:
+        source = str(Path(self.model).absolute()) if Path(self.model).is_file() else None
+        try:
+            with contextlib.chdir(scratch):  # where it puts a download
+                return YOLO(source or self.model + (".pt" if self.pretrained else ".yaml"))
+        except (OSError, NotImplementedError) as error:
+            raise InvalidInput(
+                f"Cannot get {self.model} ({shown(error, 200)}). Add --small to the command, which "
+                "trains small networks from scratch, or name a file with --set STAGE.model=FILE.pt."
+            ) from None
+
+    def _export(self, lesson: Lesson) -> Path:
+        """In ultralytics' layout, and already at the size that it trains on."""
+        root, paths = lesson.scratch, []
+        for folder in ("images", "labels"):
+            (root / folder).mkdir()
+        for number, example in enumerate(lesson.examples):
+            image = example.image(self.view)
+            sides = np.array(image.shape[::-1])
+            boxes = np.reshape([mask.box for mask in example.masks()], (-1, 2, 2)) / sides
+            rows = np.c_[np.zeros(len(boxes)), boxes.mean(axis=1), boxes[:, 1] - boxes[:, 0]]
+            np.savetxt(root / f"labels/{number}.txt", rows, "%.6g")
+            paths.append(f"{root}/images/{number}.bmp")
+            smaller = (sides * self.size / sides.max()).round().astype(int).tolist()
+            cv2.imwrite(paths[-1], cv2.resize(image, smaller))
+        (root / "val.txt").write_text("\n".join(paths[:VALIDATION_IMAGES]))
+        layout = {"path": str(root), "train": "images", "val": "val.txt", "names": ["mouse"]}
+        (root / "data.yaml").write_text(json.dumps(layout))
+        return root / "data.yaml"

@@ -1,0 +1,1 @@
+"""Stages that prepare the views of a frame."""

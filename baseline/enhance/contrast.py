@@ -1,0 +1,20 @@
+from dataclasses import dataclass
+
+import recordings
+from baseline.stages import Enhancer
+from evaluator.jit import Array
+
+
+@dataclass
+class Equalize(Enhancer):
+    def enhance(self, image: Array) -> Array:
+        return recordings.equalize(image)
+
+
+@dataclass
+class Clahe(Enhancer):
+    clip_limit: float = 2.0
+    tiles: int = 8
+
+    def enhance(self, image: Array) -> Array:
+        return recordings.clahe(image, self.clip_limit, self.tiles)

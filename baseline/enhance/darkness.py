@@ -1,0 +1,98 @@
+"""The view `darkness`: how far each pixel lies below the empty scene, in log intensity.
+
+It is computed at a lower resolution, and assumes a still camera and animals darker than the floor.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from baseline.frames import Frame
+from baseline.stages import FrameStage
+from evaluator.jit import Array
+from recordings import Events, Recording, event_frame
+
+WIDTH = 640
+BLACK_LEVEL = 0.5
+
+
+def _shrunk(image: Array, blur: float) -> Array:
+    """`blur` is in pixels of an image that is `WIDTH` wide."""
+    height, width = image.shape
+    step = max(round(width / WIDTH), 1)
+    size = width // step, height // step
+    small = cv2.resize(image, size, interpolation=cv2.INTER_AREA).astype(np.float32)
+    return cv2.GaussianBlur(small, (0, 0), blur * size[0] / WIDTH)
+
+
+@dataclass
+class Background(FrameStage):
+    """The empty scene is a bright quantile of frames from all over the sequence."""
+
+    makes = "darkness"
+
+    samples: int = 24
+    quantile: float = 0.85
+    blur: float = 1.0
+
+    def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
+        empty = None
+        for frame in frames:
+            empty = self._empty_scene(recording) if empty is None else empty
+            frame.views["empty"] = empty
+            seen = _shrunk(frame.view("frames"), self.blur)
+            frame.views["darkness"] = cv2.log((empty + BLACK_LEVEL) / (seen + BLACK_LEVEL))
+            yield frame
+
+    def _empty_scene(self, recording: Recording) -> Array:
+        chosen = np.unique(np.linspace(0, len(recording) - 1, self.samples).astype(int))
+        samples = np.stack([_shrunk(recording.gray(index), self.blur) for index in chosen], axis=-1)
+        samples.sort()
+        return np.ascontiguousarray(samples[..., round(self.quantile * (len(chosen) - 1))])
+
+
+@dataclass
+class EventActivity(FrameStage):
+    """Adds up the events: an arriving animal darkens a pixel, and a leaving one undoes that.
+
+    After `Background` it joins that stage's estimate, the more the dimmer the frames are.
+    """
+
+    makes = "darkness"
+
+    contrast: float = 0.25  # the change of log intensity that one event stands for
+    blur: float = 1.5
+    fading: float = 0.1  # of faint darkness, each frame: it is drift, not an animal
+    faint: float = 0.45
+    run_up: int = 90  # frames that are first read backwards, to find who is there at the start
+    dim: float = 8  # the grey value of the floor at which frames and events count the same
+
+    def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
+        if not len(recording.events):
+            yield from frames
+            return
+        level = self._change(Events(), recording.size)
+        for index in reversed(range(min(self.run_up, len(recording)))):
+            level = self._step(level, -self._change(recording.events_before(index), recording.size))
+        trust = None
+        for frame in frames:
+            level = self._step(level, self._change(frame.events, frame.size))
+            if "empty" in frame.views:
+                trust = (
+                    1 / (1 + (self.dim / (frame.views["empty"] + 1e-3)) ** 2)
+                    if trust is None
+                    else trust
+                )
+                frame.views["darkness"] = level + trust * (frame.views["darkness"] - level)
+            else:
+                frame.views["darkness"] = level
+            yield frame
+
+    def _change(self, events: Events, size: tuple[int, int]) -> Array:
+        return _shrunk(event_frame(events, size).astype(np.float32) * -self.contrast, self.blur)
+
+    def _step(self, level: Array, change: Array) -> Array:
+        kept = np.where(level < self.faint, np.float32(1 - self.fading), np.float32(0.999))
+        return np.asarray(cv2.threshold(level * kept + change, 1e-3, 0, cv2.THRESH_TOZERO)[1])

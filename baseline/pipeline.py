@@ -1,0 +1,89 @@
+"""Stages, one after another, over one recording."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import count
+from pathlib import Path
+
+from baseline.frames import Frame
+from baseline.preset import Preset
+from baseline.stages import FrameStage, Refiner, Stage, Tracker
+from baseline.tracks import Track
+from evaluator.errors import InvalidInput, listed
+from recordings import Recording
+from recordings.progress import progress
+
+FRAMES_AHEAD = 8
+
+
+class MissingWeights(InvalidInput):
+    def __init__(self, files: dict[str, str]) -> None:
+        super().__init__(f"These weights are missing: {listed(files.values())}.")
+        self.stages = list(files)
+
+
+class Pipeline:
+    def __init__(self, preset: Preset, weights: Path | None = None) -> None:
+        self.preset, self.stages = preset, preset.build()
+        files = {name: file for name, one in self.stages.items() if (file := one.weights_file())}
+        self.weights = {name: weights / file for name, file in files.items() if weights}
+        if missing := {
+            name: file
+            for name, file in files.items()
+            if not (weights and (weights / file).is_file())
+        }:
+            raise MissingWeights(missing)
+        self._loaded: set[str] = set()
+
+    def frames(self, recording: Recording) -> Iterator[Frame]:
+        """Each frame, as the last stage before `refine` leaves it."""
+        frames = (Frame(recording, index) for index in range(len(recording)))
+        early = self.preset.section("enhance")
+        enhanced = _ahead(self._chain(early, frames, recording))
+        return self._chain([name for name in self.stages if name not in early], enhanced, recording)
+
+    def track(self, recording: Recording) -> list[Track]:
+        """With no tracker, each detection is a track of its own."""
+        tracks: dict[int, Track] = defaultdict(Track)
+        tracked, serial = any(isinstance(one, Tracker) for one in self.stages.values()), count()
+        frames = self.frames(recording)
+        for frame in progress(f"Sequence {recording.id}", frames, total=len(recording)):
+            for one in frame.detections:
+                number = one.track if tracked or one.track is not None else -1 - next(serial)
+                if number is not None and (mask := one.shape(frame.size)):
+                    tracks[number][frame.index] = mask
+        return list(tracks.values())
+
+    def refine(self, tracks: list[Track], size: tuple[int, int]) -> list[Track]:
+        for name in self.preset.section("refine"):
+            stage = self._ready(name)
+            assert isinstance(stage, Refiner)
+            tracks = stage.refine(tracks, size)
+        return tracks
+
+    def _chain(
+        self, names: Iterable[str], frames: Iterator[Frame], recording: Recording
+    ) -> Iterator[Frame]:
+        for stage in map(self._ready, names):
+            if isinstance(stage, FrameStage):
+                frames = stage.run(frames, recording)
+        return frames
+
+    def _ready(self, name: str) -> Stage:
+        if name not in self._loaded:
+            self.stages[name].load(self.weights.get(name))
+            self._loaded.add(name)
+        return self.stages[name]
+
+
+def _ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Reads and enhances on a thread, while the caller works on earlier frames."""
+    with ThreadPoolExecutor(1) as thread:
+        coming: deque[Future[Frame | None]] = deque()
+        while True:
+            while len(coming) < FRAMES_AHEAD:
+                coming.append(thread.submit(lambda: next(frames, None)))
+            if (frame := coming.popleft().result()) is None:
+                return
+            yield frame

@@ -1,0 +1,14 @@
+# No weights and no PyTorch. For events alone: --without background
+enhance:
+  background: {use: baseline.enhance.darkness.Background}
+  activity: {use: baseline.enhance.darkness.EventActivity}
+detect:
+  blobs: {use: baseline.detect.blobs.Blobs}
+segment:
+  split: {use: baseline.segment.splitting.Split}
+track:
+  bytetrack: {use: baseline.track.bytetrack.ByteTrack, match: 0.9}
+refine:
+  merge: {use: baseline.refine.merging.Merge}
+  drop_short: {use: baseline.refine.gaps.DropShort}
+  interpolate: {use: baseline.refine.gaps.Interpolate, longest: 10}

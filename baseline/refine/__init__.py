@@ -1,0 +1,1 @@
+"""Stages that mend the tracks of a whole sequence."""

@@ -1,0 +1,52 @@
+"""A pipeline over a dataset, resuming where an earlier run stopped."""
+
+import hashlib
+import inspect
+import sys
+from pathlib import Path
+
+import msgspec
+
+import evaluator
+from baseline.pipeline import Pipeline
+from baseline.stages import Refiner
+from baseline.tracks import Packed, Track
+from evaluator import SubmissionWriter
+from recordings import Dataset, E2vidFrames, Recording
+from recordings.atomic import whole_or_nothing
+
+
+def predict(pipeline: Pipeline, dataset: Dataset, memo: Path) -> SubmissionWriter:
+    """Each finished sequence is kept in the folder `memo`, under a name that tells what made it."""
+    writer = SubmissionWriter({recording.id: len(recording) for recording in dataset})
+    for recording in dataset:
+        with recording:
+            tracks = pipeline.refine(_tracks(pipeline, recording, memo), recording.size)
+            for number, track in enumerate(tracks, 1):
+                for frame, mask in track.items():
+                    if mask:
+                        writer.add(recording.id, frame, number, mask.to_coco(recording.size))
+    return writer
+
+
+def _tracks(pipeline: Pipeline, recording: Recording, memo: Path) -> list[Track]:
+    path = memo / f"{_fingerprint(pipeline, recording)}.msgpack"
+    if path.is_file():
+        print(f"Sequence {recording.id}: tracked already.", file=sys.stderr)
+        return list(
+            map(Track, msgspec.msgpack.decode(path.read_bytes(), type=list[dict[int, Packed]]))
+        )
+    tracks = pipeline.track(recording)
+    with whole_or_nothing(path) as partial:
+        partial.write_bytes(msgspec.msgpack.encode([track.packed for track in tracks]))
+    return tracks
+
+
+def _fingerprint(pipeline: Pipeline, recording: Recording) -> str:
+    """Changes with any option, weights file, stage's source or input before `refine`."""
+    stages = [stage for stage in pipeline.stages.values() if not isinstance(stage, Refiner)]
+    files = [recording.path, *pipeline.weights.values()]
+    files += [Path(inspect.getfile(type(stage))) for stage in stages]
+    files += sorted(E2vidFrames.folder(recording).glob("*.png"))
+    stamps = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return hashlib.sha256(repr((evaluator.__version__, stages, stamps)).encode()).hexdigest()

@@ -1,0 +1,161 @@
+"""SAM and SAM 2, prompted with boxes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import peft
+import safetensors.torch
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from baseline import hub
+from baseline.networks import DEVICE, fit, half_precision, shares_done
+from baseline.stages import Segmenter
+from baseline.training import Example, Lesson
+from evaluator.errors import InvalidInput, shown
+from evaluator.jit import Array
+from recordings import Mask
+
+DICE_WEIGHT = 0.005
+MARGIN = 0.15  # how far a mask may reach past its box, as a share of the longer side
+BOX_JITTER = 0.04
+
+
+@dataclass
+class Sam(Segmenter):
+    """Each image is cropped to the part that holds its boxes, and encoded once for all of them."""
+
+    model: str = "facebook/sam-vit-huge"
+    size: int = hub.NATIVE_SIZE
+    tuned: bool = False  # the weights then say which model and size they are for
+    weights: str = "sam.safetensors"
+    rank: int = 16
+    epochs: int = 40
+    learning_rate: float = 1e-5
+    accumulate: int = 8
+
+    def weights_file(self) -> str | None:
+        return self.weights if self.tuned else None
+
+    def load(self, weights: Path | None) -> None:
+        if weights is None:
+            self._size, self._network = self.size, hub.load_sam(self.model, self.size)
+            return
+        try:
+            with safetensors.safe_open(weights, "pt") as file:
+                made = file.metadata()
+            model, self._size, rank = made["model"], int(made["size"]), int(made["rank"])
+        except (safetensors.SafetensorError, KeyError, TypeError) as error:
+            raise InvalidInput(f"{weights} holds no fine-tuned SAM ({shown(error)}).") from None
+        adapted = _with_lora(hub.load_sam(model, self._size), rank)
+        state = adapted.state_dict() | safetensors.torch.load_file(weights)
+        adapted.load_state_dict(state)
+        self._network = adapted.merge_and_unload().eval()
+
+    @torch.inference_mode()
+    def segment(self, images: list[Array], boxes: list[list[Array]]) -> list[list[Mask]]:
+        windows = [
+            self._window(np.array(own), one.shape) for one, own in zip(images, boxes, strict=True)
+        ]
+        with half_precision():
+            logits = self._logits(images, boxes, windows).cpu().numpy()
+        return [
+            [_mask(one, box, window) for one, box in zip(own_logits, own, strict=False)]
+            for own_logits, own, window in zip(logits, boxes, windows, strict=True)
+        ]
+
+    def train(self, lesson: Lesson, weights: Path) -> None:
+        """LoRA in the encoder's attention, and the whole decoder."""
+        torch.manual_seed(lesson.seed)
+        random = np.random.default_rng(lesson.seed)
+        self._size, self._network = self.size, hub.load_sam(self.model, self.size)
+        adapted = _with_lora(self._network, self.rank)
+        self._network.mask_decoder.requires_grad_(True)
+        learned = {name: value for name, value in adapted.named_parameters() if value.requires_grad}
+        examples = [example for example in lesson.examples if example.masks()]
+        fit(
+            list(learned.values()),
+            lambda: self._loss(examples[random.integers(len(examples))], random),
+            shares_done(self.epochs * len(examples) // self.accumulate, lesson.seconds),
+            self.learning_rate,
+            self.accumulate,
+        )
+        made = {"model": self.model, "size": str(self.size), "rank": str(self.rank)}
+        safetensors.torch.save_file(learned, weights, made)
+
+    def _loss(self, example: Example, random: np.random.Generator) -> Tensor:
+        image = example.image(self.view or random.choice(list(example.views)))
+        flips = tuple(axis for axis in (0, 1) if random.random() < 0.5)
+        truths = [np.flip(mask.to_array(image.shape), flips) for mask in example.masks()]
+        exact = np.array([Mask.crop(truth).box for truth in truths], float)
+        boxes = exact + random.normal(0, BOX_JITTER, exact.shape) * np.tile(
+            exact[:, 2:] - exact[:, :2], 2
+        )
+        left, top, right, bottom = window = self._window(boxes, image.shape)
+        logits = self._logits([np.flip(image, flips).copy()], [list(boxes)], [window])
+        side = self._size // 2
+        crops = (truth[top:bottom, left:right].astype(np.float32) for truth in truths)
+        targets = [cv2.resize(crop, (side, side), interpolation=cv2.INTER_AREA) for crop in crops]
+        finer = functional.interpolate(logits, (side, side), mode="bilinear")[0]
+        return mask_loss(finer, torch.from_numpy(np.stack(targets)).to(DEVICE))
+
+    def _window(self, boxes: Array, size: tuple[int, ...]) -> Array:
+        """Around all the boxes, and as square as the frame allows."""
+        frame, reach = np.array(size[::-1]), _padded(boxes)
+        near, far = reach[:, :2].min(axis=0), reach[:, 2:].max(axis=0)
+        sides = np.minimum(max(*(far - near), frame.max() / 3), frame).astype(int)
+        corner = ((near + far - sides) / 2).clip(0, frame - sides).astype(int)
+        return np.concatenate([corner, corner + sides])
+
+    def _logits(
+        self, images: list[Array], boxes: list[list[Array]], windows: list[Array]
+    ) -> Tensor:
+        """(images, most boxes, size / 4, size / 4), each over its image's window."""
+        prompts = np.zeros((len(images), max(map(len, boxes)), 4), np.float32)
+        crops = []
+        for index, (left, top, right, bottom) in enumerate(windows):
+            crops.append(images[index][top:bottom, left:right])
+            shares = (np.array(boxes[index]) - [left, top] * 2) / ([right - left, bottom - top] * 2)
+            prompts[index, : len(shares)] = self._size * shares
+        logits: Tensor = self._network(
+            pixel_values=hub.as_input(crops, self._size),
+            input_boxes=torch.from_numpy(prompts).to(DEVICE),
+            multimask_output=False,
+        ).pred_masks
+        return logits[:, :, 0].float()
+
+
+def mask_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """Binary cross-entropy, and a little of Dice's loss for each mask."""
+    chances = logits.sigmoid()
+    dice = 1 - (2 * (chances * targets).sum((1, 2)) + 1) / ((chances + targets).sum((1, 2)) + 1)
+    return functional.binary_cross_entropy_with_logits(logits, targets) + DICE_WEIGHT * dice.mean()
+
+
+def _with_lora(network: Any, rank: int) -> Any:
+    config = peft.LoraConfig(r=rank, lora_alpha=rank, target_modules=["qkv"])
+    return peft.LoraModel(network, {"default": config}, "default")
+
+
+def _padded(boxes: Array) -> Array:
+    margins = MARGIN * (boxes[..., 2:] - boxes[..., :2]).max(axis=-1, keepdims=True) + 2
+    padded: Array = boxes + margins * [-1, -1, 1, 1]
+    return padded
+
+
+def _mask(logits: Array, box: Array, window: Array) -> Mask:
+    """Only the surroundings of the box are enlarged to the frame's pixels."""
+    near, far = np.tile(window[:2], 2), np.tile(window[2:], 2)
+    left, top, right, bottom = _padded(box).clip(near, far).astype(int).tolist()
+    step = len(logits) / (window[2:] - window[:2])
+    to_logits = np.c_[np.diag(step), (np.array([left, top]) - window[:2] + 0.5) * step - 0.5]
+    if left >= right or top >= bottom:
+        return Mask.crop(np.zeros((0, 0)))
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    size = right - left, bottom - top
+    pixels = cv2.warpAffine(logits, to_logits, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return Mask.crop(pixels > 0, top, left)

@@ -1,0 +1,124 @@
+"""The interfaces of stages. A stage is a dataclass, and its fields are its options."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from baseline.detect.augmentation import detect_augmented
+from baseline.frames import Detection, Frame, batches
+from baseline.tracks import Track
+from evaluator.jit import Array
+from recordings import Mask, Recording
+
+if TYPE_CHECKING:
+    from baseline.training import Lesson
+
+
+@dataclass
+class Stage:
+    makes: ClassVar[str | None] = None  # a view that it adds
+    finds: ClassVar[bool] = False  # whether it adds detections
+
+    def weights_file(self) -> str | None:
+        """The name of the file that `train` writes and `load` reads, if the stage has one."""
+        return None
+
+    def load(self, weights: Path | None) -> None:
+        """Called once, before the first sequence, with the path of that file."""
+
+    def train(self, lesson: "Lesson", weights: Path) -> None:
+        raise NotImplementedError(f"{type(self).__name__} cannot be trained.")
+
+
+@dataclass
+class FrameStage(Stage, ABC):
+    """The most general stage of `enhance`, `detect`, `segment` and `track`."""
+
+    @abstractmethod
+    def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
+        """Change a sequence's frames and pass each on, in order. Keep state in local variables."""
+
+
+@dataclass
+class Enhancer(FrameStage):
+    view: str = "frames"
+
+    @abstractmethod
+    def enhance(self, image: Array) -> Array: ...
+
+    def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
+        for frame in frames:
+            frame.views[self.view] = self.enhance(frame.view(self.view))
+            yield frame
+
+
+@dataclass
+class Detector(FrameStage):
+    finds = True
+
+    view: str = "frames"
+    batch: int = 8
+    augment: bool = False  # also look at flipped, scaled and turned images
+
+    @abstractmethod
+    def detect(self, images: list[Array]) -> list[list[Detection]]: ...
+
+    def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
+        for batch in batches(frames, self.batch):
+            images = [frame.view(self.view) for frame in batch]
+            found = detect_augmented(self.detect, images) if self.augment else self.detect(images)
+            for frame, detections in zip(batch, found, strict=True):
+                for detection in detections:
+                    detection.view = self.view
+                frame.detections += detections
+            yield from batch
+
+
+@dataclass
+class Segmenter(FrameStage):
+    view: str | None = None  # by default, the one in which each box was found
+    batch: int = 4
+
+    @abstractmethod
+    def segment(self, images: list[Array], boxes: list[list[Array]]) -> list[list[Mask]]:
+        """A mask for each box. Every image has at least one."""
+
+    def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
+        for batch in batches(frames, self.batch):
+            prompts: dict[tuple[Frame, str], list[Detection]] = {}
+            for frame in batch:
+                for one in frame.detections:
+                    prompts.setdefault((frame, self.view or one.view), []).append(one)
+            images = [frame.view(view) for frame, view in prompts]
+            boxes = [[one.box for one in group] for group in prompts.values()]
+            found = self.segment(images, boxes) if images else []
+            for group, masks in zip(prompts.values(), found, strict=True):
+                for one, mask in zip(group, masks, strict=True):
+                    one.mask = mask
+            yield from batch
+
+
+@dataclass
+class Filter(FrameStage):
+    """Drops or changes the detections of one frame."""
+
+    @abstractmethod
+    def filter(self, detections: list[Detection], size: tuple[int, int]) -> list[Detection]: ...
+
+    def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
+        for frame in frames:
+            frame.detections = self.filter(frame.detections, frame.size)
+            yield frame
+
+
+@dataclass
+class Tracker(FrameStage):
+    """Its `run` sets the `track` of detections. Those left without one are dropped."""
+
+
+@dataclass
+class Refiner(Stage, ABC):
+    @abstractmethod
+    def refine(self, tracks: list[Track], size: tuple[int, int]) -> list[Track]: ...

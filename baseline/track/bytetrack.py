@@ -1,0 +1,93 @@
+"""ByteTrack (Zhang et al., ECCV 2022): sure detections are matched first, doubtful ones after."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from baseline.frames import Detection, Frame
+from baseline.matching import box_ious, pairs
+from baseline.stages import Tracker
+from baseline.track.kalman import MovingBox
+from recordings import Recording
+
+DOUBTFUL_IOU, CONFIRMING_IOU, DUPLICATE_IOU = 0.5, 0.3, 0.85
+
+
+@dataclass(eq=False)
+class _Candidate:
+    number: int
+    motion: MovingBox
+    first: int
+    last: int
+    detection: Detection
+    confirmed: bool
+
+
+@dataclass
+class ByteTrack(Tracker):
+    high: float = 0.6  # scores
+    low: float = 0.1
+    new: float = 0.7
+    match: float = 0.8  # the highest cost of a match, which is 1 - IoU * score
+    buffer: int = 60  # frames for which a lost track may return
+    fuse_score: bool = True
+
+    def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
+        tracks: list[_Candidate] = []
+        numbers = count(1)
+        for frame in frames:
+            now = frame.index
+            unclaimed = self._associate(tracks, frame.detections, now)
+            tracks += [
+                _Candidate(next(numbers), MovingBox(one.box), now, now, one, confirmed=now == 0)
+                for one in unclaimed
+                if one.score >= self.new
+            ]
+            tracks = [one for one in tracks if now - one.last <= self.buffer * one.confirmed]
+            tracks = _without_duplicates(tracks, now)
+            for track in tracks:
+                if track.confirmed and track.last == now:
+                    track.detection.track = track.number
+            yield frame
+
+    def _associate(
+        self, tracks: list[_Candidate], detections: list[Detection], now: int
+    ) -> list[Detection]:
+        """Returns the sure detections that no track took."""
+        usable = [one for one in detections if (one.box[2:] > one.box[:2]).all()]
+        sure = [one for one in usable if one.score >= self.high]
+        doubtful = [one for one in usable if self.low < one.score < self.high]
+        known = [track for track in tracks if track.confirmed]
+        fresh = [track for track in tracks if not track.confirmed]
+        for track in known:
+            track.motion.advance(keep_height=track.last < now - 1)
+        sure = _match(known, sure, now, 1 - self.match, self.fuse_score)
+        _match([one for one in known if one.last == now - 1], doubtful, now, DOUBTFUL_IOU, False)
+        return _match(fresh, sure, now, CONFIRMING_IOU, self.fuse_score)
+
+
+def _match(
+    tracks: list[_Candidate], detections: list[Detection], now: int, above: float, fused: bool
+) -> list[Detection]:
+    """Returns the detections that are left."""
+    similarity = box_ious([one.motion.box for one in tracks], [one.box for one in detections])
+    chosen = pairs(similarity * [one.score if fused else 1 for one in detections], above)
+    for row, column in chosen.items():
+        track = tracks[row]
+        track.detection, track.last, track.confirmed = detections[column], now, True
+        track.motion.correct(track.detection.box)
+    return [one for column, one in enumerate(detections) if column not in chosen.values()]
+
+
+def _without_duplicates(tracks: list[_Candidate], now: int) -> list[_Candidate]:
+    """Where a lost track lies on a present one, the shorter goes."""
+    present = [track for track in tracks if track.last == now]
+    lost = [track for track in tracks if track.last < now]
+    ious = box_ious([one.motion.box for one in present], [one.motion.box for one in lost])
+    dropped = {
+        min(present[row], lost[column], key=lambda track: track.last - track.first)
+        for row, column in np.argwhere(ious > DUPLICATE_IOU)
+    }
+    return [track for track in tracks if track not in dropped]

@@ -1,0 +1,82 @@
+import hashlib
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.core.management import BaseCommand, CommandError, CommandParser
+
+import evaluator
+from evaluator.errors import listed
+from sischallenge.challenges.domain import audit, ground_truth
+from sischallenge.challenges.domain.refusals import Refusal
+from sischallenge.challenges.domain.submit import submit_reference
+from sischallenge.challenges.models import Phase
+from sischallenge.database import ensure_migrated
+
+
+class Command(BaseCommand):
+    help = "Run a baseline on a phase's sequences, and enter its output as a reference entry."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        for name in ("challenge", "phase", "preset", "dataset"):
+            parser.add_argument(name, metavar=name.upper())
+        parser.add_argument("--name", help="on the leaderboard; default: the preset's")
+        parser.add_argument("--division", metavar="SLUG", help="default: the challenge's first")
+        passed_on = parser.add_argument_group("as for `python -m baseline run`").add_argument
+        passed_on("--weights", metavar="DIR")
+        passed_on("--small", action="store_true")
+        passed_on("--set", metavar="STAGE.OPTION=VALUE", action="append", default=[])
+        passed_on("--without", metavar="STAGE,STAGE")
+
+    def handle(self, *_: Any, **options: Any) -> None:
+        ensure_migrated()
+        phase = _phase(options["challenge"], options["phase"])
+        truth = ground_truth.newest(phase)
+        if not truth or truth.manifest["format"] != "json":
+            raise CommandError("The baselines write JSON masks, which this phase does not take.")
+        division = phase.challenge.divisions.filter(slug=options["division"]).first()
+        if options["division"] and not division:
+            known = listed(phase.challenge.divisions.values_list("slug", flat=True))
+            raise CommandError(f"The division must be one of: {known or '(there are none)'}.")
+        method = Path(options["preset"]).stem[:100]
+        results = _run_baseline(options, truth.sequence_ids)
+        try:
+            evaluator.check(truth.manifest, results)
+            with results.open("rb") as file:
+                name, upload = (options["name"] or method)[:160], File(file, f"{method}.json")
+                submission = submit_reference(
+                    name, phase, None, upload, method=method, division=division
+                )
+        except (evaluator.InvalidInput, Refusal) as error:
+            raise CommandError(f"{error}\nThe baseline's output is kept in {results}.") from None
+        results.unlink()
+        audit.log(
+            phase.challenge, audit.COMMAND_LINE, f"Added a reference entry to {phase}: {name}"
+        )
+        address = settings.BASE_URL + submission.get_absolute_url()
+        self.stdout.write(f"Entered {name}. The site's workers score it: {address}")
+
+
+def _phase(challenge: str, phase: str) -> Phase:
+    if found := Phase.objects.filter(challenge__slug=challenge, slug=phase).first():
+        return found
+    known = listed(" ".join(one) for one in Phase.objects.values_list("challenge__slug", "slug"))
+    raise CommandError(f"There is no such challenge and phase. There is: {known or 'none'}.")
+
+
+def _run_baseline(options: dict[str, Any], sequences: list[str]) -> Path:
+    """In a process of its own. The same call gets the same file, so that it can resume."""
+    words = [options["preset"], options["dataset"], f"--sequences={','.join(sequences)}"]
+    words += [f"--{name}={options[name]}" for name in ("weights", "without") if options[name]]
+    words += [f"--set={setting}" for setting in options["set"]] + ["--small"] * options["small"]
+    results: Path = (
+        settings.DATA_DIR
+        / f"reference-{hashlib.sha256(repr(words).encode()).hexdigest()[:12]}.json"
+    )
+    line = [sys.executable, "-m", "baseline", "run", *words, f"--out={results}"]
+    if subprocess.run(line, check=False).returncode:
+        raise CommandError("The baseline did not finish, so nothing was entered.")
+    return results

@@ -1,0 +1,15 @@
+"""The presets with networks so small that they learn a few frames by heart in seconds."""
+
+YOLOS = ("yolo_frame", "yolo_e2vid")
+
+
+def settings_for(preset):
+    settings = ["yolo_frame.epochs=60", "yolo_e2vid.epochs=1", "sam.size=192", "sam.epochs=1"]
+    settings += [f"{yolo}.{one}" for yolo in YOLOS for one in ("size=96", "training_batch=2")]
+    if preset == "emilmed":  # so briefly trained a detector is never as sure as the paper asks
+        return [*settings, "bytetrack.high=0.3", "bytetrack.new=0.3", "bytetrack.match=0.95"]
+    return [*settings, "memory.size=128"]
+
+
+def options_for(preset):
+    return ["--small", *(f"--set={setting}" for setting in settings_for(preset))]

@@ -1,0 +1,72 @@
+import io
+import json
+import zipfile
+
+import pytest
+from django.core.management import CommandError, call_command
+
+import evaluator
+from tests.baseline.tiny import settings_for
+from tests.sischallenge.people import leaderboard, score_all
+from tests.support import as_json, as_zip, box, mots_line, small_truth
+
+
+def kit_of(client):
+    return zipfile.ZipFile(io.BytesIO(client.get("/challenges/mice/starter-kit.zip").getvalue()))
+
+
+def test_the_kit_has_the_rules_and_only_public_labels(import_bundle, organizer):
+    public = small_truth() | {"annotations": []}
+    phases = [
+        {"slug": "test", "ground_truth": "labels.json", "daily_limit": 5},
+        {"slug": "dev", "ground_truth": "dev.json", "public_labels": True},
+    ]
+    import_bundle(phases=phases, files={"dev.json": public}, title="Mice & <men>")
+
+    kit = kit_of(organizer.browser)
+
+    readme = kit.read("README.md").decode()
+    assert readme.startswith("# Mice & <men>: starter kit")
+    assert "5 submissions a UTC day" in readme
+    assert [name for name in kit.namelist() if "labels/" in name] == ["labels/dev/dev.json"]
+    assert kit.read("labels/dev/dev.json") == as_json(public)
+    assert b"django" not in kit.read("pyproject.toml")
+    assert b"MIT" in kit.read("LICENSE")
+
+
+@pytest.mark.parametrize("labels", ["labels.json", "labels.zip"])
+def test_the_sample_fits_its_manifest(import_bundle, client, labels):
+    mots = as_zip({"0001.txt": mots_line(0, 1001, 1, box(1, 1))})
+    import_bundle(phase={"ground_truth": labels}, files={"labels.zip": mots})
+
+    kit = kit_of(client)
+
+    sample = kit.read(labels.replace("labels", "samples/test"))
+    assert evaluator.check(json.loads(kit.read("manifests/test.json")), sample) == []
+
+
+def test_add_reference_runs_a_preset_on_the_phases_sequences(import_bundle, simulated):
+    import_bundle(truth=(simulated / "val_annotations.json").read_bytes(), phase={"sequences": [3]})
+
+    call_command("add_reference", "mice", "test", "classic", simulated, stdout=io.StringIO())
+
+    score_all()
+    [reference] = leaderboard()["references"]
+    assert (reference["team"], reference["rank"]) == ("classic", None)
+    assert reference["scores"]["HOTA"] > 0.4
+    with pytest.raises(CommandError, match="There is: mice test"):
+        call_command("add_reference", "mice", "final", "classic", simulated)
+
+
+@pytest.mark.full
+def test_add_reference_with_the_challenges_own_method(import_bundle, few_frames, tiny_weights):
+    import_bundle(truth=(few_frames / "val_annotations.json").read_bytes())
+    options = ["--small", "--weights", tiny_weights("modelmixsort"), "--name", "ModelMixSort"]
+    options += [f"--set={setting}" for setting in settings_for("modelmixsort")]
+
+    call_command("add_reference", "mice", "test", "modelmixsort", few_frames, *options)
+
+    score_all()
+    [reference] = leaderboard()["references"]
+    assert (reference["team"], reference["method"]) == ("ModelMixSort", "modelmixsort")
+    assert reference["scores"]["HOTA"] > 0.2
