@@ -17,7 +17,7 @@ THREADS = torch.get_num_threads()  # ultralytics lowers this for the whole proce
 WARM_UP = 0.03
 
 
-def half_precision() -> AbstractContextManager[Any]:
+def half_precision() -> torch.autocast:
     """On a GPU, and on those CPUs that it makes quicker."""
     if DEVICE.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)

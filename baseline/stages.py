@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 class Stage:
     makes: ClassVar[str | None] = None  # a view that it adds
     finds: ClassVar[bool] = False  # whether it adds detections
+    effort: ClassVar[int] = 1  # its share of a limited training time
 
     def weights_file(self) -> str | None:
         """The name of the file that `train` writes and `load` reads, if the stage has one."""

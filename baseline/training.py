@@ -60,7 +60,7 @@ def train(
     only: list[str] | None = None,
     seed: int = 0,
 ) -> list[Path]:
-    """Stages share the time equally. Returns the files written."""
+    """Returns the files written."""
     start, stages = time.monotonic(), preset.build()
     files = {
         name: out / file
@@ -73,8 +73,10 @@ def train(
     with tempfile.TemporaryDirectory(dir=out, prefix=".training-") as scratch:
         allowed = 60 * minutes if minutes else None
         examples = _examples(preset, dataset, Path(scratch), allowed and allowed * PREPARING_SHARE)
+        efforts = [stages[name].effort for name in files]
         for done, (name, path) in enumerate(files.items()):
-            seconds = allowed and max(allowed - (time.monotonic() - start), 1) / (len(files) - done)
+            share = efforts[done] / sum(efforts[done:])
+            seconds = allowed and share * max(allowed - (time.monotonic() - start), 1)
             print(f"Training {name} on {len(examples):,} frames.", file=sys.stderr)
             folder = Path(tempfile.mkdtemp(dir=scratch)).absolute()
             with whole_or_nothing(path) as partial:

@@ -20,13 +20,15 @@ from recordings.progress import counter
 
 import torch  # isort: skip (after ultralytics, so that a missing extra is named rightly)
 
-from baseline.networks import DEVICE, THREADS  # isort: skip
+from baseline.networks import DEVICE, THREADS, half_precision  # isort: skip
 
 VALIDATION_IMAGES = 8  # ultralytics insists on some, but we keep the last epoch regardless
 
 
 @dataclass
 class Yolo(Detector):
+    effort = 2
+
     weights: str = "yolo_frame.pt"
     confidence: float = 0.1
     # For training. The weights remember their own network and size.
@@ -37,6 +39,7 @@ class Yolo(Detector):
     training_batch: int = 16
     optimizer: str = "auto"
     learning_rate: float = 0.01
+    flip_vertically: float = 0  # the share of images
 
     def weights_file(self) -> str:
         return self.weights
@@ -67,7 +70,7 @@ class Yolo(Detector):
 
     def train(self, lesson: Lesson, weights: Path) -> None:
         network = self._untrained(lesson.scratch)
-        network.add_callback("on_train_start", lambda _: torch.set_num_threads(THREADS))
+        network.add_callback("on_train_start", _speed_up)
         with counter("Training", "epochs", self.epochs) as bar:
 
             def show(trainer: Any) -> None:
@@ -92,6 +95,8 @@ class Yolo(Detector):
                 device=str(DEVICE),
                 # Any other kind of mixed precision makes it download a network to test that on.
                 amp=DEVICE.type == "cuda" and torch.cuda.is_bf16_supported(False) and "bf16",
+                channels_last=True,
+                flipud=self.flip_vertically,
                 val=False,
                 plots=False,
             )
@@ -126,3 +131,10 @@ class Yolo(Detector):
         layout = {"path": str(root), "train": "images", "val": "val.txt", "names": ["mouse"]}
         (root / "data.yaml").write_text(json.dumps(layout))
         return root / "data.yaml"
+
+
+def _speed_up(trainer: Any) -> None:
+    """On a CPU ultralytics leaves a core idle, and never mixes precision."""
+    if DEVICE.type == "cpu":
+        torch.set_num_threads(THREADS)
+        trainer.model.loss = half_precision()(trainer.model.loss)

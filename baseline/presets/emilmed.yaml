@@ -19,6 +19,8 @@ refine:
 
 small:
   yolo_frame: &nano
-    {model: yolov8n, pretrained: false, size: 320, training_batch: 8, optimizer: AdamW, learning_rate: 0.003}
+    {model: yolov8n, pretrained: false, size: 320, training_batch: 8, optimizer: AdamW,
+     learning_rate: 0.003, flip_vertically: 0.5}
   yolo_e2vid: *nano
-  sam: {model: facebook/sam2.1-hiera-tiny, size: 640, view: frames, learning_rate: 0.0003, accumulate: 1}
+  sam: {model: facebook/sam2.1-hiera-tiny, size: 512, view: frames, learning_rate: 0.0003, accumulate: 1}
+  bytetrack: {high: 0.4, new: 0.5, match: 0.9} # a briefly trained detector is less sure

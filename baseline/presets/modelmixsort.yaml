@@ -13,7 +13,8 @@ track:
 
 small:
   yolo_frame: &nano
-    {model: yolov8n, pretrained: false, size: 320, training_batch: 8, optimizer: AdamW, learning_rate: 0.003}
+    {model: yolov8n, pretrained: false, size: 320, training_batch: 8, optimizer: AdamW,
+     learning_rate: 0.003, flip_vertically: 0.5}
   yolo_e2vid: *nano
-  sam: {model: facebook/sam2.1-hiera-tiny, size: 640, view: frames}
+  sam: {model: facebook/sam2.1-hiera-tiny, size: 512, view: frames}
   memory: {model: facebook/sam2.1-hiera-tiny, size: 384}
