@@ -1,6 +1,5 @@
 """What each stage of a preset is worth."""
 
-import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -37,7 +36,6 @@ def table(
         raise InvalidInput(f"{dataset.path} has no annotations for all these sequences.")
     whole = None
     for label, variant in _variants(preset, preset.require(only or preset.stages)):
-        print(f"Running: {label}", file=sys.stderr)
         report = score(dataset, predict(Pipeline(variant, weights), dataset, memo).to_bytes())
         assert report
         if whole is None:

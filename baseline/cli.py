@@ -12,11 +12,11 @@ from pathlib import Path
 
 import yaml
 
-from baseline import ablation, training
+from baseline import ablation, provenance, training
 from baseline.pipeline import MissingWeights, Pipeline
 from baseline.preset import Preset, bundled
 from baseline.running import predict
-from evaluator.errors import InvalidInput, shown
+from evaluator.errors import InvalidInput, listed, shown
 from evaluator.table import headline
 from recordings import Dataset, arguments
 from recordings.arguments import within
@@ -63,6 +63,9 @@ def _run(options: argparse.Namespace) -> None:
         raise InvalidInput(f"{out}: name a .json or .json.gz file, other than the annotations.")
     with _advice_on_weights(options):
         pipeline = Pipeline(preset, options.weights)
+    for stage, weights in pipeline.weights.items():
+        for mismatch in provenance.mismatches(weights, preset, stage, dataset):
+            print(f"Warning: {mismatch}", file=sys.stderr)
     memo, start = out.with_name(f"{out.name}.progress"), time.monotonic()
     memo.mkdir(parents=True, exist_ok=True)
     submission = predict(pipeline, dataset, memo)
@@ -71,8 +74,11 @@ def _run(options: argparse.Namespace) -> None:
     shutil.rmtree(memo)
     frames = sum(map(len, dataset))
     print(f"Wrote {out}: {frames:,} frames in {time.monotonic() - start:.1f} s.")
-    if report := ablation.score(dataset, submission.to_bytes()):
-        print(f"Against the dataset's annotations, under {report.protocol}: {headline(report)}")
+    try:
+        if report := ablation.score(dataset, submission.to_bytes()):
+            print(f"Against the dataset's annotations, under {report.protocol}: {headline(report)}")
+    except InvalidInput as error:
+        print(f"Warning: it cannot be scored against the annotations. {error}", file=sys.stderr)
 
 
 def _train(options: argparse.Namespace) -> None:
@@ -81,19 +87,20 @@ def _train(options: argparse.Namespace) -> None:
     files = training.train(
         preset, dataset, options.out, options.minutes, options.only, options.seed
     )
-    print(*(f"Wrote {file}." for file in files), sep="\n")
+    for file in files:
+        print(f"Wrote {file}, trained on sequences {listed(one.id for one in dataset)}.")
 
 
 def _ablate(options: argparse.Namespace) -> None:
     """Switch stages off one by one, and print the scores as Markdown."""
     preset, dataset = _preset(options), _dataset(options, "val")
     with _advice_on_weights(options), tempfile.TemporaryDirectory() as memo:
-        lines = list(ablation.table(preset, dataset, options.weights, Path(memo), options.only))
-    print(*lines, sep="\n")
+        for line in ablation.table(preset, dataset, options.weights, Path(memo), options.only):
+            print(line, flush=True)
 
 
 def _names(text: str) -> list[str]:
-    return text.replace(",", " ").split()
+    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def _preset(options: argparse.Namespace) -> Preset:
@@ -128,6 +135,7 @@ def _advice_on_weights(options: argparse.Namespace) -> Iterator[None]:
         words = [sys.executable, "-m", "baseline", "train", options.preset, options.dataset]
         words += ["--out", folder, "--only", ",".join(error.stages), *["--small"] * options.small]
         words += [f"--set={setting}" for setting in options.settings]
+        words += [f"--without={name}" for name in options.without]
         hint = "" if options.small else " On a CPU, add --small --minutes 20."
         raise InvalidInput(
             f"{error} Put them in a folder and pass --weights {shlex.quote(folder)}, or train "

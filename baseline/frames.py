@@ -62,5 +62,5 @@ class Frame:
 
 def batches(frames: Iterable[Frame], size: int) -> Iterator[list[Frame]]:
     stream = iter(frames)
-    while batch := list(islice(stream, max(size, 1))):
+    while batch := list(islice(stream, size)):
         yield batch

@@ -3,9 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from itertools import count
-from typing import Any
 
 import torch
 from torch import Tensor

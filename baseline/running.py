@@ -19,9 +19,12 @@ from recordings.atomic import whole_or_nothing
 def predict(pipeline: Pipeline, dataset: Dataset, memo: Path) -> SubmissionWriter:
     """Each finished sequence is kept in the folder `memo`, under a name that tells what made it."""
     writer = SubmissionWriter({recording.id: len(recording) for recording in dataset})
+    method = _describe(pipeline)
     for recording in dataset:
+        files = [recording.path, *sorted(E2vidFrames.folder(recording).glob("*.png"))]
+        name = hashlib.sha256(repr((method, _stamps(files))).encode()).hexdigest()
         with recording:
-            tracks = pipeline.refine(_tracks(pipeline, recording, memo), recording.size)
+            tracks = pipeline.refine(_tracks(pipeline, recording, memo / name), recording.size)
             for number, track in enumerate(tracks, 1):
                 for frame, mask in track.items():
                     if mask:
@@ -29,8 +32,7 @@ def predict(pipeline: Pipeline, dataset: Dataset, memo: Path) -> SubmissionWrite
     return writer
 
 
-def _tracks(pipeline: Pipeline, recording: Recording, memo: Path) -> list[Track]:
-    path = memo / f"{_fingerprint(pipeline, recording)}.msgpack"
+def _tracks(pipeline: Pipeline, recording: Recording, path: Path) -> list[Track]:
     if path.is_file():
         print(f"Sequence {recording.id}: tracked already.", file=sys.stderr)
         return list(
@@ -42,11 +44,13 @@ def _tracks(pipeline: Pipeline, recording: Recording, memo: Path) -> list[Track]
     return tracks
 
 
-def _fingerprint(pipeline: Pipeline, recording: Recording) -> str:
-    """Changes with any option, weights file, stage's source or input before `refine`."""
+def _describe(pipeline: Pipeline) -> str:
+    """Changes with any option before `refine`, any weights file and any stage's source."""
     stages = [stage for stage in pipeline.stages.values() if not isinstance(stage, Refiner)]
-    files = [recording.path, *pipeline.weights.values()]
+    files = [*pipeline.weights.values(), *sorted(Path(__file__).parent.rglob("*.py"))]
     files += [Path(inspect.getfile(type(stage))) for stage in stages]
-    files += sorted(E2vidFrames.folder(recording).glob("*.png"))
-    stamps = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    return hashlib.sha256(repr((evaluator.__version__, stages, stamps)).encode()).hexdigest()
+    return repr((evaluator.__version__, stages, _stamps(files)))
+
+
+def _stamps(files: list[Path]) -> list[tuple[Path, int, int]]:
+    return [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]

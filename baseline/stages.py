@@ -4,7 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar
+
+import msgspec
 
 from baseline.detect.augmentation import detect_augmented
 from baseline.frames import Detection, Frame, batches
@@ -14,6 +16,11 @@ from recordings import Mask, Recording
 
 if TYPE_CHECKING:
     from baseline.training import Lesson
+
+# For options, which are checked against their types.
+Count = Annotated[int, msgspec.Meta(ge=1)]
+Positive = Annotated[float, msgspec.Meta(gt=0)]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 @dataclass
@@ -60,7 +67,7 @@ class Detector(FrameStage):
     finds = True
 
     view: str = "frames"
-    batch: int = 8
+    batch: Count = 8
     augment: bool = False  # also look at flipped, scaled and turned images
 
     @abstractmethod
@@ -80,7 +87,7 @@ class Detector(FrameStage):
 @dataclass
 class Segmenter(FrameStage):
     view: str | None = None  # by default, the one in which each box was found
-    batch: int = 4
+    batch: Count = 4
 
     @abstractmethod
     def segment(self, images: list[Array], boxes: list[list[Array]]) -> list[list[Mask]]:
@@ -94,7 +101,10 @@ class Segmenter(FrameStage):
                     prompts.setdefault((frame, self.view or one.view), []).append(one)
             images = [frame.view(view) for frame, view in prompts]
             boxes = [[one.box for one in group] for group in prompts.values()]
-            found = self.segment(images, boxes) if images else []
+            found = []
+            for start in range(0, len(images), self.batch):  # a frame may have several views
+                part = slice(start, start + self.batch)
+                found += self.segment(images[part], boxes[part])
             for group, masks in zip(prompts.values(), found, strict=True):
                 for one, mask in zip(group, masks, strict=True):
                     one.mask = mask

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 
+from baseline import provenance
 from baseline.frames import Frame
 from baseline.pipeline import Pipeline
 from baseline.preset import Preset
@@ -69,18 +70,24 @@ def train(
     }
     if not files:
         raise InvalidInput(f"{preset.name} has nothing to train{' in those stages' * bool(only)}.")
+    for name in [name for name, path in files.items() if path.exists()]:
+        print(f"{files.pop(name)} exists, and is kept. Remove it to train again.", file=sys.stderr)
+    if not files:
+        return []
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out, prefix=".training-") as scratch:
         allowed = 60 * minutes if minutes else None
         examples = _examples(preset, dataset, Path(scratch), allowed and allowed * PREPARING_SHARE)
+        frames = sum(map(len, dataset))
         efforts = [stages[name].effort for name in files]
         for done, (name, path) in enumerate(files.items()):
             share = efforts[done] / sum(efforts[done:])
             seconds = allowed and share * max(allowed - (time.monotonic() - start), 1)
-            print(f"Training {name} on {len(examples):,} frames.", file=sys.stderr)
+            print(f"Training {name} on {len(examples):,} of {frames:,} frames.", file=sys.stderr)
             folder = Path(tempfile.mkdtemp(dir=scratch)).absolute()
             with whole_or_nothing(path) as partial:
                 stages[name].train(Lesson(dataset, examples, seconds, seed, folder), partial)
+            provenance.record(path, preset, name, dataset)
     return list(files.values())
 
 

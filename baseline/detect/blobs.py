@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 
 from baseline.frames import Detection, Frame
-from baseline.stages import FrameStage
+from baseline.stages import FrameStage, Positive
 from evaluator.jit import Array
 from recordings import Mask, Recording
 
@@ -19,10 +19,11 @@ class Blobs(FrameStage):
     finds = True
 
     view: str = "darkness"
-    threshold: float = 0.9
-    animal: float = ANIMAL_SHARE
+    threshold: float = 0.45
+    relative: float = 0.28  # of the darkest nearby, which keeps an animal's shadow out
+    animal: Positive = ANIMAL_SHARE
     smallest: float = 0.12  # of an animal
-    cleaning: float = 0.09  # the size of specks, bridges and holes to remove, in animal widths
+    cleaning: Positive = 0.13  # the size of specks, bridges and holes to remove, in animal widths
 
     def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
         for frame in frames:
@@ -33,7 +34,10 @@ class Blobs(FrameStage):
         area = self.animal * darkness.size
         side = 2 * round(self.cleaning * np.sqrt(area) / 2) + 1
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
-        dark = cv2.morphologyEx((darkness > self.threshold).view(np.uint8), cv2.MORPH_CLOSE, disc)
+        needed = np.maximum(
+            self.relative * _darkest_nearby(darkness, np.sqrt(area)), self.threshold
+        )
+        dark = cv2.morphologyEx((darkness > needed).view(np.uint8), cv2.MORPH_CLOSE, disc)
         dark = cv2.morphologyEx(dark, cv2.MORPH_OPEN, disc)
         zoom = np.divide(size, darkness.shape)[::-1]
         for outline in cv2.findContours(dark, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
@@ -44,6 +48,12 @@ class Blobs(FrameStage):
                 pixels = np.zeros((height, width), np.uint8)
                 cv2.fillPoly(pixels, [corners], 1, offset=(-left, -top))
                 yield Detection.of_mask(Mask.crop(pixels, top, left), confidence(share), self.view)
+
+
+def _darkest_nearby(darkness: Array, animal_width: float) -> Array:
+    cells = np.maximum(np.array(darkness.shape[::-1]) * 6 // animal_width, 1).astype(int).tolist()
+    coarse = cv2.dilate(cv2.resize(darkness, cells, interpolation=cv2.INTER_AREA), np.ones((5, 5)))
+    return cv2.resize(coarse, darkness.shape[::-1])
 
 
 def confidence(share: float) -> float:

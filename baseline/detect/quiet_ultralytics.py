@@ -3,6 +3,7 @@
 import os
 
 os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false")
+os.environ.pop("ULTRALYTICS_API_KEY", None)  # with it, training is uploaded even when offline
 os.environ.setdefault("YOLO_VERBOSE", "false")
 os.environ.setdefault("OMP_NUM_THREADS", str(os.cpu_count()))  # or it sets that to 1
 

@@ -5,14 +5,14 @@ import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import cv2
 import numpy as np
 
 from baseline.detect.quiet_ultralytics import YOLO
 from baseline.frames import Detection
-from baseline.stages import Detector
+from baseline.stages import Count, Detector, Positive, Share
 from baseline.training import Lesson
 from evaluator.errors import InvalidInput, shown
 from evaluator.jit import Array
@@ -30,16 +30,16 @@ class Yolo(Detector):
     effort = 2
 
     weights: str = "yolo_frame.pt"
-    confidence: float = 0.1
+    confidence: Share = 0.1
     # For training. The weights remember their own network and size.
     model: str = "yolov8m"
     pretrained: bool = True  # start from ultralytics' COCO weights, which it downloads
-    size: int = 640
-    epochs: int = 100
-    training_batch: int = 16
-    optimizer: str = "auto"
-    learning_rate: float = 0.01
-    flip_vertically: float = 0  # the share of images
+    size: Count = 640
+    epochs: Count = 100
+    training_batch: Count = 16
+    optimizer: Literal["auto", "AdamW", "SGD"] = "auto"
+    learning_rate: Positive = 0.01
+    flip_vertically: Share = 0  # the share of images
 
     def weights_file(self) -> str:
         return self.weights
@@ -69,7 +69,7 @@ class Yolo(Detector):
         ]
 
     def train(self, lesson: Lesson, weights: Path) -> None:
-        network = self._untrained(lesson.scratch)
+        network = self._untrained(weights.parent)
         network.add_callback("on_train_start", _speed_up)
         with counter("Training", "epochs", self.epochs) as bar:
 
@@ -95,17 +95,16 @@ class Yolo(Detector):
                 device=str(DEVICE),
                 # Any other kind of mixed precision makes it download a network to test that on.
                 amp=DEVICE.type == "cuda" and torch.cuda.is_bf16_supported(False) and "bf16",
-                channels_last=True,
                 flipud=self.flip_vertically,
                 val=False,
                 plots=False,
             )
         shutil.copy(network.trainer.last, weights)
 
-    def _untrained(self, scratch: Path) -> YOLO:
+    def _untrained(self, downloads: Path) -> YOLO:
         source = str(Path(self.model).absolute()) if Path(self.model).is_file() else None
         try:
-            with contextlib.chdir(scratch):  # where it puts a download
+            with contextlib.chdir(downloads):
                 return YOLO(source or self.model + (".pt" if self.pretrained else ".yaml"))
         except (OSError, NotImplementedError) as error:
             raise InvalidInput(

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 import recordings
-from baseline.stages import Enhancer
+from baseline.stages import Count, Enhancer
 from evaluator.jit import Array
 
 
@@ -14,7 +14,7 @@ class Equalize(Enhancer):
 @dataclass
 class Clahe(Enhancer):
     clip_limit: float = 2.0
-    tiles: int = 8
+    tiles: Count = 8
 
     def enhance(self, image: Array) -> Array:
         return recordings.clahe(image, self.clip_limit, self.tiles)

@@ -10,21 +10,25 @@ import cv2
 import numpy as np
 
 from baseline.frames import Frame
-from baseline.stages import FrameStage
+from baseline.stages import Count, FrameStage, Positive, Share
 from evaluator.jit import Array
 from recordings import Events, Recording, event_frame
 
 WIDTH = 640
 BLACK_LEVEL = 0.5
+PLAIN = 0.003  # a variance of log intensity that is too little to call a texture
 
 
-def _shrunk(image: Array, blur: float) -> Array:
-    """`blur` is in pixels of an image that is `WIDTH` wide."""
+def _shrunk(image: Array) -> Array:
     height, width = image.shape
     step = max(round(width / WIDTH), 1)
     size = width // step, height // step
-    small = cv2.resize(image, size, interpolation=cv2.INTER_AREA).astype(np.float32)
-    return cv2.GaussianBlur(small, (0, 0), blur * size[0] / WIDTH)
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA).astype(np.float32)
+
+
+def _blurred(image: Array, sigma: float) -> Array:
+    """`sigma` is in pixels of an image that is `WIDTH` wide."""
+    return cv2.GaussianBlur(image, (0, 0), sigma * max(image.shape[1] / WIDTH, 0.6))
 
 
 @dataclass
@@ -33,22 +37,31 @@ class Background(FrameStage):
 
     makes = "darkness"
 
-    samples: int = 24
-    quantile: float = 0.85
-    blur: float = 1.0
+    samples: Count = 24
+    quantile: Share = 0.85
+    blur: Positive = 0.7
+    texture: float = 1.2  # the weight of hidden texture: a shadow leaves the floor's, fur does not
+    grain: Positive = 1.1
 
     def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
-        empty = None
+        if not len(recording):
+            return
+        empty = self._empty_scene(recording)
+        log_empty, dimness = cv2.log(empty + BLACK_LEVEL), _blurred(empty, 4)
+        pattern = log_empty - _blurred(log_empty, self.grain)
+        strength = _blurred(pattern**2, self.grain)
+        textured = strength / (strength + PLAIN)
         for frame in frames:
-            empty = self._empty_scene(recording) if empty is None else empty
-            frame.views["empty"] = empty
-            seen = _shrunk(frame.view("frames"), self.blur)
-            frame.views["darkness"] = cv2.log((empty + BLACK_LEVEL) / (seen + BLACK_LEVEL))
+            darkness = log_empty - cv2.log(_shrunk(frame.view("frames")) + BLACK_LEVEL)
+            lost = _blurred((darkness - _blurred(darkness, self.grain)) * pattern, self.grain)
+            hidden = np.clip(lost / (strength + PLAIN), 0, 1) - textured / 2
+            frame.views["empty"] = dimness
+            frame.views["darkness"] = _blurred(darkness + self.texture * hidden, self.blur)
             yield frame
 
     def _empty_scene(self, recording: Recording) -> Array:
         chosen = np.unique(np.linspace(0, len(recording) - 1, self.samples).astype(int))
-        samples = np.stack([_shrunk(recording.gray(index), self.blur) for index in chosen], axis=-1)
+        samples = np.stack([_shrunk(recording.gray(index)) for index in chosen], axis=-1)
         samples.sort()
         return np.ascontiguousarray(samples[..., round(self.quantile * (len(chosen) - 1))])
 
@@ -63,8 +76,8 @@ class EventActivity(FrameStage):
     makes = "darkness"
 
     contrast: float = 0.25  # the change of log intensity that one event stands for
-    blur: float = 1.5
-    fading: float = 0.1  # of faint darkness, each frame: it is drift, not an animal
+    blur: Positive = 1.5
+    fading: Share = 0.1  # of faint darkness, each frame: it is drift, not an animal
     faint: float = 0.45
     run_up: int = 90  # frames that are first read backwards, to find who is there at the start
     dim: float = 8  # the grey value of the floor at which frames and events count the same
@@ -91,7 +104,9 @@ class EventActivity(FrameStage):
             yield frame
 
     def _change(self, events: Events, size: tuple[int, int]) -> Array:
-        return _shrunk(event_frame(events, size).astype(np.float32) * -self.contrast, self.blur)
+        return _blurred(
+            _shrunk(event_frame(events, size).astype(np.float32)) * -self.contrast, self.blur
+        )
 
     def _step(self, level: Array, change: Array) -> Array:
         kept = np.where(level < self.faint, np.float32(1 - self.fading), np.float32(0.999))

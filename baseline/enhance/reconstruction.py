@@ -1,10 +1,9 @@
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from baseline.frames import Frame
-from baseline.stages import FrameStage
+from baseline.stages import FrameStage, Positive
 from recordings import E2vidFrames, LeakyIntegrator, Reconstruction, Recording
 
 
@@ -15,7 +14,7 @@ class Reconstruct(FrameStage):
     makes = "events"
 
     method: Literal["auto", "e2vid", "integrator"] = "auto"
-    memory: float = 0.5  # the integrator's, in seconds
+    memory: Positive = 0.5  # the integrator's, in seconds
 
     def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
         images = self._method_for(recording).frames(recording)
@@ -28,11 +27,4 @@ class Reconstruct(FrameStage):
             self.method == "auto" and E2vidFrames.folder(recording).is_dir()
         ):
             return E2vidFrames()
-        if self.method == "auto" and not hasattr(self, "_told"):
-            self._told = True
-            print(
-                f"Sequence {recording.id} has no E2VID frames, so events are integrated instead. "
-                "The official yolo_e2vid.pt has never seen such images.",
-                file=sys.stderr,
-            )
         return LeakyIntegrator(memory=self.memory)

@@ -23,4 +23,4 @@ small:
      learning_rate: 0.003, flip_vertically: 0.5}
   yolo_e2vid: *nano
   sam: {model: facebook/sam2.1-hiera-tiny, size: 512, view: frames, learning_rate: 0.0003, accumulate: 1}
-  bytetrack: {high: 0.4, new: 0.5, match: 0.9} # a briefly trained detector is less sure
+  bytetrack: {high: 0.25, new: 0.6, match: 0.95} # a briefly trained detector is less sure

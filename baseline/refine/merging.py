@@ -1,18 +1,21 @@
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from baseline.matching import box_ious
-from baseline.stages import Refiner
+from baseline.stages import Positive, Refiner
 from baseline.tracks import Track
+from evaluator.jit import Array
+
+Candidate = tuple[float, int, int]  # its cost, the earlier track and the later one
 
 
 @dataclass
 class Merge(Refiner):
     """Joins the end of one track to the start of another, the best overlap of boxes first.
 
-    This is Algorithm 1 of the challenge's paper. Each end and each start is used once, so joins
-    can form chains. In frames that both tracks have, the earlier track's mask stays.
+    This is Algorithm 1 of the challenge's paper.
     """
 
     min_gap: int = -15  # frames from the end to the start, which must exceed this
@@ -21,31 +24,70 @@ class Merge(Refiner):
 
     def refine(self, tracks: list[Track], size: tuple[int, int]) -> list[Track]:
         tracks = sorted(filter(None, tracks), key=min)
-        following: dict[int, int] = {}
-        followers: set[int] = set()
-        for _, earlier, later in sorted(self._candidates(tracks)):
-            if earlier not in following and later not in followers:
-                following[earlier] = later
-                followers.add(later)
-        merged = []
-        for head in sorted(set(range(len(tracks))) - followers):
-            chain = [head]
-            while chain[-1] in following:
-                chain.append(following[chain[-1]])
-            packed = (item for link in reversed(chain) for item in tracks[link].packed.items())
-            merged.append(Track(dict(packed)))
-        return merged
+        candidates = [
+            (-iou, earlier, later)
+            for earlier, last, laters, _, firsts in _meetings(tracks, self.min_gap, self.max_gap)
+            for later, iou in zip(laters, box_ious(last, firsts)[0], strict=True)
+            if iou >= self.iou
+        ]
+        return _joined(tracks, candidates)
 
-    def _candidates(self, tracks: list[Track]) -> list[tuple[float, int, int]]:
-        starts, ends = np.array([min(one) for one in tracks]), [max(one) for one in tracks]
-        first_boxes = np.array([one[start].box for one, start in zip(tracks, starts, strict=True)])
-        candidates = []
-        for earlier, end in enumerate(ends):
-            begin, stop = starts.searchsorted([end + self.min_gap, end + self.max_gap], "right")
-            ious = box_ious(tracks[earlier][end].box, first_boxes[begin:stop])[0]
+
+@dataclass
+class Rejoin(Refiner):
+    """Nobody enters or leaves a cage, so a track that ends goes on in one that starts nearby."""
+
+    max_gap: int = 300
+    reach: float = 0.4  # in widths of the frame
+    patience: Positive = 500  # frames that count as much as one width
+
+    def refine(self, tracks: list[Track], size: tuple[int, int]) -> list[Track]:
+        tracks, candidates = sorted(filter(None, tracks), key=min), []
+        for earlier, last, laters, gaps, firsts in _meetings(tracks, -10, self.max_gap):
+            moves = firsts - last
+            distances = np.hypot(*(moves[:, :2] + moves[:, 2:]).T) / (2 * size[1])
+            costs = distances + np.abs(gaps) / self.patience
+            near = distances <= self.reach
             candidates += [
-                (-iou, earlier, later)
-                for later, iou in enumerate(ious, begin)
-                if iou >= self.iou and starts[later] > starts[earlier] and ends[later] > end
+                (cost, earlier, n) for cost, n in zip(costs[near], laters[near], strict=True)
             ]
-        return candidates
+        return _joined(tracks, candidates)
+
+
+def _meetings(
+    tracks: list[Track], min_gap: int, max_gap: int
+) -> Iterator[tuple[int, Array, Array, Array, Array]]:
+    """For each track: its last box, and the tracks that could follow with their gaps and boxes."""
+    starts, ends = np.array([min(one) for one in tracks]), np.array([max(one) for one in tracks])
+    firsts = np.array([one[start].box for one, start in zip(tracks, starts, strict=True)])
+    for earlier, end in enumerate(ends):
+        laters = np.arange(*starts.searchsorted([end + min_gap, end + max_gap], "right"))
+        laters = laters[(starts[laters] > starts[earlier]) & (ends[laters] > end)]
+        yield (
+            earlier,
+            np.array(tracks[earlier][end].box),
+            laters,
+            starts[laters] - end,
+            firsts[laters],
+        )
+
+
+def _joined(tracks: list[Track], candidates: list[Candidate]) -> list[Track]:
+    """Each end and each start is used once, so joins can form chains.
+
+    In frames that two tracks have, the earlier track's mask stays.
+    """
+    following: dict[int, int] = {}
+    followers: set[int] = set()
+    for _, earlier, later in sorted(candidates):
+        if earlier not in following and later not in followers:
+            following[earlier] = later
+            followers.add(later)
+    merged = []
+    for head in sorted(set(range(len(tracks))) - followers):
+        chain = [head]
+        while chain[-1] in following:
+            chain.append(following[chain[-1]])
+        packed = (item for link in reversed(chain) for item in tracks[link].packed.items())
+        merged.append(Track(dict(packed)))
+    return merged

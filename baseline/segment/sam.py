@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from baseline import hub
 from baseline.networks import DEVICE, fit, half_precision, shares_done
-from baseline.stages import Segmenter
+from baseline.stages import Count, Positive, Segmenter
 from baseline.training import Example, Lesson
 from evaluator.errors import InvalidInput, shown
 from evaluator.jit import Array
@@ -33,10 +33,10 @@ class Sam(Segmenter):
     size: int = hub.NATIVE_SIZE
     tuned: bool = False  # the weights then say which model and size they are for
     weights: str = "sam.safetensors"
-    rank: int = 16
-    epochs: int = 40
-    learning_rate: float = 1e-5
-    accumulate: int = 8
+    rank: Count = 16
+    epochs: Count = 40
+    learning_rate: Positive = 1e-5
+    accumulate: Count = 8
 
     def weights_file(self) -> str | None:
         return self.weights if self.tuned else None

@@ -1,5 +1,6 @@
 """Touching animals, told apart by where their tracks were."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,76 +10,113 @@ import numpy as np
 from baseline.detect.blobs import ANIMAL_SHARE, confidence
 from baseline.frames import Detection, Frame
 from baseline.matching import shared_pixels
-from baseline.stages import FrameStage
+from baseline.stages import FrameStage, Positive
 from evaluator.jit import Array
 from recordings import Mask, Recording
 
 ROUNDS = 4
 POINTS_PER_ANIMAL = 250
 SLIMNESS = 1.6  # of the ellipse that stands for an animal: its length over its width
+REACH = 1.4  # that ellipse's area, in animals
 
 
 @dataclass
 class Split(FrameStage):
-    """Fits one ellipse for each animal in a blob, starting from those of the previous frame.
+    """Fits one ellipse for each animal in a blob, starting from where its track was heading.
 
-    The tracker comes later, but it has marked that frame's detections by the time that it asks
+    The tracker comes later, but it has marked a frame's detections by the time that it asks
     for the next one.
     """
 
-    animal: float = ANIMAL_SHARE
-    least: float = 0.55  # of an animal's area: what each part must get on average
-    most: float = 1.55  # more than this means that a further animal is in the blob
+    animal: Positive = ANIMAL_SHARE  # a first guess, which lone animals then correct
+    least: Positive = 0.6  # of an animal's area: what each part must get on average
+    most: float = 1.65  # more than this means that a further animal is in the blob
+    memory: int = 6  # frames for which an animal under another is still expected
 
     def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
-        area = self.animal * np.prod(recording.size)
-        before: list[Mask] = []
+        guess = self.animal * recording.size[0] * recording.size[1]
+        lone_areas = deque([guess] * 10, maxlen=200)
+        known: dict[int, _Animal] = {}
         for frame in frames:
-            blobs = [one.shape(frame.size) for one in frame.detections]
-            overlaps = np.array([[shared_pixels(old, blob) for blob in blobs] for old in before])
+            area, blobs = (
+                float(np.median(lone_areas)),
+                [one.shape(frame.size) for one in frame.detections],
+            )
+            expected = [one.expected(frame.index, frame.size) for one in known.values()]
             parts = []
-            for index, (one, blob) in enumerate(zip(frame.detections, blobs, strict=True)):
-                inside = [
-                    old
-                    for old, row in zip(before, overlaps, strict=True)
-                    if row[index] == row.max() > 0
-                ]
-                seeds = sorted(inside, key=lambda old: -shared_pixels(old, blob))
+            for one, blob, seeds in zip(
+                frame.detections, blobs, _seeds(blobs, expected), strict=True
+            ):
                 animals = self._count(blob.area / area, len(seeds))
                 if animals < 2:
                     parts.append(one)
+                    lone_areas.extend([blob.area] * (len(seeds) == 1 and blob.area > guess / 2))
                 else:
                     masks = filter(None, _divide(blob, seeds[:animals], animals, area))
                     parts += [
                         Detection.of_mask(m, confidence(m.area / area), one.view) for m in masks
                     ]
-            frame.detections = parts
+            frame.detections, bodies = parts, [one.shape(frame.size) for one in parts]
             yield frame
-            tracked = [one for one in parts if one.track is not None]
-            before = [one.shape(frame.size) for one in tracked or parts]
+            for one, body in zip(parts, bodies, strict=True):
+                if one.track is not None and body:
+                    known[one.track] = _Animal.seen(body, frame.index, known.get(one.track))
+            known = {n: one for n, one in known.items() if frame.index - one.frame <= self.memory}
 
     def _count(self, areas: float, tracks: int) -> int:
         fewest = int(np.ceil(areas - self.most + 1))
         return min(max(min(tracks, int(areas / self.least)), fewest), 20)
 
 
+@dataclass(frozen=True)
+class _Animal:
+    body: Mask
+    frame: int
+    speed: Array
+
+    @staticmethod
+    def seen(body: Mask, frame: int, before: "_Animal | None") -> "_Animal":
+        if not before:
+            return _Animal(body, frame, np.zeros(2))
+        step = (body.centroid - before.body.centroid) / (frame - before.frame)
+        return _Animal(body, frame, (step + before.speed) / 2)
+
+    def expected(self, frame: int, size: tuple[int, int]) -> Mask:
+        right, down = (self.speed * (frame - self.frame)).astype(int).tolist()
+        return self.body.moved(right, down, size)
+
+
+def _seeds(blobs: list[Mask], expected: list[Mask]) -> list[list[Mask]]:
+    """For each blob, the animals that lie in it more than in any other, the surest first."""
+    overlaps = np.array([[shared_pixels(one, blob) for blob in blobs] for one in expected])
+    seeds: list[list[Mask]] = [[] for _ in blobs]
+    for n in np.argsort(-overlaps.max(axis=1)) if overlaps.size else []:
+        if overlaps[n].any():
+            seeds[overlaps[n].argmax()].append(expected[n])
+    return seeds
+
+
 def _divide(blob: Mask, seeds: list[Mask], animals: int, area: float) -> Iterator[Mask]:
     step = max(1, round(np.sqrt(area / POINTS_PER_ANIMAL)))
-    points = _points(blob, step)
-    ellipses = [_ellipse(_points(seed, step)) for seed in seeds]
+    points, ellipses = _points(blob, step), [_ellipse(_points(seed, step)) for seed in seeds]
     while len(ellipses) < animals:
         distances = _distances(points, ellipses or [_ellipse(points)]).min(axis=0)
         ellipses.append((points[distances.argmax()], np.eye(2)))
     for _ in range(ROUNDS * (1 + animals - len(seeds))):
-        nearest = _distances(points, ellipses).argmin(axis=0)
-        ellipses = [
-            _ellipse(points[nearest == n]) if (nearest == n).sum() > 3 else old
-            for n, old in enumerate(ellipses)
-        ]
-    nearest = _distances(_points(blob, 1), ellipses).argmin(axis=0)
-    owners = np.full(blob.pixels.shape, -1, np.int8)
-    owners[blob.pixels] = nearest
-    return (_largest_piece(owners == n, blob) for n in range(animals))
+        members = _members(_distances(points, ellipses), area)
+        for n in np.flatnonzero(members.sum(axis=1) > 3):
+            ellipses[n] = _ellipse(points[members[n]])
+    distances = _distances(_points(blob, 1), ellipses)
+    for members in _members(distances, area):
+        pixels = np.zeros_like(blob.pixels)
+        pixels[blob.pixels] = members
+        yield _largest_piece(pixels, blob)
+
+
+def _members(distances: Array, area: float) -> Array:
+    """A point belongs to the nearest ellipse, and to any other that holds it: animals overlap."""
+    members: Array = distances <= np.maximum(distances.min(axis=0), REACH * area / np.pi)
+    return members
 
 
 def _largest_piece(pixels: Array, blob: Mask) -> Mask:

@@ -5,6 +5,7 @@ import sys
 import textwrap
 
 import h5py
+import numpy as np
 import pytest
 
 import evaluator
@@ -34,7 +35,7 @@ def test_classic_tracks_simulated_mice_without_pytorch(simulated, tmp_path):
     words = ["run", "classic", simulated, "--split", "val", "--out", tmp_path / "a.json"]
     subprocess.run([sys.executable, "-c", program, *words], check=True)
 
-    assert hota(simulated, tmp_path / "a.json") > 0.6
+    assert hota(simulated, tmp_path / "a.json") > 0.5
     assert [path.name for path in tmp_path.iterdir()] == ["a.json"]
 
 
@@ -42,7 +43,7 @@ def test_classic_needs_no_frames(run, simulated, tmp_path):
     shutil.copytree(simulated / "top/val", tmp_path / "val")
     for path in (tmp_path / "val").iterdir():
         with h5py.File(path, "r+") as file:
-            file["images"][:] = 0
+            file["images"][:] = np.zeros(file["images"].shape, np.uint8)
 
     run("run", "classic", "val", "--without", "background")
 

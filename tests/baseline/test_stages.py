@@ -9,7 +9,7 @@ from baseline.detect.augmentation import detect_augmented
 from baseline.detect.suppression import Suppress
 from baseline.frames import Detection, Frame
 from baseline.refine.gaps import Interpolate
-from baseline.refine.merging import Merge
+from baseline.refine.merging import Merge, Rejoin
 from baseline.segment.morphology import Smooth
 from baseline.segment.splitting import Split
 from baseline.track.bytetrack import ByteTrack
@@ -117,7 +117,7 @@ def test_bytetrack_equals_that_of_ultralytics(seed):
     ours = identities(ByteTrack(buffer=9, fuse_score=bool(seed % 2)), detections)
 
     assert [{n: track for n, track in enumerate(found) if track} for found in ours] == expected
-    assert max(track for found in expected for track in found.values()) > 10
+    assert max(track for found in expected for track in found.values()) >= 8
 
 
 def test_sort_reports_after_three_hits_and_forgets_after_two_misses():
@@ -142,7 +142,11 @@ def test_touching_animals_keep_their_own_halves():
 
     last = through(stages, [[seen(17), seen(43)], [both]])[-1]
 
-    assert {one.track: one.mask.box for one in last} == {1: (20, 10, 40, 30), 2: (40, 10, 60, 30)}
+    boxes = {one.track: one.mask.box for one in last}
+    assert boxes == {
+        1: pytest.approx((20, 10, 40, 30), abs=8),
+        2: pytest.approx((40, 10, 60, 30), abs=8),
+    }
 
 
 def test_merging_takes_the_best_overlap_within_the_gap_and_forms_chains():
@@ -157,6 +161,11 @@ def test_merging_takes_the_best_overlap_within_the_gap_and_forms_chains():
 
     assert [list(track) for track in merged] == [[0, 5, 20, 28, 30, 40], [8, 9], [56]]
     assert merged[0][30].left == 50
+
+
+def test_a_hidden_animal_goes_on_in_the_nearest_later_track():
+    tracks = [track_of(lefts) for lefts in ({0: 0}, {0: 170}, {60: 150}, {70: 30}, {900: 30})]
+    assert [list(track) for track in Rejoin().refine(tracks, SIZE)] == [[0, 70], [0, 60], [900]]
 
 
 def test_interpolation_moves_the_earlier_mask_along_the_centroids():

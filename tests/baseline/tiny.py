@@ -4,10 +4,17 @@ YOLOS = ("yolo_frame", "yolo_e2vid")
 
 
 def settings_for(preset):
-    settings = ["yolo_frame.epochs=60", "yolo_e2vid.epochs=1", "sam.size=192", "sam.epochs=1"]
-    settings += [f"{yolo}.{one}" for yolo in YOLOS for one in ("size=96", "training_batch=2")]
+    settings = [
+        "yolo_frame.epochs=70",
+        "yolo_frame.confidence=0.1",
+        "yolo_frame.flip_vertically=0",
+        "yolo_e2vid.epochs=1",
+        "sam.size=192",
+        "sam.epochs=1",
+    ]
+    settings += [f"{yolo}.{one}" for yolo in YOLOS for one in ("size=128", "training_batch=2")]
     if preset == "emilmed":  # so briefly trained a detector is never as sure as the paper asks
-        return [*settings, "bytetrack.high=0.3", "bytetrack.new=0.3", "bytetrack.match=0.95"]
+        return [*settings, "bytetrack.high=0.1", "bytetrack.new=0.1", "bytetrack.fuse_score=false"]
     return [*settings, "memory.size=128"]
 
 

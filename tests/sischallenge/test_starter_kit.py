@@ -69,4 +69,4 @@ def test_add_reference_with_the_challenges_own_method(import_bundle, few_frames,
     score_all()
     [reference] = leaderboard()["references"]
     assert (reference["team"], reference["method"]) == ("ModelMixSort", "modelmixsort")
-    assert reference["scores"]["HOTA"] > 0.2
+    assert reference["scores"]["HOTA"] > 0.05

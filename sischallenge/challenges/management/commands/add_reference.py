@@ -35,18 +35,25 @@ class Command(BaseCommand):
         ensure_migrated()
         phase = _phase(options["challenge"], options["phase"])
         truth = ground_truth.newest(phase)
-        if not truth or truth.manifest["format"] != "json":
-            raise CommandError("The baselines write JSON masks, which this phase does not take.")
+        if (
+            not truth
+            or truth.manifest["format"] != "json"
+            or "1" not in truth.manifest["categories"]
+        ):
+            raise CommandError("The baselines write JSON with category 1, which this phase lacks.")
         division = phase.challenge.divisions.filter(slug=options["division"]).first()
         if options["division"] and not division:
             known = listed(phase.challenge.divisions.values_list("slug", flat=True))
             raise CommandError(f"The division must be one of: {known or '(there are none)'}.")
         method = Path(options["preset"]).stem[:100]
+        name = (options["name"] or method)[:160]
+        if phase.challenge.teams.filter(name__iexact=name, is_reference=False).exists():
+            raise CommandError(f"A participating team is named {name}. Choose another --name.")
         results = _run_baseline(options, truth.sequence_ids)
         try:
             evaluator.check(truth.manifest, results)
             with results.open("rb") as file:
-                name, upload = (options["name"] or method)[:160], File(file, f"{method}.json")
+                upload = File(file, f"{method}.json")
                 submission = submit_reference(
                     name, phase, None, upload, method=method, division=division
                 )

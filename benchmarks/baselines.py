@@ -1,0 +1,91 @@
+"""The baselines on sequences that they have not seen, through their command."""
+
+import os
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import evaluator
+from benchmarks import real_mice
+from benchmarks.measuring import ROOT, Targets, print_table, python, seconds
+from evaluator.table import HEADLINE
+from recordings import Dataset
+from recordings.simulation import simulate_dataset
+
+PARTS = ["classic", "emilmed"]
+WEIGHTS = ROOT / "weights/benchmark"  # kept, since training takes most of the time
+FRAMES = 200
+
+
+def run(parts: list[str], seed: int, targets: Targets) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        simulated, real = Path(name, "simulated"), Path(name, "real")
+        simulate_dataset(simulated, {"val": 5}, FRAMES, seed)
+        rows: list[dict[str, str]] = []
+        measure = partial(_measure, rows)
+        python(
+            "-m",
+            "baseline",
+            "run",
+            "classic",
+            simulated,
+            "--sequences=1",
+            "--out",
+            f"{name}/a.json",
+        )
+        runs = {"simulated": measure(simulated, "classic")}
+        measure(simulated, "classic", "--without=background")
+        if data := os.environ.get("SIS_REFERENCE_DATA"):
+            real_mice.write_dataset(
+                Path(data, "mousesis-real"), real, [2, 3, 4, 5, 6], FRAMES, seed
+            )
+            runs["real mice"] = measure(real, "classic")
+        else:
+            print("Left out: the real mice need SIS_REFERENCE_DATA.", file=sys.stderr)
+        for data_name, (hota, rate) in runs.items():
+            targets.at_least(f"classic, {data_name}: HOTA", hota, 0.6, "")
+            targets.at_least(f"classic, {data_name}: speed", rate, 30, " frames/s")
+        ablations = [python("-m", "baseline", "ablate", "classic", simulated)]
+        if "emilmed" in parts:
+            options = "--small", "--weights", str(_trained(Path(name, "train")))
+            hota, _ = measure(simulated, "emilmed", *options)
+            targets.at_least(
+                "emilmed --small, simulated: HOTA against classic's", hota, runs["simulated"][0], ""
+            )
+            simulate_dataset(Path(name, "short"), {"val": 2}, 60, seed + 1, animals=4)
+            ablations.append(
+                python("-m", "baseline", "ablate", "emilmed", Path(name, "short"), *options)
+            )
+        print_table("Baselines", rows)
+        print("\n### Ablations\n", *ablations, sep="\n")
+
+
+def _measure(
+    rows: list[dict[str, str]], dataset: Path, preset: str, *options: str
+) -> tuple[float, float]:
+    out = dataset / "results.json"
+    taken = seconds(
+        partial(python, "-m", "baseline", "run", preset, dataset, "--out", out, *options)
+    )
+    rate = sum(map(len, Dataset(dataset))) / taken
+    scores = evaluator.evaluate(dataset / "val_annotations.json", out).combined
+    rows.append(
+        {"Preset": " ".join([preset, *options[:1]]), "Sequences": dataset.name}
+        | {name: f"{scores[name]:.3f}" for name in HEADLINE}
+        | {"Frames a second": f"{rate:.1f}"}
+    )
+    return scores["HOTA"], rate
+
+
+def _trained(folder: Path) -> Path:
+    """Many short sequences teach the most, but reconstructions need some history."""
+    for stages, sequences, frames, seed, minutes in (
+        ("yolo_frame,sam", 80, 10, 1, 15),
+        ("yolo_e2vid", 20, 45, 2, 6),
+    ):
+        if not (WEIGHTS / "yolo_e2vid.pt").is_file():
+            simulate_dataset(folder / stages, {"train": sequences}, frames, seed)
+            options = "--small", f"--only={stages}", f"--minutes={minutes}", f"--out={WEIGHTS}"
+            python("-m", "baseline", "train", "emilmed", folder / stages, *options)
+    return WEIGHTS
