@@ -3,19 +3,23 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import events, scoring, serving
+from benchmarks import baselines, diagnosis, events, scoring, serving
 from benchmarks.measuring import Targets, print_table
 
 REPORTED_SEED = 1000  # tune on others, so that the published figures stay honest
 SUITES = [
     (scoring.INPUTS, scoring.run),
     (serving.PARTS, serving.run),
+    (diagnosis.PARTS, diagnosis.run),
     (events.PARTS, events.run),
+    (baselines.PARTS, baselines.run),
 ]
 PARTS = [part for parts, _ in SUITES for part in parts]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Prints Markdown.")
-parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+parser.add_argument(
+    "--only", nargs="+", choices=PARTS, default=[one for one in PARTS if one != "emilmed"]
+)
 parser.add_argument("--seed", type=int, default=REPORTED_SEED)
 options = parser.parse_args()
 

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from evaluator.diagnosis import diagnose as diagnose
     from evaluator.errors import InvalidInput as InvalidInput
     from evaluator.manifest import Manifest as Manifest
     from evaluator.report import Report as Report
@@ -23,6 +24,7 @@ _MODULES = {
     "Report": "report",
     "SubmissionWriter": "writer",
     "check": "scoring",
+    "diagnose": "diagnosis",
     "evaluate": "scoring",
     "load_ground_truth": "truth",
 }

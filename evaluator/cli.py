@@ -4,8 +4,9 @@ import argparse
 import gc
 import json
 import sys
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 import evaluator
 from evaluator import table
@@ -14,8 +15,15 @@ from evaluator.protocols import PROTOCOLS
 
 if TYPE_CHECKING:
     from evaluator import GroundTruth, Report
+    from evaluator.diagnosis import Diagnosis
+    from evaluator.tags import Tags
 
 DESCRIPTION = "Score a submission against ground truth with HOTA, CLEAR and Identity."
+
+
+class Outcome(NamedTuple):
+    report: "Report"
+    diagnosis: "Diagnosis | None"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="in the same format; plain, gzipped or zipped. Several are compared in one table",
     )
     parser.add_argument(
-        "--csv", metavar="FILE.csv", type=_csv_path, help="also write each one's combined scores"
+        "--csv",
+        metavar="FILE.csv",
+        type=partial(_file_to_write, ".csv"),
+        help="also write each one's combined scores",
     )
     parser.add_argument("--json", action="store_true", help="print every metric, as JSON")
     parser.add_argument(
@@ -42,6 +53,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cross-check", action="store_true", help="score with TrackEval too; fail on a difference"
     )
+    add = parser.add_argument_group("diagnosis").add_argument
+    add("--errors", action="store_true", help="list switches, misses and false masks too")
+    add(
+        "--report",
+        metavar="FILE.html",
+        type=partial(_file_to_write, ".html"),
+        help="write charts, errors and a frame viewer as one file; two submissions are compared",
+    )
+    add("--frames", metavar="DIR", help="for the report: a folder or zip of SEQUENCE/NUMBER.jpg")
+    add("--tags", metavar="FILE", type=Path, help="scores by condition: YAML, or a challenge.yaml")
 
 
 def build_parser(program: str) -> argparse.ArgumentParser:
@@ -63,33 +84,36 @@ def run(options: argparse.Namespace) -> int:
     """Returns the exit status. One refused submission does not stop the others."""
     from evaluator.jit import announce_compiling
 
+    paths = dict.fromkeys(options.submissions)
+    if (options.report and len(paths) > 2) or (options.frames and not options.report):
+        print("--report takes one or two submissions, and --frames needs it.", file=sys.stderr)
+        return 2
     with announce_compiling():
         try:
             truth = evaluator.load_ground_truth(options.truth)
-            paths = dict.fromkeys(options.submissions)
-            reports = {path: report for path in paths if (report := _score(truth, path, options))}
-            if reports:
-                _print(truth, reports, options)
-            if reports and options.csv:
-                options.csv.write_text(table.comparison_csv(reports), "utf-8", newline="")
+            outcomes = {path: found for path in paths if (found := _score(truth, path, options))}
+            if outcomes:
+                _output(truth, outcomes, options)
         except (InvalidInput, OSError) as error:
             print(error, file=sys.stderr)
             return 1
-    return 0 if len(reports) == len(paths) else 1
+    return 0 if len(outcomes) == len(paths) else 1
 
 
-def _csv_path(text: str) -> Path:
-    if not text.lower().endswith(".csv"):  # or `--csv a.json b.json` would overwrite a submission
-        raise argparse.ArgumentTypeError("name the file to write, ending in .csv")
+def _file_to_write(suffix: str, text: str) -> Path:
+    if not text.lower().endswith(suffix):  # or `--csv a.json b.json` would overwrite a submission
+        raise argparse.ArgumentTypeError(f"name the file to write, ending in {suffix}")
     return Path(text)
 
 
-def _score(truth: "GroundTruth", path: str, options: argparse.Namespace) -> "Report | None":
+def _score(truth: "GroundTruth", path: str, options: argparse.Namespace) -> Outcome | None:
     def say(message: object) -> None:
         print(f"{path}: {message}" if len(options.submissions) > 1 else message, file=sys.stderr)
 
+    inputs = truth, path, options.protocol, options.sequences
     try:
-        report = evaluator.evaluate(truth, path, options.protocol, options.sequences)
+        diagnosis = evaluator.diagnose(*inputs) if options.errors or options.report else None
+        report = diagnosis.report if diagnosis else evaluator.evaluate(*inputs)
         for warning in report.warnings:
             say(f"Warning: {warning}")
         if options.cross_check:
@@ -101,17 +125,55 @@ def _score(truth: "GroundTruth", path: str, options: argparse.Namespace) -> "Rep
     except InvalidInput as error:
         say(error)
         return None
-    return report
+    return Outcome(report, diagnosis)
 
 
-def _print(truth: "GroundTruth", reports: dict[str, "Report"], options: argparse.Namespace) -> None:
-    several = len(options.submissions) > 1
-    first = next(iter(reports))
+def _output(
+    truth: "GroundTruth", outcomes: dict[str, Outcome], options: argparse.Namespace
+) -> None:
+    tags: Tags = {}
+    if options.tags:
+        from evaluator.tags import read_tags
+
+        tags = read_tags(options.tags, truth.manifest)
     if options.json:
-        documents = {path: report.to_dict() for path, report in reports.items()}
-        print(json.dumps(documents if several else documents[first], indent=2))
-        return
-    print(table.comparison_table(reports) if several else table.report_table(reports[first]))
+        documents = {path: _document(one, tags, options.errors) for path, one in outcomes.items()}
+        several = len(options.submissions) > 1
+        print(json.dumps(documents if several else next(iter(documents.values())), indent=2))
+    else:
+        _print_tables(truth, outcomes, tags, options)
+    if options.csv:
+        reports = {path: one.report for path, one in outcomes.items()}
+        options.csv.write_text(table.comparison_csv(reports), "utf-8", newline="")
+    if options.report:
+        from evaluator.diagnosis.page import write_report
+
+        diagnoses = {path: one.diagnosis for path, one in outcomes.items() if one.diagnosis}
+        write_report(options.report, diagnoses, tags, options.frames, truth.manifest)
+        print(f"Wrote {options.report}.", file=sys.stderr)
+
+
+def _document(outcome: Outcome, tags: "Tags", with_errors: bool) -> dict[str, object]:
+    report, diagnosis = outcome
+    document = diagnosis.to_dict() if diagnosis and with_errors else report.to_dict()
+    return document | {"conditions": report.by_condition(tags)} if tags else document
+
+
+def _print_tables(
+    truth: "GroundTruth", outcomes: dict[str, Outcome], tags: "Tags", options: argparse.Namespace
+) -> None:
+    several = len(options.submissions) > 1
+    reports = {path: one.report for path, one in outcomes.items()}
+    print(table.comparison_table(reports) if several else table.report_table(*reports.values()))
+    for path, (report, diagnosis) in outcomes.items():
+        if tags:
+            print(
+                table.block(
+                    f"{path}, by condition" if several else "condition", report.by_condition(tags)
+                )
+            )
+        if diagnosis and options.errors:
+            print(f"\n{path}:" * several + table.diagnosis_text(diagnosis))
     if options.protocol is None and truth.is_mousesis_text:
         print()
         for path in reports:

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -106,6 +107,12 @@ def _check_size(name: object, size: int, limit: int) -> None:
 def is_litter(path: PurePath) -> bool:
     hidden = (part.startswith(".") and part != ".." for part in path.parts)
     return "__MACOSX" in path.parts or any(hidden)
+
+
+def counting_order(name: str) -> list[int | str]:
+    """A key that puts 2.png before 10.png."""
+    parts = re.split(r"([0-9]+)", name.lower())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
 def sequence_name(path: PurePosixPath) -> str:

@@ -24,7 +24,7 @@ from evaluator.manifest import id_key
 READ_SUFFIXES = (".txt", ".ini", ".json")
 
 
-def pack(path: Path, packed: IO[bytes]) -> str:
+def pack(path: Path, packed: IO[bytes], suffixes: tuple[str, ...] = READ_SUFFIXES) -> str:
     """Writes a folder as a zip and a plain file as gzip, and returns a name for the result.
 
     The same content gives the same bytes each time.
@@ -36,7 +36,7 @@ def pack(path: Path, packed: IO[bytes]) -> str:
             zipfile.ZipFile(packed, "w") as archive,
         ):
             for file in files:
-                if file.suffix in READ_SUFFIXES or "seqmap" in file.path.name.lower():
+                if file.suffix in suffixes or "seqmap" in file.path.name.lower():
                     entry = zipfile.ZipInfo(str(file.path))
                     archive.writestr(entry, file.read(), zipfile.ZIP_DEFLATED)
         suffix = ".zip"

@@ -9,10 +9,21 @@ from evaluator.errors import InvalidInput
 from evaluator.formats.rows import Contents
 from evaluator.manifest import Sequence
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 BYTES_PER_THREAD = 2**20  # a thread costs more than it saves on less
 MAX_THREADS = 4  # reading holds the GIL, so more would only add memory
+
+
+def on_threads(
+    work: Callable[[Item], Result], items: list[Item], most: int = MAX_THREADS
+) -> list[Result]:
+    threads = min(len(items), most, MAX_THREADS)
+    if threads < 2:
+        return list(map(work, items))
+    with ThreadPoolExecutor(min(threads, os.cpu_count() or 1)) as pool:
+        return list(pool.map(work, items))
 
 
 def map_sequences(work: Callable[[Sequence], Result], contents: Contents) -> dict[str, Result]:
@@ -25,13 +36,7 @@ def map_sequences(work: Callable[[Sequence], Result], contents: Contents) -> dic
             return error.with_traceback(None)
 
     sequences = contents.manifest.sequences
-    threads = min(len(sequences), contents.size // BYTES_PER_THREAD, MAX_THREADS)
-    if threads > 1:
-        with ThreadPoolExecutor(min(threads, os.cpu_count() or 1)) as pool:
-            outcomes = list(pool.map(attempt, sequences))
-    else:
-        outcomes = list(map(attempt, sequences))
-
+    outcomes = on_threads(attempt, list(sequences), contents.size // BYTES_PER_THREAD)
     results: dict[str, Result] = {}
     problems: list[str] = []
     for sequence, outcome in zip(sequences, outcomes, strict=True):

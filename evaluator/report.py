@@ -1,13 +1,15 @@
 """Scores by sequence, by class and combined."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
 from evaluator import metrics
-from evaluator.metrics import Scores, Tally
+from evaluator.files import counting_order
+from evaluator.jit import Array
+from evaluator.metrics import Scores, Tally, hota
 
 
 class Report:
@@ -40,6 +42,34 @@ class Report:
             for sequence in tallies
         }
 
+    def only(self, sequences: Container[str]) -> "Report":
+        """As if no other sequences had been scored."""
+        kept = {name: one for name, one in self._tallies.items() if name in sequences}
+        return Report(self.protocol, kept, [])
+
+    def conditions(self, tags: Mapping[str, list[str]]) -> dict[str, list[str]]:
+        """The sequences of each tag, whatever its letter case. `tags` are by sequence."""
+        spellings: dict[str, str] = {}
+        groups: dict[str, dict[str, None]] = {}
+        for sequence in self.sequences:
+            for tag in tags.get(sequence, []):
+                groups.setdefault(spellings.setdefault(tag.casefold(), tag), {})[sequence] = None
+        return {tag: list(groups[tag]) for tag in sorted(groups, key=counting_order)}
+
+    def by_condition(self, tags: Mapping[str, list[str]]) -> dict[str, Scores]:
+        return {tag: self.only(names).combined for tag, names in self.conditions(tags).items()}
+
+    def tallies(self, class_name: str) -> list[Tally]:
+        return [one[class_name] for one in self._tallies.values()]
+
+    def curves(self) -> dict[str, Array]:
+        """HOTA, DetA and AssA at each IoU threshold. Their means are the combined scores."""
+        present = [name for name, one in self.classes.items() if _has_truth(one["combined"])]
+        totals = [
+            sum(one["hota"] for one in self.tallies(name)) for name in present or self.classes
+        ]
+        return dict(zip(hota.RATES[:3], hota.curves(np.array(totals)).mean(axis=2), strict=False))
+
     def to_tallies(self) -> list[dict[str, Any]]:
         """JSON from which `from_tallies` rebuilds the scores of any choice of sequences."""
         return [
@@ -70,10 +100,14 @@ def _over_classes(rows: list[Scores]) -> Scores:
     """Sums all classes' counts, and averages the rates of the classes that have true masks."""
     if len(rows) == 1:
         return dict(rows[0])
-    present = [row for row in rows if row["CLR_TP"] + row["CLR_FN"]] or rows
+    present = [row for row in rows if _has_truth(row)] or rows
     return {
         name: sum(row[name] for row in rows)
         if isinstance(value, int)
         else sum(row[name] for row in present) / len(present)
         for name, value in rows[0].items()
     }
+
+
+def _has_truth(row: Scores) -> bool:
+    return bool(row["CLR_TP"] + row["CLR_FN"])

@@ -26,24 +26,40 @@ def evaluate(
     sequences: Iterable[str | int] | None = None,
 ) -> Report:
     """Score a submission, by default on every sequence and by its format's usual protocol."""
+
+    def tally(_: Sequence, true: Tracks, predicted: Tracks) -> metrics.Tally:
+        return metrics.tally(find_overlaps(true, predicted))
+
+    return Report(*for_each_class(tally, truth, submission, protocol, sequences))
+
+
+def for_each_class(
+    use: Callable[[Sequence, Tracks, Tracks], Result],
+    truth: GroundTruth | Source,
+    submission: Source,
+    protocol: str | None,
+    sequences: Iterable[str | int] | None,
+) -> tuple[str, dict[str, dict[str, Result]], list[str]]:
+    """Hands `use` the true and the predicted masks that count.
+
+    Returns the protocol's name, the results by sequence and class, and the warnings.
+    """
     if not isinstance(truth, GroundTruth):
         truth = load_ground_truth(truth)
     manifest = truth.manifest if sequences is None else truth.manifest.only(sequences)
     rules = protocol_named(protocol or manifest.protocol)
     labels = truth.labels(rules.name)
 
-    def score(sequence: Sequence, predicted: Tracks) -> dict[str, metrics.Tally]:
+    def by_class(sequence: Sequence, predicted: Tracks) -> dict[str, Result]:
         if regions := labels[sequence.id].ignore_regions:
             predicted = filters.outside_regions(predicted, regions)
-        by_category = labels[sequence.id].by_category
+        true = labels[sequence.id].by_category
         return {
-            name: metrics.tally(
-                find_overlaps(by_category[number], predicted.where(predicted.categories == number))
-            )
+            name: use(sequence, true[number], predicted.where(predicted.categories == number))
             for number, name in enumerate(manifest.categories.values())
         }
 
-    return Report(rules.name, *_for_each_sequence(score, submission, manifest, rules))
+    return rules.name, *_for_each_sequence(by_class, submission, manifest, rules)
 
 
 def check(

@@ -2,18 +2,39 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from evaluator.diagnosis import Diagnosis
     from evaluator.report import Report
 
 COLUMNS = ("HOTA", "DetA", "AssA", "LocA", "MOTA", "IDF1", "IDSW", "CLR_FN", "CLR_FP")
 HEADLINE = ("HOTA", "MOTA", "IDF1")
+MAIN_RATES = (*HEADLINE, "DetA", "AssA", "LocA")
+FIXES = {
+    "identities": "Perfect identities",
+    "false": "No false masks",
+    "misses": "No misses",
+    "outlines": "Perfect outlines",
+}
 
 
 def format_score(value: float) -> str:
     return str(value) if isinstance(value, int) else f"{100 * value:.2f}"
+
+
+def format_gain(value: float) -> str:
+    return f"{100 * value:+.2f}"
+
+
+def format_interval(ends: tuple[float, float]) -> str:
+    return f"{100 * ends[0]:.1f} to {100 * ends[1]:.1f}"
+
+
+def format_ranks(ends: tuple[float, ...]) -> str:
+    """From the best and the worst, which come first."""
+    return "\N{EN DASH}".join(map(str, dict.fromkeys(ends[:2])))
 
 
 def headline(report: "Report") -> str:
@@ -63,13 +84,30 @@ def _best_first(reports: dict[str, "Report"]) -> list[tuple[str, "Report"]]:
     return sorted(reports.items(), key=lambda item: -item[1].combined["HOTA"])
 
 
+def block(title: str, rows: Mapping[str, dict[str, float]], width: int = 0) -> str:
+    width = max(width, *map(len, [title, *rows]))
+    header = title.ljust(width) + "".join(f" {name:>7}" for name in COLUMNS)
+    lines = ["", header, "-" * len(header)]
+    for label, scores in rows.items():
+        cells = (f" {format_score(scores[name]):>7}" for name in COLUMNS)
+        lines.append(label.ljust(width) + "".join(cells))
+    return "\n".join(lines)
+
+
+def diagnosis_text(diagnosis: "Diagnosis") -> str:
+    lines = ["", f"{'error':<7} {'sequence':<10} {'frames':<14} {'object':<10} track"]
+    for one in diagnosis.errors:
+        frames = str(one.first_frame) + f" to {one.last_frame}" * (one.frames > 1)
+        truth, track = ("" if name is None else name for name in (one.truth_id, one.track_id))
+        lines.append(f"{one.kind:<7} {one.sequence:<10} {frames:<14} {truth:<10} {track}".rstrip())
+    lines += ["", "What would help most:"]
+    for fix, hota in sorted(diagnosis.what_if.items(), key=lambda item: -item[1]):
+        gain = format_gain(hota - diagnosis.report.combined["HOTA"])
+        lines.append(f"  {FIXES[fix]:<20} HOTA {format_score(hota):>6} ({gain})")
+    return "\n".join(lines)
+
+
 def _layout(protocol: str, blocks: list[tuple[str, list[tuple[str, dict[str, float]]]]]) -> str:
     width = max(len(label) for title, rows in blocks for label in [title, *dict(rows)])
-    lines = [f"Protocol: {protocol}. Rates are in percent."]
-    for title, rows in blocks:
-        header = title.ljust(width) + "".join(f" {name:>7}" for name in COLUMNS)
-        lines += ["", header, "-" * len(header)]
-        for label, scores in rows:
-            cells = (f" {format_score(scores[name]):>7}" for name in COLUMNS)
-            lines.append(label.ljust(width) + "".join(cells))
-    return "\n".join(lines)
+    tables = (block(title, dict(rows), width) for title, rows in blocks)
+    return "\n".join([f"Protocol: {protocol}. Rates are in percent.", *tables])

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -33,12 +34,12 @@ class Tracks:
     def where(self, keep: Array) -> "Tracks":
         if keep.all():
             return self
-        columns = {
-            name: column.compress(keep, axis=0)
-            for name, column in vars(self).items()
-            if name not in ("size", "given_ids", "bounds")
-        }
-        return Tracks(self.size, self.given_ids, self.bounds, **columns)
+        kept = {name: column.compress(keep, axis=0) for name, column in self.columns().items()}
+        return Tracks(self.size, self.given_ids, self.bounds, **kept)
+
+    def columns(self) -> dict[str, Any]:
+        shared = ("size", "given_ids", "bounds")
+        return {name: column for name, column in vars(self).items() if name not in shared}
 
     def names(self) -> list[int | str]:
         """The file's own id for each track. One that is used again gets `#2`, `#3` and so on."""

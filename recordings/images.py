@@ -1,6 +1,5 @@
 """Image files, and folders of them."""
 
-import re
 from pathlib import Path
 
 import cv2
@@ -8,22 +7,17 @@ import numpy as np
 from PIL import Image
 
 from evaluator.errors import InvalidInput, shown
+from evaluator.files import counting_order
 from evaluator.jit import Array
 
 SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 
 
 def image_files(folder: Path) -> list[Path]:
-    """In the order that people mean: 2.png before 10.png."""
-
-    def counting_order(path: Path) -> list[int | str]:
-        parts = re.split(r"([0-9]+)", path.name.lower())
-        return [int(part) if place % 2 else part for place, part in enumerate(parts)]
-
     files = [path for path in folder.glob("[!.]*") if path.suffix.lower() in SUFFIXES]
     if not files:
         raise InvalidInput(f"{folder} holds no images ({', '.join(SUFFIXES)}).")
-    return sorted(files, key=counting_order)
+    return sorted(files, key=lambda path: counting_order(path.name))
 
 
 def read_image(path: Path, size: tuple[int, int] | None = None) -> Array:

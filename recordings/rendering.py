@@ -1,6 +1,5 @@
 """Pictures of frames, events and masks, and the files that show them."""
 
-import colorsys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from evaluator.colours import track_colour
 from evaluator.errors import InvalidInput
 from evaluator.jit import Array
 from recordings.annotations import Instance, SequenceMasks
@@ -33,7 +33,9 @@ def pictures(
     Predicted masks get the colours, and the truth is then a white outline.
     """
     coloured = predicted or truth
-    colours = {name: _colour(n) for n, name in enumerate(coloured.instances if coloured else [])}
+    colours = {
+        name: track_colour(n) for n, name in enumerate(coloured.instances if coloured else [])
+    }
     for frame in frames:
         picture = recording.frame(frame)
         if coloured:
@@ -96,11 +98,6 @@ def _narrowed(image: Array, width: int | None) -> Array:
         return image
     height = max(1, round(len(image) * width / image.shape[1]))
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
-
-
-def _colour(number: int) -> tuple[int, ...]:
-    """Hues a golden angle apart, so that neighbours differ most."""
-    return tuple(round(255 * part) for part in colorsys.hsv_to_rgb(number * 0.382 % 1, 0.75, 1))
 
 
 def _fill(

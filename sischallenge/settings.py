@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import environ
 
+import evaluator
 from sischallenge.secret import stored_secret
 
 env = environ.Env()
@@ -121,7 +122,10 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [PACKAGE / "static"]
+STATICFILES_DIRS = [
+    PACKAGE / "static",
+    ("sischallenge", Path(evaluator.__file__).parent / "diagnosis/static"),
+]
 WHITENOISE_USE_FINDERS = True
 
 # Accounts

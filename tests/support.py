@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from pycocotools import mask as coco
 
 ROOT = Path(__file__).parent.parent
@@ -105,3 +106,10 @@ def assert_same_scores(scores, expected):
     assert scores["combined"] == pytest.approx(expected["combined"], abs=1e-9, rel=0)
     for name, row in expected["sequences"].items():
         assert scores["sequences"][name] == pytest.approx(row, abs=1e-9, rel=0), name
+
+
+def frames_zip():
+    """Blue pictures for sequence 03 of `small_truth`."""
+    picture = io.BytesIO()
+    Image.new("RGB", (WIDTH, HEIGHT), "blue").save(picture, "PNG")
+    return as_zip({f"frames/3/{number}.png": picture.getvalue() for number in range(3)})

@@ -1,6 +1,7 @@
 """Metric families.
 
 Each has `tally`, whose results add up over sequences, and `scores`, which reads such a sum.
+`rates` reads a stack of sums at once, for the bootstrap.
 """
 
 from evaluator.jit import Array
@@ -30,3 +31,8 @@ def combined_scores(tallies: list[Tally]) -> Scores:
     for name, family in FAMILIES.items():
         scores |= family.scores(sum((one[name] for one in tallies[1:]), tallies[0][name]))
     return scores
+
+
+def rates(totals: Tally) -> dict[str, Array]:
+    by_family = (family.rates(totals[name]) for name, family in FAMILIES.items())
+    return {name: values for one in by_family for name, values in one.items()}

@@ -1,9 +1,12 @@
 """CLEAR MOT: Bernardin and Stiefelhagen, "Evaluating Multiple Object Tracking Performance"."""
 
+from typing import Any
+
 import numpy as np
 
 from evaluator.jit import Array, kernel
 from evaluator.matching import match_frames
+from evaluator.metrics.shares import share
 from evaluator.overlaps import EPSILON, Overlaps
 
 THRESHOLD = 0.5
@@ -13,23 +16,34 @@ COUNTS = ("CLR_TP", "CLR_FN", "CLR_FP", "IDSW", "MT", "PT", "ML", "Frag")
 
 def tally(overlaps: Overlaps) -> Array:
     """The `COUNTS`, then the sum of the matches' IoU."""
-    iou = overlaps.iou
-    matched = match_frames(overlaps, iou * (iou >= THRESHOLD - EPSILON), CONTINUITY_BONUS)
     found, *others = _follow(
-        overlaps.steps, matched, iou, overlaps.links, overlaps.link_truths, overlaps.truth_lengths
-    )
+        overlaps.steps, matches(overlaps), overlaps.iou,
+        overlaps.links, overlaps.link_truths, overlaps.truth_lengths,
+    )  # fmt: skip
     missed, false = overlaps.truth_count - found, overlaps.predicted_count - found
     return np.array([found, missed, false, *others])
 
 
+def matches(overlaps: Overlaps) -> Array:
+    iou = overlaps.iou
+    return match_frames(overlaps, iou * (iou >= THRESHOLD - EPSILON), CONTINUITY_BONUS)
+
+
 def scores(total: Array) -> dict[str, float]:
-    *counts, iou_sum = total.tolist()
-    found, missed, false, switches = counts[:4]
+    columns = total.tolist()
+    return _rates(*columns) | dict(zip(COUNTS, map(int, columns[:-1]), strict=True))
+
+
+def rates(totals: Array) -> dict[str, Array]:
+    return _rates(*totals.T)
+
+
+def _rates(found: Any, missed: Any, false: Any, switches: Any, *others: Any) -> dict[str, Any]:
+    iou_sum = others[-1]
     return {
-        "MOTA": (found - false - switches) / max(1, found + missed),
-        "MOTP": iou_sum / max(1, found),
-        "sMOTA": (iou_sum - false - switches) / max(1, found + missed),
-        **dict(zip(COUNTS, map(int, counts), strict=True)),
+        "MOTA": share(found - false - switches, found + missed),
+        "MOTP": share(iou_sum, found),
+        "sMOTA": share(iou_sum - false - switches, found + missed),
     }
 
 

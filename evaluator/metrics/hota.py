@@ -12,25 +12,40 @@ RATES = ("HOTA", "DetA", "AssA", "DetRe", "DetPr", "AssRe", "AssPr", "LocA")
 
 def tally(overlaps: Overlaps) -> Array:
     """For each threshold: TP, FN, FP, and the sums over TPs of IoU, AssA, AssRe and AssPr."""
-    truth_lengths = overlaps.truth_lengths[overlaps.link_truths]
-    track_lengths = overlaps.track_lengths[overlaps.link_tracks]
-    soft_matches = np.bincount(overlaps.links, _shares(overlaps))
-    alignment = soft_matches / (truth_lengths + track_lengths - soft_matches)
-    matched = match_frames(overlaps, alignment[overlaps.links] * overlaps.iou)
+    matched = matches(overlaps)
     return _tally(
-        overlaps.links[matched], overlaps.iou[matched], truth_lengths, track_lengths,
+        overlaps.links[matched], overlaps.iou[matched],
+        overlaps.truth_lengths[overlaps.link_truths], overlaps.track_lengths[overlaps.link_tracks],
         overlaps.truth_count, overlaps.predicted_count,
     )  # fmt: skip
 
 
+def matches(overlaps: Overlaps) -> Array:
+    """Marks the matched pairs, which are the same at every threshold."""
+    truth_lengths = overlaps.truth_lengths[overlaps.link_truths]
+    track_lengths = overlaps.track_lengths[overlaps.link_tracks]
+    soft_matches = np.bincount(overlaps.links, _shares(overlaps))
+    alignment = soft_matches / (truth_lengths + track_lengths - soft_matches)
+    return match_frames(overlaps, alignment[overlaps.links] * overlaps.iou)
+
+
 def scores(total: Array) -> dict[str, float]:
     """Each rate is the mean over the thresholds."""
-    found, missed, false, iou_sum = total.T[:4]
+    return dict(zip(RATES, (curves(total).sum(axis=1) / len(THRESHOLDS)).tolist(), strict=True))
+
+
+def rates(totals: Array) -> dict[str, Array]:
+    return dict(zip(RATES, curves(totals).mean(axis=1), strict=True))
+
+
+def curves(total: Array) -> Array:
+    """The `RATES` by threshold and, for a stack of totals, by total."""
+    columns = total.T
+    found, missed, false, iou_sum = columns[:4]
     det_a, det_re, det_pr = found / np.maximum(1, found + np.array([missed + false, missed, false]))
-    ass_a, ass_re, ass_pr = total.T[4:] / np.maximum(1, found)
+    ass_a, ass_re, ass_pr = columns[4:] / np.maximum(1, found)
     loc_a = np.maximum(iou_sum, 1e-10) / np.maximum(found, 1e-10)  # 1 where nothing is found
-    rates = np.array([np.sqrt(det_a * ass_a), det_a, ass_a, det_re, det_pr, ass_re, ass_pr, loc_a])
-    return dict(zip(RATES, (rates.sum(axis=1) / len(THRESHOLDS)).tolist(), strict=True))
+    return np.array([np.sqrt(det_a * ass_a), det_a, ass_a, det_re, det_pr, ass_re, ass_pr, loc_a])
 
 
 def _shares(overlaps: Overlaps) -> Array:

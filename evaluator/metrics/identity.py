@@ -1,9 +1,12 @@
 """Identity: Ristani et al., "Performance Measures and a Data Set for Multi-Target Tracking"."""
 
+from typing import Any
+
 import numpy as np
 
 from evaluator.jit import Array
 from evaluator.matching import best_total
+from evaluator.metrics.shares import share
 from evaluator.overlaps import Overlaps
 
 THRESHOLD = 0.5
@@ -21,11 +24,16 @@ def tally(overlaps: Overlaps) -> Array:
 
 def scores(total: Array) -> dict[str, float]:
     found, missed, false = total.tolist()
+    return _rates(found, missed, false) | {"IDTP": found, "IDFN": missed, "IDFP": false}
+
+
+def rates(totals: Array) -> dict[str, Array]:
+    return _rates(*totals.T)
+
+
+def _rates(found: Any, missed: Any, false: Any) -> dict[str, Any]:
     return {
-        "IDF1": found / max(1, found + (false + missed) / 2),
-        "IDR": found / max(1, found + missed),
-        "IDP": found / max(1, found + false),
-        "IDTP": found,
-        "IDFN": missed,
-        "IDFP": false,
+        "IDF1": share(found, found + (false + missed) / 2),
+        "IDR": share(found, found + missed),
+        "IDP": share(found, found + false),
     }

@@ -60,7 +60,9 @@ def wander(random: np.random.Generator, sizes: Array, cage: Cage, frames: int) -
     for step in range(steps):
         wants_more = (np.abs(goal - centre) < 70 * sizes) | (random.random(count) < 0.006)
         company = random.choice([*centre] * 3 + haunts * count, count)
-        goal = np.where(wants_more, np.where(random.random(count) < 0.35, company, anywhere()), goal)
+        goal = np.where(
+            wants_more, np.where(random.random(count) < 0.35, company, anywhere()), goal
+        )
         speed = speed + 0.5 * (paces[step] - speed)
         off_course = np.angle((goal - centre) * np.exp(-1j * heading)) + 0.6 * glances[step]
         turn = np.tanh(off_course) * np.minimum(0.004 + 0.014 * speed, 0.3)

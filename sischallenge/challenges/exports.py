@@ -1,13 +1,22 @@
 """A leaderboard as a file."""
 
 import re
+from collections.abc import Callable
 
 import msgspec
 
-from evaluator.table import HEADLINE, format_score, to_csv
+from evaluator.table import (
+    HEADLINE,
+    MAIN_RATES,
+    format_gain,
+    format_interval,
+    format_ranks,
+    format_score,
+    to_csv,
+)
 from sischallenge.challenges.domain.standings import Leaderboard
+from sischallenge.challenges.domain.summary import Line, Section
 
-METRICS = (*HEADLINE, "DetA", "AssA", "LocA")
 LATEX_SIGNS = {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
     "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}",
@@ -29,10 +38,10 @@ def as_json(board: Leaderboard) -> bytes:
 
 def as_csv(board: Leaderboard) -> str:
     """With a byte-order mark, without which Excel garbles names."""
-    header = ["kind", "division", "rank", "team", "method", *METRICS, "submitted_at", "protocol"]
+    header = ["kind", "division", "rank", "team", "method", *MAIN_RATES, "submitted_at", "protocol"]
     rows: list[list[object]] = []
     for row in (row for table in board.tables for row in table.rows):
-        scores = (row.scores[name] for name in METRICS)
+        scores = (row.scores[name] for name in MAIN_RATES)
         kind, time = (
             "entry" if row.rank else "reference",
             row.submitted_at.isoformat(timespec="seconds"),
@@ -48,32 +57,87 @@ def as_csv(board: Leaderboard) -> str:
 
 
 def as_latex(board: Leaderboard) -> str:
-    def line(*cells: str) -> str:
-        return " & ".join(cells) + r" \\"
-
     def heading(text: str) -> list[str]:
-        return [r"\midrule", line(rf"\multicolumn{{5}}{{l}}{{\emph{{{_latex(text)}}}}}")]
+        return [r"\midrule", _line(rf"\multicolumn{{5}}{{l}}{{\emph{{{_latex(text)}}}}}")]
 
     lines = [
         rf"% Needs \usepackage{{booktabs}}. Protocol {board.protocol}; scores in percent.",
         r"\begin{tabular}{rlrrr}",
         r"\toprule",
-        line("Rank", "Team", *(rf"{name} $\uparrow$" for name in HEADLINE)),
+        _line("Rank", "Team", *(rf"{name} $\uparrow$" for name in HEADLINE)),
     ]
     for table in board.tables:
         lines += heading(table.division.title) if table.division else [r"\midrule"]
         for row in table.rows:
             name = _latex(row.team) + ("" if row.rank else " (reference)")
             scores = (format_score(row.scores[metric]) for metric in HEADLINE)
-            lines.append(line(str(row.rank or "--"), name, *scores))
+            lines.append(_line(str(row.rank or "--"), name, *scores))
     if board.published:
         lines += heading("Published, not scored here")
         for one in board.published:
             figures = (
                 "--" if x is None else f"{100 * x:g}" for x in (one.hota, one.mota, one.idf1)
             )
-            lines.append(line("--", _latex(one.name), *figures))
+            lines.append(_line("--", _latex(one.name), *figures))
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def results_as_latex(board: Leaderboard, figures: dict[str, int], sections: list[Section]) -> str:
+    """Sections for a paper on the challenge."""
+    lines = [
+        r"% Needs \usepackage{booktabs}.",
+        r"\section{Results}",
+        f"The challenge had {figures['participants']} participants in {figures['teams']} teams. "
+        f"In this phase {figures['submitting_teams']} teams made {figures['scored']} valid "
+        f"submissions, which were scored on {len(board.sequences)} sequences under the protocol "
+        f"{_latex(board.protocol or '')}.",
+    ]
+    method = (len(board.sequences) > 1) * (
+        r" Intervals and ranges of ranks are at 95\%, from a paired bootstrap over the sequences."
+        " The last column gives the ranks with any one sequence left out."
+    )
+    for section in (section for section in sections if section.lines):
+        division = f" ({_latex(section.table.division.title)})" if section.table.division else ""
+        gain = f" Gain is in HOTA over {_latex(section.baseline.team)}." if section.baseline else ""
+        lines += [
+            r"\begin{table}\centering",
+            r"\begin{tabular}{rlrcrrrcc}",
+            r"\toprule",
+            _line(
+                "Rank", "Team", "HOTA", "Interval", "MOTA", "IDF1", "Gain", "Ranks", "One left out"
+            ),
+            r"\midrule",
+            *map(_result_line, section.lines),
+            r"\bottomrule",
+            r"\end{tabular}",
+            rf"\caption{{Final results{division}, in percent.{gain}{method}}}",
+            r"\end{table}",
+        ]
+    lines.append(r"\section{Methods}")
+    for row in board.entries:
+        title = ": ".join(filter(None, [row.team, row.method]))
+        text = " ".join(
+            [row.description or "No description was given.", row.paper_url, row.code_url]
+        )
+        lines.append(rf"\paragraph{{{_latex(title)}}} {_latex(text)}")
+    return "\n".join([*lines, ""])
+
+
+def _result_line(line: Line) -> str:
+    entry, certainty = line.entry, line.certainty
+    hota, mota, idf1 = (f"${format_score(entry.scores[name])}$" for name in HEADLINE)
+    interval = format_interval(certainty.intervals["HOTA"]) if certainty else ""
+    gain = "" if line.gain is None else f"${format_gain(line.gain)}$"
+    gain += "" if line.relative_gain is None else rf" (${format_gain(line.relative_gain)}$\%)"
+    ranges = (certainty.place if certainty else None, line.ranks_without_one)
+    ranks = (format_ranks(ends or ()).replace("\N{EN DASH}", "--") for ends in ranges)
+    return _line(
+        str(entry.rank or "--"), _latex(entry.team), hota, interval, mota, idf1, gain, *ranks
+    )
+
+
+def _line(*cells: str) -> str:
+    return " & ".join(cells) + r" \\"
 
 
 def _latex(text: str) -> str:
@@ -83,7 +147,7 @@ def _latex(text: str) -> str:
     )
 
 
-FORMATS = {
+FORMATS: dict[str, tuple[str, Callable[[Leaderboard], str | bytes]]] = {
     "csv": ("text/csv", as_csv),
     "json": ("application/json", as_json),
     "tex": ("application/x-tex", as_latex),

@@ -1,10 +1,19 @@
 from django.urls import path
 
-from sischallenge.challenges.views import account, files, pages, submissions, teams
+from sischallenge.challenges.views import (
+    account,
+    diagnoses,
+    files,
+    leaderboards,
+    pages,
+    submissions,
+    teams,
+)
 
 CHALLENGE = "challenges/<slug:challenge>/"
 PHASE = CHALLENGE + "phases/<slug:phase>/"
 SUBMISSION = "submissions/<int:submission>/"
+VIEWER = SUBMISSION + "diagnosis/<int:number>/"
 
 urlpatterns = [
     path("", pages.home, name="home"),
@@ -21,11 +30,21 @@ urlpatterns = [
     path(CHALLENGE + "team/new-link/", teams.renew_invitation, name="renew_invitation"),
     path(CHALLENGE + "join/<invitation>/", teams.join, name="join"),
     path(CHALLENGE + "submissions/", submissions.history, name="submissions"),
-    path(PHASE + "leaderboard/", pages.leaderboard, name="leaderboard"),
+    path(PHASE + "leaderboard/", leaderboards.leaderboard, name="leaderboard"),
+    path(PHASE + "leaderboard/entries/<key>/", leaderboards.entry),
+    path(PHASE + "leaderboard/<slug:name>.svg", leaderboards.chart, name="chart"),
+    path(PHASE + "results/", leaderboards.results, name="results"),
+    path(PHASE + "results.tex", leaderboards.results, {"latex": True}, name="results_file"),
     path(PHASE + "leaderboard.<slug:suffix>", files.leaderboard, name="leaderboard_file"),
     path(PHASE + "labels/", files.labels, name="labels"),
     path(PHASE + "submit/", submissions.upload, name="submit"),
     path(SUBMISSION, submissions.detail, name="submission"),
+    path(SUBMISSION + "diagnosis/", diagnoses.diagnosis, name="diagnosis"),
+    path(
+        SUBMISSION + "diagnosis.html", diagnoses.diagnosis, {"as_file": True}, name="diagnosis_file"
+    ),
+    path(VIEWER + "masks", diagnoses.viewer_data, {"masks": True}, name="viewer_masks"),
+    path(VIEWER + "pictures", diagnoses.viewer_data, {"masks": False}, name="viewer_pictures"),
     path(SUBMISSION + "edit/", submissions.edit, name="edit_submission"),
     path(SUBMISSION + "choose/", submissions.choose, name="choose"),
     path(SUBMISSION + "file/", files.upload, name="submission_file"),

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
@@ -33,7 +34,6 @@ def create() -> User:
 
 @transaction.atomic
 def _set_up(folder: Path, organizer: User) -> None:
-    shutil.copy(Path(__file__).with_name("challenge.yaml"), folder)
     challenge = import_bundle(folder)
     challenge.organizers.add(organizer)
     phase = challenge.phases.get()
@@ -43,7 +43,11 @@ def _set_up(folder: Path, organizer: User) -> None:
 
     for number, entry in enumerate(ENTRIES, 1):
         team, _ = challenge.teams.get_or_create(name=entry.team)
-        submit_for(team, phase, organizer, upload(f"results-{number}.json"), method=entry.method)
+        made = submit_for(
+            team, phase, organizer, upload(f"results-{number}.json"), method=entry.method
+        )
+        made.arrived_at -= timedelta(days=entry.days_ago)
+        made.save(update_fields=["arrived_at"])
     method = "A real run of the starter kit's preset"
     submit_reference("classic", phase, organizer, upload("classic.json"), method=method)
     shutil.copy(folder / "results-0.json", SAMPLE)

@@ -30,4 +30,5 @@ phases:
   - slug: test
     title: Test
     ground_truth: test_annotations.json
+    frames: frames
     daily_limit: 50

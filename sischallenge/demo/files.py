@@ -1,16 +1,18 @@
 """Writes the demo's files. It runs as a process of its own, since it needs OpenCV."""
 
+import csv
 import sys
 import zipfile
 from pathlib import Path
 
 import numpy as np
+import yaml
 
 from baseline.pipeline import Pipeline
 from baseline.preset import Preset
 from baseline.running import predict
 from evaluator import SubmissionWriter
-from recordings import Dataset
+from recordings import Dataset, rendering
 from recordings.simulation import simulate_dataset
 from sischallenge.demo.entries import ENTRIES, SAMPLE_TRACKER, Tracker
 
@@ -21,9 +23,23 @@ def write(folder: Path) -> None:
     for seed, tracker in enumerate([SAMPLE_TRACKER, *(entry.tracker for entry in ENTRIES)]):
         _track(test, tracker, np.random.default_rng(seed)).write(folder / f"results-{seed}.json")
     predict(Pipeline(Preset.read("classic")), test, folder).write(folder / "classic.json")
+    for recording in test:
+        pictures = map(recording.frame, range(len(recording)))
+        rendering.save(folder / "frames" / recording.id, pictures, fps=30)
+    _add_tags(folder)
     with zipfile.ZipFile(folder / "recordings.zip", "w") as archive:
         for path in [folder / "val_annotations.json", *folder.glob("top/*/*.h5")]:
             archive.write(path, path.relative_to(folder))
+
+
+def _add_tags(folder: Path) -> None:
+    bundle = yaml.safe_load(Path(__file__).with_name("challenge.yaml").read_bytes())
+    with (folder / "dataset_info.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["split"] == "test"]
+    bundle["phases"][0]["tags"] = {
+        row["sample_id"]: [f"{row['light']} light", f"animals: {row['animals']}"] for row in rows
+    }
+    (folder / "challenge.yaml").write_text(yaml.safe_dump(bundle))
 
 
 def _track(dataset: Dataset, tracker: Tracker, random: np.random.Generator) -> SubmissionWriter:

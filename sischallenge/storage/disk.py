@@ -1,4 +1,5 @@
 import os
+import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -40,8 +41,8 @@ class Disk(FileSystemStorage):
 
 
 def remove_abandoned_uploads() -> None:
-    """A web process that is killed leaves what it was receiving."""
+    """A web process that is killed leaves what it was receiving or diagnosing."""
     for path in settings.FILE_UPLOAD_TEMP_DIR.iterdir():
         with suppress(OSError):
             if path.stat().st_mtime < time.time() - ABANDONED_SECONDS:
-                path.unlink()
+                (shutil.rmtree if path.is_dir() else os.unlink)(path)

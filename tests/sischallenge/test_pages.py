@@ -4,7 +4,7 @@ import re
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from sischallenge.challenges.views import pages
+from sischallenge.challenges.views import leaderboards
 from tests.sischallenge.people import DIVISIONS, leaderboard, results_file, score_all
 from tests.support import small_submission
 
@@ -116,7 +116,7 @@ def test_list_pages_make_a_constant_number_of_queries(import_bundle, organizer, 
 def test_a_long_leaderboard_has_pages_and_the_readers_row_is_on_each(
     challenge, person, monkeypatch
 ):
-    monkeypatch.setattr(pages, "ROWS_PER_PAGE", 2)
+    monkeypatch.setattr(leaderboards, "ROWS_PER_PAGE", 2)
     people = [person(f"team{shift}") for shift in range(4)]
     for shift, who in enumerate(people):
         who.submit(small_submission(shift))

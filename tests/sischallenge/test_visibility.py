@@ -1,5 +1,6 @@
 """What reaches whom."""
 
+import gzip
 import io
 import itertools
 import re
@@ -11,9 +12,10 @@ from django.urls import URLPattern, get_resolver
 
 import evaluator
 from sischallenge.challenges import starter_kit
+from sischallenge.challenges.domain import visibility
 from sischallenge.challenges.models import GroundTruth, Phase, Submission
 from tests.sischallenge.people import at, leaderboard, ranking, score_all
-from tests.support import as_json, box, small_submission, small_truth, track
+from tests.support import as_json, box, frames_zip, small_submission, small_truth, track
 
 
 def every_address(values, patterns=None, prefix="/"):
@@ -38,8 +40,15 @@ def everything_seen_by(*clients):
         "submission": numbers,
         "object_id": {*numbers, *(n for phase in phases for n in (phase.pk, phase.challenge_id))},
         "suffix": ["csv", "json", "tex"],
+        "name": ["detection", "records"],
+        "number": [0, 1],
+        "key": [
+            board.key(row) for board in map(visibility.leaderboard, phases) for row in board.rows
+        ],
     }
     addresses = list(every_address(values))
+    diagnoses = [address for address in addresses if re.search(r"diagnosis(/|.html)$", address)]
+    addresses += [f"{address}?with={number}" for address in diagnoses for number in numbers]
     addresses += [f"{address}?preview" for address in addresses if "leaderboard" in address]
     for stored in [*GroundTruth.objects.all(), *Submission.objects.all()]:
         prefixes = ("/", "/media/", "/files/", "/static/", "/static/../files/")
@@ -50,6 +59,8 @@ def everything_seen_by(*clients):
 
 
 def text_of(content):
+    if content.startswith(b"\x1f\x8b"):
+        return text_of(gzip.decompress(content))
     if not content.startswith(b"PK"):
         return content.decode(errors="replace")
     archive = zipfile.ZipFile(io.BytesIO(content))
@@ -74,6 +85,26 @@ def test_no_address_gives_labels_or_anothers_upload(challenge, alice, bob, organ
     assert "alice-stands" in seen
     assert "alice-tried" in everything_seen_by(alice.browser)
     assert "alice-tried" in everything_seen_by(organizer.browser)
+
+
+def test_what_reveals_labels_is_for_organizers_until_the_labels_are_public(
+    import_bundle, alice, bob, organizer
+):
+    import_bundle(phase={"frames": "frames.zip"}, files={"frames.zip": frames_zip()})
+    alice.submit(small_submission(shift=1))
+    revealing = ["<h2>What would help most", "<h2>Timeline", "<h2>Errors", "truth_id", "JFIF"]
+
+    def revealed_to(*clients):
+        seen = everything_seen_by(*clients)
+        return [text for text in revealing if text in seen]
+
+    assert revealed_to(alice.browser, alice.api) == []
+    assert revealed_to(organizer.browser) == revealing
+
+    import_bundle(phase={"public_labels": True})
+
+    assert revealed_to(alice.browser) == revealing
+    assert revealed_to(Client(), bob.browser) == []
 
 
 def test_another_teams_submission_is_not_found(challenge, alice, bob):
@@ -154,7 +185,8 @@ def test_before_the_reveal_no_address_gives_anything_of_a_private_sequence(
         "public_labels": True,
         "feedback": "full",
     }
-    import_bundle(phases=phases(after, feedback="full"), files={"copy.json": reordered})
+    tags = {"03": ["day"], "12": ["day", "night"]}
+    import_bundle(phases=phases(after, feedback="full", tags=tags), files={"copy.json": reordered})
     teammate, stranger = person("teammate"), person("stranger")
     import_bundle(slug="rats").organizers.add(stranger.user)
     with django_capture_on_commit_callbacks(execute=True):

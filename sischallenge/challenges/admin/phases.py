@@ -31,6 +31,7 @@ class PhaseAdmin(OrganizerAdmin):
         ("Labels", {"fields": ["summary", "labels", "sequences", "public_labels"]}),
         ("Rules", {"fields": ["opens", "closes", "daily_limit", "total_limit"]}),
         ("What participants see", {"fields": ["feedback", "private_sequences", "reveal"]}),
+        ("Diagnosis", {"fields": ["tags", "pictures"]}),
     ]
 
     @admin.display(description="In use")

@@ -12,7 +12,8 @@ from typing import NamedTuple, TypedDict
 from uuid import uuid4
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, IntegerField, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 import evaluator
 from sischallenge.challenges.domain.locks import locked
@@ -46,8 +47,10 @@ ROW_PATHS = ("id", "team", "team__name", "team__is_reference", "division__slug",
 BATCH = 200
 
 
-def report_on(result: Result, sequences: Container[str] | None) -> evaluator.Report:
-    return evaluator.Report.from_tallies("", result.tallies, sequences)
+def report_on(
+    result: Result, sequences: Container[str] | None, protocol: str = ""
+) -> evaluator.Report:
+    return evaluator.Report.from_tallies(protocol, result.tallies, sequences)
 
 
 def set_public_hota(result: Result, sequences: list[str]) -> None:
@@ -68,6 +71,26 @@ def preview(phase: Phase, basis: Basis) -> list[Row]:
     }
     described = phase.submissions.filter(pk__in=computed).values_list(*ROW_PATHS)
     return _best_first(Row._make([*values, computed[values[0]]]) for values in described)
+
+
+def history(phase: Phase, division: str | None) -> list[tuple[datetime, float]]:
+    """When teams' submissions came, with their public HOTA, as of the last `refresh`.
+
+    Of a team that chose its entry, only that one counts: it never let the others stand.
+    """
+    entered = _eligible(phase.submissions.filter(team__is_reference=False))
+    entered = entered.filter(division__slug=division) if division else entered
+    entered = entered.annotate(own_division=Coalesce("division", 0, output_field=IntegerField()))
+    chose = entered.filter(
+        chosen=True, team=OuterRef("team"), own_division=OuterRef("own_division")
+    )
+    current = entered.filter(
+        Q(chosen=True) | ~Exists(chose),
+        result__ground_truth=phase.ranked_on["ground_truth"],
+        result__public_sequences=_digest(phase.ranked_on["choose_by"]),
+    )
+    scores = current.values_list("arrived_at", "result__public_hota")
+    return [(time, hota) for time, hota in scores if hota is not None]
 
 
 def update_team(phase: Phase, team_id: int) -> None:
@@ -112,13 +135,17 @@ def _update_public_hota(submissions: QuerySet[Submission], sequences: list[str])
         Result.objects.bulk_update(batch, ["public_hota", "public_sequences"])
 
 
+def _eligible(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
+    return submissions.filter(
+        status=Status.SCORED, withdrawn=False, removed=False, team__disqualification=""
+    ).exclude(team__admission=Team.Admission.DECLINED)
+
+
 def _compute(submissions: QuerySet[Submission], basis: Basis) -> list[Entry]:
     """The team's own choice stands; or else the best public HOTA; or else the latest."""
     if not basis["show"]:
         return []
-    eligible = submissions.filter(
-        status=Status.SCORED, withdrawn=False, removed=False, team__disqualification=""
-    ).exclude(team__admission=Team.Admission.DECLINED)
+    eligible = _eligible(submissions)
     _update_public_hota(eligible, basis["choose_by"])
     order = ("-result__public_hota", "arrived_at") if basis["choose_by"] else ("-arrived_at",)
     standing: dict[tuple[int, int | None], int] = {}

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
 from django.http import Http404
+from django.utils.crypto import salted_hmac
 
 from sischallenge.challenges.models import Division, Phase, PublishedResult
 
@@ -52,6 +54,17 @@ class Leaderboard:
     rows: list[Standing]
     by_team: dict[int, dict[Standing, int]]
     published: list[PublishedResult]
+    ground_truth: int | None
+    by_sequence: bool  # whether the reader may see scores sequence by sequence
+
+    @cached_property
+    def submissions(self) -> dict[Standing, int]:
+        """Not public."""
+        return {row: number for own in self.by_team.values() for row, number in own.items()}
+
+    def key(self, row: Standing) -> str:
+        """Names a row in an address, and tells nothing of its submission."""
+        return salted_hmac("entry", str(self.submissions[row])).hexdigest()[:16]
 
     @property
     def entries(self) -> list[Standing]:
@@ -76,6 +89,7 @@ def assemble(
     final: bool,
     divisions: Iterable[Division],
     only: str | None,
+    by_sequence: bool,
 ) -> Leaderboard:
     """`only` is the slug of the one division to keep."""
     kept = [one for one in divisions if not only or one.slug == only]
@@ -92,6 +106,8 @@ def assemble(
         rows=_of(only, standings.rows) if only else standings.rows,
         by_team=standings.by_team,
         published=[one for one in published if not only or one.division in (None, *kept)],
+        ground_truth=phase.ground_truth_id,
+        by_sequence=by_sequence,
     )
 
 

@@ -1,8 +1,9 @@
 """Who may see what. Challenges, submissions and scores reach a reader only through here."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import cached_property, lru_cache
 from itertools import count
 from typing import Any
 
@@ -10,10 +11,12 @@ from django.db.models import Q, QuerySet
 from django.http import Http404
 from django.utils import timezone
 
+from evaluator import Report
+from evaluator.diagnosis.findings import Findings
 from evaluator.manifest import id_key
 from sischallenge.accounts.authentication import Reader
 from sischallenge.accounts.models import User
-from sischallenge.challenges.domain import memberships, ranking, schedule
+from sischallenge.challenges.domain import diagnoses, memberships, ranking, schedule
 from sischallenge.challenges.domain.standings import Leaderboard, Standing, Standings, assemble
 from sischallenge.challenges.models import (
     Challenge,
@@ -24,6 +27,7 @@ from sischallenge.challenges.models import (
 )
 
 Scores = dict[str, float]
+Records = tuple[tuple[datetime, float], ...]
 METHOD_DETAILS = ("method", "description", "paper_url", "code_url")
 
 
@@ -132,14 +136,29 @@ class ScoreView:
 
     def of(self, submission: Submission) -> dict[str, Any] | None:
         """`combined`, `sequences` and `classes`, as in the evaluator's report."""
-        result = submission.result
-        if submission.status != Status.SCORED or not result or not self.sequences:
+        if not (report := self._report(submission)):
             return None
-        if result.ground_truth_id != self.phase.ground_truth_id:
-            return None  # the labels changed between two reads
-        report = ranking.report_on(result, self.sequences)
         classes = {name: self._rows(**scores) for name, scores in report.classes.items()}
         return self._rows(report.combined, report.sequences) | {"classes": classes}
+
+    @cached_property
+    def may_diagnose(self) -> bool:
+        """Whether the reader may have what reveals the labels."""
+        return self.is_organizer or public_labels(self.phase) is not None
+
+    @property
+    def by_sequence(self) -> bool:
+        return self.feedback != Phase.Feedback.COMBINED or self.may_diagnose
+
+    def report(self, submission: Submission) -> Report | None:
+        """For charts and tables of rates. Its counts are only for those who may diagnose."""
+        return self._report(submission) if self.by_sequence else None
+
+    def findings(self, submission: Submission) -> Findings | None:
+        truth = self.phase.ground_truth
+        if not (truth and self.may_diagnose and self._report(submission)):
+            return None
+        return diagnoses.findings(submission, truth)
 
     def stands(self, submission: Submission) -> bool:
         """Whether it is its team's entry on the leaderboard."""
@@ -148,6 +167,14 @@ class ScoreView:
             entries = self.phase.entries.filter(team=submission.team_id)
             self._standing[submission.team_id] = set(entries.values_list("submission", flat=True))
         return submission.pk in self._standing[submission.team_id]
+
+    def _report(self, submission: Submission) -> Report | None:
+        result, truth = submission.result, self.phase.ground_truth
+        if submission.status != Status.SCORED or not result or not truth or not self.sequences:
+            return None
+        if result.ground_truth_id != truth.pk:
+            return None  # the labels changed between two reads
+        return ranking.report_on(result, self.sequences, truth.protocol)
 
     def _rows(self, combined: Scores, sequences: dict[str, Scores]) -> dict[str, Any]:
         if self.feedback == Phase.Feedback.COMBINED:
@@ -165,7 +192,8 @@ def leaderboard(phase: Phase, division: str | None = None) -> Leaderboard:
     final, divisions = schedule.has_ended(phase), tuple(phase.challenge.divisions.all())
     version = phase.revision, phase.feedback, tuple(one.slug for one in divisions)
     standings = _stored_standings(phase, final, version)
-    return assemble(phase, standings, current["show"], final, divisions, division)
+    by_sequence = phase.feedback != Phase.Feedback.COMBINED
+    return assemble(phase, standings, current["show"], final, divisions, division, by_sequence)
 
 
 def final_preview(phase: Phase, user: Reader, division: str | None = None) -> Leaderboard:
@@ -174,7 +202,18 @@ def final_preview(phase: Phase, user: Reader, division: str | None = None) -> Le
         raise Http404
     everything = phase.ground_truth.sequence_ids if phase.ground_truth else []
     standings = _standings(phase, ranking.preview(phase, basis(phase) | {"show": everything}), True)
-    return assemble(phase, standings, everything, True, phase.challenge.divisions.all(), division)
+    return assemble(
+        phase, standings, everything, True, phase.challenge.divisions.all(), division, True
+    )
+
+
+def records(phase: Phase, board: Leaderboard) -> Records:
+    """Each time that the best HOTA rose. With no public sequence, only entries count."""
+    ranking.refresh(phase, current := basis(phase))
+    if not current["choose_by"] or phase.ranked_on != current:
+        return _rising((row.submitted_at, row.scores["HOTA"]) for row in board.entries)
+    only = board.divisions[0].slug if len(board.divisions) == 1 else None
+    return _stored_records(phase, only, phase.revision)
 
 
 def own_entries(phase: Phase, user: Reader, board: Leaderboard) -> dict[Standing, int]:
@@ -187,6 +226,19 @@ def own_entries(phase: Phase, user: Reader, board: Leaderboard) -> dict[Standing
 def _stored_standings(phase: Phase, final: bool, version: object) -> Standings:
     """`version` is all else that they depend on."""
     return _standings(phase, ranking.entries(phase), final)
+
+
+@lru_cache(maxsize=32)
+def _stored_records(phase: Phase, division: str | None, revision: object) -> Records:
+    return _rising(ranking.history(phase, division))
+
+
+def _rising(scores: Iterable[tuple[datetime, float]]) -> Records:
+    rising: list[tuple[datetime, float]] = []
+    for time, hota in sorted(scores):
+        if not rising or hota > rising[-1][1]:
+            rising.append((time, hota))
+    return tuple(rising)
 
 
 def _standings(phase: Phase, rows: list[ranking.Row], final: bool) -> Standings:

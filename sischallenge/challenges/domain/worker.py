@@ -2,7 +2,6 @@
 
 import logging
 import os
-import resource
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -16,6 +15,7 @@ import evaluator
 from evaluator.warmup import warm_up
 from sischallenge.challenges.domain import ground_truth, queue, results
 from sischallenge.challenges.models import GroundTruth, Result, Status, Submission
+from sischallenge.heavy_work import restrain
 from sischallenge.outages import DATABASE_OUTAGE, is_outage
 
 logger = logging.getLogger(__name__)
@@ -30,14 +30,7 @@ GAVE_UP = (
 def prepare_process() -> None:
     """Call once, before any fork: children inherit the kernels and the cap."""
     warm_up()
-    os.nice(5)  # on a shared machine, pages come first
-    cap, hard_limit = (
-        settings.SCORING_MEGABYTES * 2**20,
-        resource.getrlimit(resource.RLIMIT_DATA)[1],
-    )
-    if hard_limit == resource.RLIM_INFINITY or cap < hard_limit:
-        with suppress(ValueError):  # macOS refuses it
-            resource.setrlimit(resource.RLIMIT_DATA, (cap, hard_limit))
+    restrain(settings.SCORING_MEGABYTES)
 
 
 def score_next() -> bool:

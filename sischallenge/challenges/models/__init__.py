@@ -1,6 +1,6 @@
 from django.db.models.signals import post_delete
 
-from sischallenge.challenges.models.challenge import Challenge, Division, GroundTruth, Phase
+from sischallenge.challenges.models.challenge import Challenge, Division, Frames, GroundTruth, Phase
 from sischallenge.challenges.models.content import (
     Announcement,
     AuditEvent,
@@ -13,10 +13,10 @@ from sischallenge.challenges.models.submission import Entry, Result, Status, Sub
 from sischallenge.challenges.models.team import Grant, Membership, Team
 
 __all__ = [
-    "Announcement", "AuditEvent", "Challenge", "Division", "Download", "Entry", "Grant",
+    "Announcement", "AuditEvent", "Challenge", "Division", "Download", "Entry", "Frames", "Grant",
     "GroundTruth", "Membership", "Page", "Phase", "PublishedResult", "Result", "Status",
     "Submission", "Team",
 ]  # fmt: skip
 
-for model in (Download, GroundTruth, Submission):
+for model in (Download, Frames, GroundTruth, Submission):
     post_delete.connect(delete_file, model)

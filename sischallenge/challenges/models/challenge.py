@@ -79,10 +79,12 @@ class Phase(models.Model):
     )
     sequences = models.JSONField(default=list, blank=True)
     private_sequences = models.JSONField(default=list, blank=True)
+    tags = models.JSONField(default=dict, blank=True)
     reveal = models.DateTimeField(null=True, blank=True)
     revealed = models.BooleanField(default=False, editable=False, help_text="Never undone.")
     public_labels = models.BooleanField(
-        default=False, help_text="Anyone may download this phase's ground truth."
+        default=False,
+        help_text="Anyone may download this phase's ground truth, and teams see their errors.",
     )
     feedback = models.CharField(max_length=10, choices=Feedback, default=Feedback.RATES)
     ground_truth = models.ForeignKey(
@@ -136,3 +138,14 @@ class GroundTruth(models.Model):
     @property
     def sequence_ids(self) -> list[str]:
         return [sequence["id"] for sequence in self.manifest["sequences"]]
+
+
+class Frames(models.Model):
+    """Pictures of a phase's sequences for the viewer, as a zip of small JPEGs."""
+
+    phase = models.OneToOneField(Phase, models.CASCADE, related_name="frames")
+    file = models.FileField(upload_to=stored_path, max_length=200)
+    sequences = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Frames of {self.phase}"

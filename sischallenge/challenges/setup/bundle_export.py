@@ -11,7 +11,7 @@ from django.db.models import Model
 from django.db.models.fields.files import FieldFile
 
 from sischallenge.challenges.domain import ground_truth, schedule
-from sischallenge.challenges.models import Challenge, Phase
+from sischallenge.challenges.models import Challenge, Frames, Phase
 from sischallenge.challenges.setup.bundle_files import MANIFEST
 from sischallenge.challenges.setup.bundle_format import CHALLENGE, PHASE, PUBLISHED
 
@@ -41,10 +41,12 @@ def _phase(archive: zipfile.ZipFile, phase: Phase) -> dict[str, Any]:
         return schedule.in_zone(time, phase.utc_offset).isoformat() if time else None
 
     truth = ground_truth.newest(phase)
+    frames = Frames.objects.filter(phase=phase).first()
     return _item(
         phase,
         PHASE,
         ground_truth=truth and _add(archive, f"labels/{phase.slug}", truth.file),
+        frames=frames and _add(archive, f"frames/{phase.slug}", frames.file),
         opens=stated(phase.opens),
         closes=stated(phase.closes),
         reveal=stated(phase.reveal),
@@ -59,7 +61,7 @@ def _phase(archive: zipfile.ZipFile, phase: Phase) -> dict[str, Any]:
 
 def _item(row: Model, keys: Any, **special: Any) -> dict[str, Any]:
     values = {key: special[key] if key in special else getattr(row, key) for key in keys}
-    return {key: value for key, value in values.items() if value not in (None, "", [])}
+    return {key: value for key, value in values.items() if value not in (None, "", [], {})}
 
 
 def _add(archive: zipfile.ZipFile, folder: str, file: FieldFile) -> str:

@@ -64,12 +64,12 @@ def inside(root: Path, name: str | Path) -> Path:
     return path
 
 
-def open_file(root: Path, name: str) -> "File[Any]":
-    """A folder of labels becomes a zip."""
+def open_file(root: Path, name: str, suffixes: tuple[str, ...]) -> "File[Any]":
+    """A folder becomes a zip of its files with these suffixes."""
     path = inside(root, name)
     if not path.is_dir():
         return File(path.open("rb"), path.name)
     for file in path.rglob("*"):
         inside(root, file.relative_to(root))
     packed = tempfile.TemporaryFile()  # noqa: SIM115
-    return File(packed, pack(path, packed))
+    return File(packed, pack(path, packed, suffixes))

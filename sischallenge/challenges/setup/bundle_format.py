@@ -23,6 +23,8 @@ PHASE: dict[str, Any] = {
     "reveal": str,
     "public_labels": bool,
     "feedback": str,
+    "tags": {},
+    "frames": str,
     "published": [PUBLISHED],
 }
 CHALLENGE: dict[str, Any] = {
@@ -71,6 +73,8 @@ def _conform(value: Any, shape: Any, place: str) -> Any:
     if isinstance(shape, dict):
         if not isinstance(value, dict):
             raise InvalidBundle(f"{place}: expected lines of `key: value`.")
+        if not shape:  # any keys will do
+            return value
         for key in value.keys() - shape.keys():
             nearest = difflib.get_close_matches(key.lower(), shape, 1, cutoff=0)[0]
             raise InvalidBundle(f"{place}: unknown key `{shown(key)}`. Did you mean `{nearest}`?")

@@ -7,7 +7,9 @@ from typing import IO, Any, cast
 from django import forms
 from django.db import transaction
 
+from evaluator.diagnosis import pictures
 from evaluator.errors import listed, shown
+from evaluator.packing import READ_SUFFIXES
 from sischallenge.accounts.models import User
 from sischallenge.challenges.domain import audit, visibility
 from sischallenge.challenges.models import Challenge, Phase
@@ -100,6 +102,8 @@ class _Import:
         if "ground_truth" not in item:
             raise InvalidBundle(f"{place}: name the file or folder of its `ground_truth`.")
         files = self._open("labels", item["ground_truth"], f"phase {shown(slug)}, ground_truth")
+        if files and "frames" in item:
+            files |= self._open("pictures", item["frames"], f"phase {shown(slug)}, frames")
         defaults: Item = {
             "challenge": self.challenge.pk,
             "title": slug,
@@ -140,7 +144,12 @@ class _Import:
 
     def _open(self, field: str, name: str, place: str) -> Any:
         try:
-            return {field: self.open_files.enter_context(bundle_files.open_file(self.root, name))}
+            suffixes = pictures.SUFFIXES if field == "pictures" else READ_SUFFIXES
+            return {
+                field: self.open_files.enter_context(
+                    bundle_files.open_file(self.root, name, suffixes)
+                )
+            }
         except InvalidBundle as error:
             self.problems.append(f"{MANIFEST}, {place}: {error}")
             return {}

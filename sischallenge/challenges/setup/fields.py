@@ -4,8 +4,12 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
+import yaml
 from django import forms
 from django.utils.dateparse import parse_datetime
+
+from evaluator import InvalidInput
+from evaluator.tags import parse_tags
 
 ZONE_NAMES = {"utc": "+00:00", "gmt": "+00:00", "z": "+00:00", "aoe": "-12:00"}
 EXAMPLE = "2025-05-23 23:59:59-12:00, 2025-05-23 23:59:59 AoE or 2025-02-07 00:00 UTC"
@@ -46,3 +50,20 @@ class NamesField(forms.CharField):
 
     def prepare_value(self, value: Any) -> Any:
         return ", ".join(value) if isinstance(value, list) else value
+
+
+class TagsField(forms.CharField):
+    """Lines of `sequence: tag, tag`."""
+
+    widget = forms.Textarea({"rows": 4})
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            return value if isinstance(value, dict) else parse_tags(value or "")
+        except InvalidInput as error:
+            raise forms.ValidationError(error.problems) from None
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return yaml.safe_dump(value, default_flow_style=None, allow_unicode=True) if value else ""

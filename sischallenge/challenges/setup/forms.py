@@ -1,4 +1,4 @@
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import timedelta
 from typing import Any
 
@@ -8,10 +8,11 @@ from django.core.files import File
 from django.db import models
 
 import evaluator
-from sischallenge.challenges.domain import ground_truth, schedule
+from evaluator.tags import checked_tags
+from sischallenge.challenges.domain import frames, ground_truth, schedule
 from sischallenge.challenges.models import Challenge, Phase
 from sischallenge.challenges.setup.content_forms import SluggedForm, value_of
-from sischallenge.challenges.setup.fields import NamesField, ZonedTimeField
+from sischallenge.challenges.setup.fields import NamesField, TagsField, ZonedTimeField
 
 
 def inspect_labels(
@@ -81,12 +82,22 @@ class PhaseForm(SluggedForm):
     private_sequences = NamesField(
         required=False, help_text="Ids, with commas. They are scored, but hidden from participants."
     )
+    tags = TagsField(
+        required=False,
+        help_text="For scores by condition, as in “03: [low light, 5 animals]”, a line to a "
+        "sequence. Participants see the tags of sequences that are not private.",
+    )
+    pictures = forms.FileField(
+        label="Frames",
+        required=False,
+        help_text="For the viewer: a zip of SEQUENCE/NUMBER.jpg or .png. Empty: no change.",
+    )
 
     class Meta:
         model = Phase
         fields = [
             "challenge", "title", "slug", "opens", "closes", "daily_limit", "total_limit",
-            "sequences", "private_sequences", "reveal", "public_labels", "feedback",
+            "sequences", "private_sequences", "reveal", "public_labels", "feedback", "tags",
         ]  # fmt: skip
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -124,24 +135,29 @@ class PhaseForm(SluggedForm):
         except forms.ValidationError as error:
             self.add_error("labels", error)
         else:
-            self._check_private_sequences()
+            self._check_against_the_sequences()
             newest = self.candidate or truth
             if data.get("public_labels") and newest and not newest.covers_file:
                 self.add_error("public_labels", "The file holds sequences beyond this phase's.")
 
-    def _check_private_sequences(self) -> None:
+    def _check_against_the_sequences(self) -> None:
         if self.candidate:
             manifest = self.candidate.manifest
         elif truth := ground_truth.newest(self.instance):
             manifest = msgspec.convert(truth.manifest, evaluator.Manifest)
         else:
             return
-        try:
-            if names := self.cleaned_data.get("private_sequences"):
-                private = manifest.only(names).sequences
-                self.cleaned_data["private_sequences"] = [sequence.id for sequence in private]
-        except evaluator.InvalidInput as error:
-            self.add_error("private_sequences", str(error))
+        checks: dict[str, Callable[[Any], Any]] = {
+            "private_sequences": lambda names: [one.id for one in manifest.only(names).sequences],
+            "tags": lambda tags: checked_tags(tags, manifest),
+            "pictures": lambda upload: frames.shrink(upload, manifest),
+        }
+        for name, check in checks.items():
+            try:
+                if value := self.cleaned_data.get(name):
+                    self.cleaned_data[name] = check(value)
+            except evaluator.InvalidInput as error:
+                self.add_error(name, str(error))
 
     def store(self) -> None:
         save_own_fields(self, "utc_offset")
@@ -151,3 +167,5 @@ class PhaseForm(SluggedForm):
             ground_truth.replace(
                 self.instance, self.candidate, self.initial.get("private_sequences", [])
             )
+        if self.cleaned_data["pictures"]:
+            frames.replace(self.instance, *self.cleaned_data["pictures"])

@@ -10,8 +10,10 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 from markdown_it import MarkdownIt
 
-from evaluator.table import format_score
+from evaluator.table import format_gain, format_interval, format_ranks, format_score
 from sischallenge.challenges.domain import schedule, visibility
+from sischallenge.challenges.domain.standings import Standing
+from sischallenge.challenges.domain.uncertainty import Certainty
 from sischallenge.challenges.models import Phase
 
 register = template.Library()
@@ -25,6 +27,9 @@ COLUMNS = (
 )  # fmt: skip
 
 register.filter("score", format_score)
+register.filter("gain", format_gain)
+register.filter("interval", format_interval)
+register.filter("ranks", format_ranks)
 register.filter("in_shell", shlex.quote)
 register.filter("may_use_admin", visibility.may_use_admin)
 
@@ -75,3 +80,24 @@ def with_code(message: str) -> Any:
 def published(fraction: float | None) -> str:
     """In percent, with no more digits than the source gave."""
     return "\N{EN DASH}" if fraction is None else f"{100 * fraction:g}"
+
+
+@register.filter
+def at(values: dict[str, Any], name: str) -> Any:
+    return values[name]
+
+
+@register.simple_tag
+def score_cells(
+    entry: Standing, certainty: Certainty | None, metrics: list[str], order: str
+) -> Any:
+    """As a template's loop, these cells would take half of a long leaderboard's time."""
+    cells, intervals = [], certainty.intervals if certainty else {}
+    for place, name in enumerate(metrics):
+        style, text = "wide muted" * (place > 2 and name != order), format_score(entry.scores[name])
+        if name == order:
+            text = f"<b>{text}</b>" + (
+                f"<small>{format_interval(intervals[name])}</small>" if name in intervals else ""
+            )
+        cells.append(f'<td class="number {style}">{text}</td>')
+    return mark_safe("".join(cells))

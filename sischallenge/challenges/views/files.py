@@ -7,12 +7,16 @@ from django.contrib.auth.decorators import login_required
 from django.db.models.fields.files import FieldFile
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from sischallenge.challenges import exports, starter_kit
 from sischallenge.challenges.domain import visibility
-from sischallenge.challenges.views.lookups import get_challenge, get_leaderboard, get_phase
+from sischallenge.challenges.views.lookups import (
+    attachment,
+    get_challenge,
+    get_leaderboard,
+    get_phase,
+)
 
 
 @require_safe
@@ -21,9 +25,7 @@ def leaderboard(request: HttpRequest, challenge: str, phase: str, suffix: str) -
         raise Http404
     media_type, write = exports.FORMATS[suffix]
     board = get_leaderboard(request, get_phase(request, challenge, phase))
-    disposition = content_disposition_header(True, f"{challenge}-{phase}.{suffix}")
-    headers = {"Content-Disposition": disposition}
-    return HttpResponse(write(board), f"{media_type}; charset=utf-8", headers=headers)
+    return attachment(write(board), media_type, f"{challenge}-{phase}.{suffix}")
 
 
 @require_safe

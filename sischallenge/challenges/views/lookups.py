@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils.http import content_disposition_header
 
 from sischallenge.accounts.authentication import SignedInRequest
 from sischallenge.challenges.domain import schedule, visibility
@@ -66,3 +67,8 @@ def render_page(
         "tab": template,
     }
     return render(request, f"challenges/{template}.html", frame | context)
+
+
+def attachment(content: str | bytes, media_type: str, name: str) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(content, f"{media_type}; charset=utf-8", headers=headers)

@@ -1,6 +1,5 @@
 """Pages that anyone may read."""
 
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
@@ -8,12 +7,8 @@ from django.views.decorators.http import require_safe
 from sischallenge.challenges.domain import schedule, visibility
 from sischallenge.challenges.views.lookups import (
     get_challenge,
-    get_leaderboard,
-    get_phase,
     render_page,
 )
-
-ROWS_PER_PAGE = 100  # the reader's own row is added to every page
 
 
 @require_safe
@@ -56,19 +51,3 @@ def terms(request: HttpRequest, challenge: str) -> HttpResponse:
 def news(request: HttpRequest, challenge: str) -> HttpResponse:
     found = get_challenge(request, challenge)
     return render_page(request, "news", found, announcements=found.announcements.all())
-
-
-@require_safe
-def leaderboard(request: HttpRequest, challenge: str, phase: str) -> HttpResponse:
-    found = get_phase(request, challenge, phase)
-    board = get_leaderboard(request, found)
-    own = visibility.own_entries(found, request.user, board)
-    tables = board.tables
-    longest = max(len(table.rows) for table in tables)
-    page = Paginator(range(longest), ROWS_PER_PAGE).get_page(request.GET.get("page"))
-    shown = []
-    for table in tables:
-        rows = table.rows[page.start_index() - 1 : page.end_index()] if longest else []
-        rows += [row for row in own if row in table.rows and row not in rows]
-        shown.append((table, [(row, own.get(row)) for row in rows]))
-    return render_page(request, "leaderboard", found, board=board, tables=shown, page=page)

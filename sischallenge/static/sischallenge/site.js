@@ -1,4 +1,5 @@
-// Every page works without this file. It adds the reader's time zone and upload progress.
+// Every page works without this file. It adds the reader's time zone, upload progress, and
+// leaderboard rows that open in place.
 
 const localTime = new Intl.DateTimeFormat("en-GB", {
   day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit",
@@ -10,6 +11,21 @@ htmx.onLoad((content) => {
     time.textContent = localTime.format(new Date(time.dateTime));
   }
 });
+
+for (const link of document.querySelectorAll("a.opens")) {
+  link.ariaExpanded = "false";
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    const row = link.closest("tr");
+    link.ariaExpanded = String(link.ariaExpanded !== "true");
+    if (link.ariaExpanded === "false") return row.nextElementSibling.remove();
+    const opened = row.parentElement.insertRow(row.sectionRowIndex + 1);
+    opened.className = "opened";
+    const cell = Object.assign(opened.insertCell(), { colSpan: row.cells.length });
+    cell.textContent = "This entry is loading, or has just been replaced.";
+    htmx.ajax("GET", link.href, { source: cell, target: cell });
+  });
+}
 
 const upload = document.querySelector("#upload");
 if (upload) watchUpload(upload);

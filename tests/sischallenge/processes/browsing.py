@@ -1,5 +1,7 @@
 """Steps that browser tests share."""
 
+from axe_playwright_python.sync_playwright import Axe
+
 PASSWORD = "a long walk by the river"
 
 
@@ -25,3 +27,12 @@ def upload(page, content, name="results.json"):
     open_tab(page, "Submit")
     choose_file(page, content, name)
     page.get_by_role("button", name="Upload and score").click()
+
+
+def assert_accessible(page):
+    page.wait_for_load_state()
+    for scheme in ("dark", "light"):
+        page.emulate_media(color_scheme=scheme)
+        found = Axe().run(page).response["violations"]
+        serious = [one for one in found if one["impact"] in ("serious", "critical")]
+        assert [(one["id"], one["nodes"][0]["html"]) for one in serious] == [], page.url

@@ -6,12 +6,17 @@ import zipfile
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import evaluator
 from tests.services import eventually
-from tests.sischallenge.processes.browsing import PASSWORD, choose_file, open_tab, sign_up
+from tests.sischallenge.processes.browsing import (
+    PASSWORD,
+    assert_accessible,
+    choose_file,
+    open_tab,
+    sign_up,
+)
 from tests.support import as_json, small_submission, small_truth
 
 pytestmark = pytest.mark.full
@@ -50,15 +55,6 @@ def upload(page, content, button="Upload and score"):
     choose_file(page, content)
     page.get_by_label("Division").select_option("events-only")
     press(page, button)
-
-
-def assert_accessible(page):
-    page.wait_for_load_state()
-    for scheme in ("dark", "light"):
-        page.emulate_media(color_scheme=scheme)
-        found = Axe().run(page).response["violations"]
-        serious = [one for one in found if one["impact"] in ("serious", "critical")]
-        assert [(one["id"], one["nodes"][0]["html"]) for one in serious] == [], page.url
 
 
 def test_from_the_call_for_entries_to_the_final_ranking(site, mailbox, new_page):

@@ -1,0 +1,113 @@
+"""Charts as SVG, by Matplotlib."""
+
+import io
+import threading
+import warnings
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evaluator.colours import track_colour
+from evaluator.diagnosis.errors import switches
+from evaluator.diagnosis.matches import NONE, Matches
+from evaluator.errors import shown
+from evaluator.metrics.hota import THRESHOLDS
+from evaluator.report import Report
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+COLOURS = {"HOTA": "#0b6e66", "DetA": "#1d4fa8", "AssA": "#b45309"}
+MISSED = (168, 35, 27)
+MOST_ROWS, MOST_COLUMNS = 150, 1500
+STYLE = {
+    "axes.edgecolor": "#8793a1",
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.size": 10,
+    "grid.color": "#e6eaee",
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "sis",
+    "text.parse_math": False,  # names come from users
+}
+_drawing = threading.Lock()  # Matplotlib's settings and fonts are shared by all threads
+
+
+def svg(draw: Callable[["Axes"], None], width: float, height: float, left: float = 0.7) -> bytes:
+    """Lengths are inches. Fixed margins spare Matplotlib a second pass."""
+    import matplotlib  # slow to import
+    from matplotlib.figure import Figure
+
+    with _drawing, matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph")  # the browser has its own fonts
+        figure = Figure((width, height))
+        box = left / width, 0.55 / height, (width - left - 0.2) / width, (height - 0.7) / height
+        draw(figure.add_axes(box))
+        picture = io.BytesIO()
+        figure.savefig(picture, format="svg", metadata={"Date": None})
+    return picture.getvalue()
+
+
+def curves(reports: Mapping[str, Report]) -> bytes:
+    """HOTA, DetA and AssA over the IoU threshold. A second submission is dashed."""
+
+    def draw(axes: "Axes") -> None:
+        for (label, report), line in zip(reports.items(), ("-", "--"), strict=False):
+            for name, values in report.curves().items():
+                text = f"{name}, {label}" if len(reports) > 1 else name
+                axes.plot(THRESHOLDS, 100 * values, line, color=COLOURS[name], label=text)
+        axes.set(xlabel="IoU threshold", ylabel="Percent", xlim=(0, 1), ylim=(0, 102))
+        axes.grid()
+        axes.legend(loc="lower left", ncols=len(reports))
+
+    return svg(draw, 5.6, 3.3)
+
+
+def timeline(matches: list[Matches], width: float) -> tuple[bytes, int]:
+    """A row for each object, coloured by its track, and how many objects were left out.
+
+    Those with the fewest errors are left out.
+    """
+    rows = [(one, number) for one in matches for number in np.unique(one.truth.ids).tolist()]
+    facts = {id(one): (one.truth.names(), one.covering, switches(one)) for one in matches}
+    faults = {id(one): _faults_by_object(one) for one in matches}
+    worst = sorted(range(len(rows)), key=lambda n: -faults[id(rows[n][0])][rows[n][1]])
+    kept = [rows[n] for n in sorted(worst[:MOST_ROWS])]
+    first = min((one.sequence.first_frame for one in matches), default=0)
+    end = max([first + 1] + [int(one.truth.frames.max(initial=0)) + 1 for one in matches])
+    columns = min(end - first, MOST_COLUMNS)
+    picture = np.full((max(len(kept), 1), columns, 3), 255, np.uint8)
+    labels, marks = [], []
+    for row, (one, number) in enumerate(kept):
+        names, covering, switched = facts[id(one)]
+        own = one.truth.ids == number
+        tracks, places = np.unique(covering[own], return_inverse=True)
+        colours = np.array(
+            [MISSED if track == NONE else track_colour(track) for track in tracks.tolist()]
+        )
+        cells = (one.truth.frames[own] - first) * columns // (end - first)
+        picture[row, cells] = colours[places]
+        picture[row, cells[covering[own] == NONE]] = MISSED  # also where frames share a column
+        labels.append(f"{shown(one.sequence.id, 10)} · {shown(names[number], 8)}")
+        marks += [(frame, row) for frame in one.truth.frames[switched[own[switched]]]]
+
+    def draw(axes: "Axes") -> None:
+        extent = first, end, len(picture) - 0.5, -0.5
+        axes.imshow(picture, aspect="auto", interpolation="none", extent=extent)
+        axes.hlines(np.arange(len(kept)) + 0.5, first, end, "white", linewidth=2.5)
+        axes.plot(*np.reshape(marks[:20_000], (-1, 2)).T, "|k", markersize=11, markeredgewidth=1.3)
+        axes.set(xlabel="Frame", yticks=[], xlim=(first, end))
+        for row, label in enumerate(labels):  # far quicker than ticks
+            axes.text(first - (end - first) / 120, row, label, ha="right", va="center", size=9)
+
+    return svg(draw, width, 0.7 + 0.2 * len(picture), left=1.3), len(rows) - len(kept)
+
+
+def _faults_by_object(matches: Matches) -> list[int]:
+    faulty = np.append(np.flatnonzero(matches.partners == NONE), switches(matches))
+    counts: list[int] = np.bincount(
+        matches.truth.ids[faulty], minlength=len(matches.truth.given_ids)
+    ).tolist()
+    return counts

@@ -1,0 +1,28 @@
+"""A diagnosis as plain data: all that a page needs, and nothing left to compute."""
+
+import msgspec
+
+from evaluator.diagnosis import Diagnosis, charts
+from evaluator.diagnosis.errors import Error
+from evaluator.diagnosis.viewer import pack_masks
+from evaluator.parallel import on_threads
+
+
+class Findings(msgspec.Struct, frozen=True):
+    errors: list[Error]
+    what_if: dict[str, float]
+    timeline: bytes
+    objects_left_out: int  # of the timeline
+    masks: dict[str, bytes]  # by sequence
+
+
+def findings_of(diagnosis: Diagnosis) -> Findings:
+    errors: dict[str, list[Error]] = {sequence: [] for sequence in diagnosis.matches}
+    for error in diagnosis.errors:
+        errors[error.sequence].append(error)
+    classes = {sequence: list(one.values()) for sequence, one in diagnosis.matches.items()}
+    masks = on_threads(lambda name: pack_masks(classes[name], errors[name]), list(classes))
+    timeline = charts.timeline([one for group in classes.values() for one in group], width=11)
+    return Findings(
+        diagnosis.errors, diagnosis.what_if, *timeline, dict(zip(classes, masks, strict=True))
+    )

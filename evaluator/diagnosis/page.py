@@ -1,0 +1,120 @@
+"""The diagnosis of one submission, or of two side by side, as HTML."""
+
+import base64
+import heapq
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+import evaluator
+from evaluator.diagnosis import Diagnosis, charts, pictures
+from evaluator.diagnosis.comparison import differences
+from evaluator.diagnosis.findings import Findings, findings_of
+from evaluator.files import Source, open_files
+from evaluator.manifest import Manifest
+from evaluator.report import Report
+from evaluator.table import FIXES, HEADLINE, MAIN_RATES, format_gain, format_score
+from evaluator.tags import Tags
+
+FOLDER = Path(__file__).parent
+MOST_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Without `findings`, the page shows only what follows from the scores."""
+
+    name: str
+    report: Report
+    findings: Findings | None = None
+
+
+def body(
+    subjects: list[Subject],
+    tags: Tags,
+    masks_url: Callable[[int, str], str],
+    picture_urls: Mapping[str, str],
+) -> str:
+    """For a page that loads the files of static/. `masks_url` takes a subject's index."""
+    reports = [one.report for one in subjects]
+    findings = [one.findings for one in subjects if one.findings]
+    sequences = list(reports[0].sequences)
+    letters = "AB"[: len(subjects)]
+    return TEMPLATES.get_template("body.html").render(
+        subjects=subjects,
+        letters=letters,
+        metrics=MAIN_RATES if len(subjects) == 1 else HEADLINE,
+        by_sequence={name: [one.sequences[name] for one in reports] for name in sequences},
+        by_condition={
+            f"{tag} ({len(names)})": [one.only(names).combined for one in reports]
+            for tag, names in reports[0].conditions(tags).items()
+        },
+        curves=charts.curves(dict(zip(letters, reports, strict=True))),
+        findings=findings,
+        fixes=sorted(FIXES.items(), key=lambda fix: -findings[0].what_if[fix[0]])
+        if findings
+        else [],
+        longest=[
+            heapq.nlargest(
+                MOST_ROWS, one.errors, lambda error: (error.kind == "switch", error.frames)
+            )
+            for one in findings
+        ],
+        differences=differences(*(one.errors for one in findings)) if len(findings) == 2 else [],
+        most_rows=MOST_ROWS,
+        masks_url=masks_url,
+        picture_urls=picture_urls,
+    )
+
+
+def standalone(subjects: list[Subject], tags: Tags, frames: Mapping[str, bytes]) -> str:
+    """One file that needs no server and no network."""
+
+    def masks_url(index: int, sequence: str) -> str:
+        findings = subjects[index].findings
+        assert findings
+        return _data_url(findings.masks[sequence])
+
+    urls = {sequence: _data_url(packed) for sequence, packed in frames.items()}
+    return TEMPLATES.get_template("standalone.html").render(
+        subjects=subjects,
+        body=body(subjects, tags, masks_url, urls),
+        version=evaluator.__version__,
+        static=lambda name: (FOLDER / "static" / name).read_text("utf-8"),
+    )
+
+
+def write_report(
+    path: Path,
+    diagnoses: Mapping[str, Diagnosis],
+    tags: Tags,
+    frames: Source | None,
+    manifest: Manifest,
+) -> None:
+    subjects = [Subject(name, one.report, findings_of(one)) for name, one in diagnoses.items()]
+    packed = {}
+    if frames:
+        with open_files(frames, pictures.LIMIT) as files:
+            found = pictures.by_sequence(files, manifest.only(subjects[0].report.sequences))
+            packed = {sequence: pictures.pack_pictures(own) for sequence, own in found.items()}
+    path.write_text(standalone(subjects, tags, packed), "utf-8", errors="replace")
+
+
+def _data_url(content: bytes, media_type: str = "application/octet-stream") -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(FOLDER / "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.filters |= {
+    "score": format_score,
+    "gain": format_gain,
+    "svg": lambda picture: _data_url(picture, "image/svg+xml"),
+}

@@ -1,0 +1,234 @@
+// The frame viewer. viewer.py and pictures.py describe the bytes that it reads.
+
+const FRAMES_PER_SECOND = 30;
+const WIDEST = 1280;
+const MISSED = "#ff5449";
+
+async function bytesAt(url, gzipped) {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`HTTP ${response.status}`);
+  const body = gzipped ? response.body.pipeThrough(new DecompressionStream("gzip")) : response.body;
+  return new Uint8Array(await new Response(body).arrayBuffer());
+}
+
+async function loadMasks(url) {
+  const bytes = await bytesAt(url, true);
+  const lineEnd = bytes.indexOf(10);
+  const sequence = JSON.parse(new TextDecoder().decode(bytes.subarray(0, lineEnd)));
+  sequence.byFrame = new Map();
+  for (const group of sequence.groups.sort((a, b) => a.isTruth - b.isTruth)) {
+    group.frames.forEach((frame, n) => {
+      if (!sequence.byFrame.has(frame)) sequence.byFrame.set(frame, []);
+      sequence.byFrame.get(frame).push({
+        isTruth: group.isTruth,
+        name: group.names[group.ids[n]],
+        colour: `rgb(${group.colours[group.ids[n]]})`,
+        wrong: group.wrong[n],
+        code: bytes.subarray(lineEnd + 1 + group.offsets[n], lineEnd + 1 + group.offsets[n + 1]),
+      });
+    });
+  }
+  return sequence;
+}
+
+async function loadPictures(url) {
+  if (!url) return [];
+  const bytes = await bytesAt(url, false);
+  const sizes = new DataView(bytes.buffer);
+  let start = 4 + 4 * sizes.getUint32(0, true);
+  return Array.from({ length: sizes.getUint32(0, true) }, (_, n) =>
+    bytes.subarray(start, (start += sizes.getUint32(4 + 4 * n, true))));
+}
+
+// The rows at which the mask starts and stops, for each of its columns.
+function columnsOf(code, height) {
+  const columns = new Map();
+  let [last, lastButOne, value, scale, count] = [0, 0, 0, 1, 0];
+  for (const byte of code) {
+    value += (byte & 127) * scale;
+    scale *= 128;
+    if (byte & 128) continue;
+    const bound = lastButOne + height + (value % 2 ? -(value + 1) / 2 : value / 2);
+    if (count++ % 2) {
+      for (let x = Math.floor(last / height); x * height < bound; x++) {
+        if (!columns.has(x)) columns.set(x, []);
+        columns.get(x).push(Math.max(last - x * height, 0), Math.min(bound - x * height, height));
+      }
+    }
+    [lastButOne, last, value, scale] = [last, bound, 0, 1];
+  }
+  return columns;
+}
+
+// As many small rectangles, which a canvas draws much faster than one long path.
+function drawOutline(pen, columns, thickness) {
+  const half = thickness / 2;
+  const side = (x, left = [], right = []) => {
+    const rows = [...left, ...right].sort((a, b) => a - b);
+    for (let n = 0; n < rows.length; n += 2) {
+      if (rows[n + 1] > rows[n]) pen.fillRect(x - half, rows[n], thickness, rows[n + 1] - rows[n]);
+    }
+  };
+  for (const [x, rows] of columns) {
+    for (const y of rows) pen.fillRect(x - half, y - half, 1 + thickness, thickness);
+    side(x, columns.get(x - 1), rows);
+    if (!columns.has(x + 1)) side(x + 1, rows);
+  }
+}
+
+function drawMask(pen, mask, height, pixel) {
+  const columns = columnsOf(mask.code, height);
+  if (!columns.size) return;
+  pen.fillStyle = mask.isTruth ? (mask.wrong ? MISSED : "#fff") : mask.colour;
+  drawOutline(pen, columns, (mask.isTruth && !mask.wrong ? 1 : 2) * pixel);
+  let widest = [0, 0, 0];
+  pen.globalAlpha = 0.4;
+  for (const [x, rows] of columns) {
+    for (let n = 0; n < rows.length; n += 2) {
+      const length = rows[n + 1] - rows[n];
+      if (mask.wrong && !mask.isTruth) pen.fillRect(x, rows[n], 1, length);
+      if (length > widest[2]) widest = [x, rows[n] + length / 2, length];
+    }
+  }
+  pen.globalAlpha = 1;
+  const label = [mask.name, widest[0], widest[1] + (mask.isTruth ? -4 : 14) * pixel];
+  pen.strokeText(...label);
+  pen.fillText(...label);
+}
+
+function drawFrame(canvas, sequence, frame, picture) {
+  const shown = Math.min(Math.max(sequence.width, canvas.clientWidth), WIDEST);
+  const zoom = Math.min(shown / sequence.width, WIDEST / sequence.height);
+  const [width, height] = [sequence.width, sequence.height].map((side) => Math.ceil(side * zoom));
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  const pen = canvas.getContext("2d");
+  const pixel = sequence.width / Math.min(canvas.clientWidth, width);
+  pen.setTransform(zoom, 0, 0, zoom, 0, 0);
+  pen.clearRect(0, 0, sequence.width + 1, sequence.height + 1);
+  if (picture) pen.drawImage(picture, 0, 0, sequence.width, sequence.height);
+  const font = `600 ${14 * pixel}px sans-serif`;
+  Object.assign(pen, { font, textAlign: "center", strokeStyle: "#000", lineWidth: 3 * pixel });
+  for (const mask of sequence.byFrame.get(frame) ?? []) drawMask(pen, mask, sequence.height, pixel);
+}
+
+function describe(sequence, frame) {
+  const texts = sequence.errors
+    .filter((error) => error.first_frame <= frame && frame <= error.last_frame)
+    .map(({ kind, truth_id, track_id }) => ({
+      switch: `Object ${truth_id} switches to track ${track_id}.`,
+      miss: `Object ${truth_id} is missed.`,
+      false: `Track ${track_id} is false.`,
+    })[kind]);
+  return texts.join(" ") || "No error in this frame.";
+}
+
+function startViewer(root) {
+  const control = (name) => root.querySelector(`[name="${name}"]`);
+  const [choice, slider, panes] = [control("sequence"), control("frame"), root.querySelectorAll("figure")];
+  let [sequences, pictures, turn, playing] = [[], [], 0, null];
+
+  async function open(frame) {
+    const own = ++turn;
+    const { masks, pictures: picturesUrl } = choice.selectedOptions[0].dataset;
+    [sequences, control("position").value] = [[], "Loading"];
+    try {
+      const loaded = await Promise.all([loadPictures(picturesUrl), ...masks.trim().split(" ").map(loadMasks)]);
+      if (own !== turn) return;
+      [pictures, ...sequences] = loaded;
+    } catch (error) {
+      if (own === turn) control("position").value = `Not loaded: ${error.message}`;
+      return;
+    }
+    slider.min = sequences[0].first;
+    slider.max = Math.max(...sequences.map((one) => one.last));
+    await show(frame ?? sequences[0].first);
+  }
+
+  async function show(wanted) {
+    if (!sequences.length) return;
+    slider.value = wanted;
+    const [own, frame] = [++turn, slider.valueAsNumber];
+    const bytes = pictures[frame - slider.min];
+    const picture = bytes && await createImageBitmap(new Blob([bytes])).catch(() => null);
+    if (own === turn) {
+      sequences.forEach((sequence, n) => {
+        drawFrame(panes[n].querySelector("canvas"), sequence, frame, picture);
+        panes[n].querySelector("span").textContent = describe(sequence, frame);
+      });
+      control("position").value = `Frame ${frame} of ${slider.max}`;
+    }
+    picture?.close();
+  }
+
+  function pause() {
+    playing = null;
+    control("play").textContent = "Play";
+  }
+
+  async function play() {
+    if (playing) return pause();
+    const own = (playing = { start: performance.now() });
+    const from = slider.value === slider.max ? Number(slider.min) : slider.valueAsNumber;
+    control("play").textContent = "Pause";
+    while (playing === own) {
+      const frame = from + Math.floor((performance.now() - own.start) * FRAMES_PER_SECOND / 1000);
+      if (frame !== slider.valueAsNumber) await show(frame);
+      if (frame >= slider.max) pause();
+      await new Promise(requestAnimationFrame);
+    }
+  }
+
+  function goTo(sequence, frame) {
+    if (sequence === choice.value && sequences.length) return show(frame);
+    choice.value = sequence;
+    return open(frame);
+  }
+
+  // Past a sequence's last error, on to the next sequence that has one.
+  async function jump(direction) {
+    const start = [choice.value, slider.valueAsNumber];
+    let from = start[1];
+    while (sequences.length) {
+      const frames = sequences.flatMap((one) => one.errors.map((error) => error.first_frame));
+      const ahead = frames.filter((frame) => direction * (frame - from) > 0);
+      if (ahead.length) return show(ahead.reduce((a, b) => (direction * (b - a) < 0 ? b : a)));
+      if (!choice.options[choice.selectedIndex + direction]) return goTo(...start);
+      choice.selectedIndex += direction;
+      await open();
+      from = -direction * Infinity;
+    }
+  }
+
+  const paused = (action) => () => {
+    pause();
+    action();
+  };
+  const keys = {
+    " ": play,
+    arrowleft: paused(() => show(slider.valueAsNumber - 1)),
+    arrowright: paused(() => show(slider.valueAsNumber + 1)),
+    n: paused(() => jump(1)),
+    p: paused(() => jump(-1)),
+  };
+  choice.addEventListener("change", paused(open));
+  slider.addEventListener("input", paused(() => show(slider.value)));
+  control("play").addEventListener("click", play);
+  control("next").addEventListener("click", keys.n);
+  control("previous").addEventListener("click", keys.p);
+  document.addEventListener("keydown", (event) => {
+    const key = event.key.toLowerCase();
+    const isLetter = key === "n" || key === "p"; // the others scroll, unless the viewer has the focus
+    if (!keys[key] || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!isLetter && (!root.contains(event.target) || event.target.closest("select"))) return;
+    if (key === " " && event.target.closest("button")) return;
+    event.preventDefault();
+    root.focus();
+    keys[key]();
+  });
+  for (const link of document.querySelectorAll("a[data-frame]")) {
+    link.addEventListener("click", paused(() => goTo(link.dataset.sequence, Number(link.dataset.frame))));
+  }
+  open();
+}
+
+document.querySelectorAll("#viewer").forEach(startViewer);

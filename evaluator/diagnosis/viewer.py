@@ -1,0 +1,59 @@
+"""One sequence's masks and errors, packed for static/viewer.js.
+
+The gzipped bytes are a line of JSON and then the bounds of all runs. Each bound is the difference
+from the one a column earlier, in a signed code of 7 bits to the byte, so most take one byte.
+"""
+
+import gzip
+
+import msgspec
+import numpy as np
+
+from evaluator.colours import track_colour
+from evaluator.diagnosis.errors import Error
+from evaluator.diagnosis.matches import NONE, Matches
+from evaluator.jit import Array, kernel
+
+
+def pack_masks(classes: list[Matches], errors: list[Error]) -> bytes:
+    sequence = classes[0].sequence
+    height, width = sequence.size or classes[0].predicted.size
+    groups, parts, used, end = [], [], 0, sequence.first_frame + (sequence.length or 1)
+    for one in classes:
+        sides = (True, one.truth, one.partners == NONE), (False, one.predicted, one.is_false)
+        for is_truth, tracks, wrong in sides:
+            offsets = np.empty(len(tracks) + 1, np.int64)
+            room = np.empty(5 * int(np.diff(tracks.spans).sum()), np.uint8)
+            _encode(tracks.bounds, tracks.spans, height, room, offsets)
+            parts.append(room[: offsets[-1]].tobytes())
+            groups.append({
+                "isTruth": is_truth,
+                "names": tracks.names(),
+                "colours": [track_colour(number) for number in range(len(tracks.given_ids))],
+                "frames": tracks.frames.tolist(),
+                "ids": tracks.ids.tolist(),
+                "wrong": wrong.astype(int).tolist(),
+                "offsets": (offsets + used).tolist(),
+            })  # fmt: skip
+            used += len(parts[-1])
+            end = max(end, int(tracks.frames.max(initial=0)) + 1)
+    header = {"width": width, "height": height, "first": sequence.first_frame, "last": end - 1}
+    line = msgspec.json.encode(header | {"groups": groups, "errors": errors})
+    return gzip.compress(b"".join([line, b"\n", *parts]), 1, mtime=0)
+
+
+@kernel
+def _encode(bounds: Array, spans: Array, height: int, room: Array, offsets: Array) -> None:
+    used = offsets[0] = 0
+    for mask in range(len(spans)):
+        last = last_but_one = 0
+        for bound in bounds[spans[mask, 0] : spans[mask, 1]]:
+            step = bound - last_but_one - height
+            code = 2 * step if step >= 0 else -2 * step - 1
+            while code > 127:
+                room[used] = code & 127 | 128
+                used, code = used + 1, code >> 7
+            room[used] = code
+            used += 1
+            last_but_one, last = last, bound
+        offsets[mask + 1] = used

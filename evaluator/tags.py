@@ -1,0 +1,57 @@
+"""Conditions: words that sequences are tagged with, such as `low light`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from evaluator.errors import InvalidInput, shown
+from evaluator.manifest import Manifest, id_key
+
+Tags = Mapping[str, list[str]]  # by sequence
+
+TAGS_FORM = "Give each sequence a line, as in `03: [low light, 5 animals]`."
+
+
+def parse_tags(text: str | bytes) -> Any:
+    """Ids stay text, since YAML 1.1 takes 0010 for the number 8."""
+    try:
+        return yaml.load(text, yaml.BaseLoader) or {}
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InvalidInput(f"The tags are not valid YAML: {shown(error, 300)}") from None
+
+
+def read_tags(path: Path, manifest: Manifest) -> Tags:
+    """From a file of tags, or from the phases of a challenge.yaml."""
+    document = parse_tags(path.read_bytes())
+    if isinstance(document, dict) and isinstance(document.get("phases"), list):
+        phases = (phase for phase in document["phases"] if isinstance(phase, dict))
+        tagged = (row for phase in phases for row in _by_sequence(phase.get("tags") or {}))
+        known, document = manifest.by_key(), {}
+        for name, tags in tagged:
+            if id_key(name) in known and document.setdefault(id_key(name), tags) != tags:
+                raise InvalidInput(
+                    f"{path}: phases tag sequence {shown(name)} differently. {TAGS_FORM}"
+                )
+    return checked_tags(document, manifest)
+
+
+def checked_tags(document: Any, manifest: Manifest) -> Tags:
+    """With the manifest's spelling of each sequence."""
+    tags: dict[str, list[str]] = {}
+    for name, words in _by_sequence(document):
+        tags.setdefault(manifest.only([name]).sequences[0].id, []).extend(words)
+    return tags
+
+
+def _by_sequence(document: Any) -> list[tuple[str, list[str]]]:
+    if not isinstance(document, dict):
+        raise InvalidInput(f"The tags are not listed by sequence. {TAGS_FORM}")
+    rows = []
+    for name, value in document.items():
+        words = value.split(",") if isinstance(value, str) else value
+        if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
+            raise InvalidInput(f"The tags of sequence {shown(name)} are not a list. {TAGS_FORM}")
+        rows.append((name, [" ".join(word.split())[:60] for word in words if word.strip()]))
+    return rows

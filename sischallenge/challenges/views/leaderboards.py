@@ -1,0 +1,108 @@
+"""A leaderboard, what lies behind its rows, and the organizers' report on it."""
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from evaluator import bootstrap
+from evaluator.table import MAIN_RATES
+from sischallenge.challenges import charts, exports
+from sischallenge.challenges.domain import summary, uncertainty, visibility
+from sischallenge.challenges.views.lookups import (
+    attachment,
+    get_leaderboard,
+    get_phase,
+    render_page,
+)
+
+ROWS_PER_PAGE = 100  # the reader's own row is added to every page
+FEWER_IS_BETTER = ("IDSW", "CLR_FN", "CLR_FP", "IDFN", "IDFP", "Frag", "ML")
+PICTURE_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+
+
+@require_safe
+def leaderboard(request: HttpRequest, challenge: str, phase: str) -> HttpResponse:
+    found = get_phase(request, challenge, phase)
+    board = get_leaderboard(request, found)
+    own, certainties = visibility.own_entries(found, request.user, board), uncertainty.of(board)
+    known = {name.lower(): name for row in board.rows[:1] for name in row.scores}
+    order = known.get(request.GET.get("sort", "").lower(), "HOTA")
+    tables = board.tables
+    longest = max(len(table.rows) for table in tables)
+    page = Paginator(range(longest), ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    shown = []
+    for table in tables:
+        rows = sorted(
+            table.rows, key=lambda row: row.scores[order], reverse=order not in FEWER_IS_BETTER
+        )
+        rows = rows[page.start_index() - 1 : page.end_index()] if longest else []
+        rows += [row for row in own if row in table.rows and row not in rows]
+        shown.append(
+            (table, [(row, own.get(row), certainties.get(row), board.key(row)) for row in rows])
+        )
+    return render_page(
+        request,
+        "leaderboard",
+        found,
+        board=board,
+        tables=shown,
+        page=page,
+        order=order,
+        metrics=list(dict.fromkeys([*MAIN_RATES, order])),
+        other_metrics=[name for name in known.values() if name not in MAIN_RATES],
+        has_intervals=bool(certainties),
+    )
+
+
+@require_safe
+def entry(request: HttpRequest, challenge: str, phase: str, key: str) -> HttpResponse:
+    found = get_phase(request, challenge, phase)
+    board = get_leaderboard(request, found)
+    row = next((row for row in board.rows if board.key(row) == key), None)
+    if not (row and board.by_sequence and (report := uncertainty.reports(board, [row]).get(row))):
+        raise Http404
+    certainty = uncertainty.of(board).get(row)
+    context = {
+        "entry": row,
+        "metrics": MAIN_RATES,
+        "sequences": report.sequences,
+        "intervals": certainty and certainty.intervals,
+    }
+    if "HX-Request" in request.headers:
+        return render(request, "challenges/_entry.html", context)
+    return render_page(request, "entry", found, **context)
+
+
+@require_safe
+def chart(request: HttpRequest, challenge: str, phase: str, name: str) -> HttpResponse:
+    found = get_phase(request, challenge, phase)
+    board = get_leaderboard(request, found)
+    if name == "detection":
+        picture = charts.detection_and_association(tuple(board.rows))
+    elif name == "records":
+        picture = charts.records(visibility.records(found, board))
+    else:
+        raise Http404
+    return HttpResponse(
+        picture, "image/svg+xml", headers={"Content-Security-Policy": PICTURE_POLICY}
+    )
+
+
+@require_safe
+def results(request: HttpRequest, challenge: str, phase: str, latex: bool = False) -> HttpResponse:
+    found = get_phase(request, challenge, phase)
+    board = visibility.final_preview(found, request.user)
+    figures, sections = summary.participation(found), summary.sections(board)
+    if latex:
+        text = exports.results_as_latex(board, figures, sections)
+        return attachment(text, "application/x-tex", f"{challenge}-{phase}-results.tex")
+    return render_page(
+        request,
+        "results",
+        found,
+        board=board,
+        figures=figures,
+        sections=sections,
+        draws=bootstrap.DRAWS,
+    )

@@ -1,0 +1,83 @@
+"""The frame viewer in Chromium: on the site, and from a file with no network."""
+
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.services import program
+from tests.sischallenge.processes.browsing import assert_accessible, choose_file, open_tab, sign_up
+from tests.support import WIDTH, as_json, box, frames_zip, small_submission, small_truth, track
+
+pytestmark = pytest.mark.full
+
+RESULTS = as_json(
+    [*small_submission(), track("03", [None, box(0, 12, 20, 4), None], instance_id=9)]
+)
+RED, BLUE = (pytest.approx(rgb, abs=4) for rgb in ([255, 84, 73], [0, 0, 255]))
+
+
+def colour_at(page, x, y):
+    script = """(canvas, [x, y]) => [...canvas.getContext("2d")
+        .getImageData(Math.round(x * canvas.width), Math.round(y * canvas.width), 1, 1).data]"""
+    return page.locator("canvas").first.evaluate(script, [x / WIDTH, y / WIDTH])[:3]
+
+
+def use_the_viewer(page):
+    position, caption = page.locator("#viewer output"), page.locator("figcaption").first
+    expect(position).to_have_text("Frame 0 of 2")
+    assert colour_at(page, 28, 2) == BLUE
+    assert colour_at(page, 2.5, 1)[0] > 100  # the white top edge of the first animal
+
+    page.keyboard.press("n")
+    expect(caption).to_have_text("Track 9 is false.")
+    assert colour_at(page, 15.5, 19) != BLUE
+    page.keyboard.press("n")
+    expect(caption).to_have_text("Object 3 is missed.")
+    assert colour_at(page, 8.5, 5) == RED
+    page.keyboard.press("ArrowLeft")
+    expect(position).to_have_text("Frame 1 of 2")
+
+    page.get_by_role("row", name="False mask 03").get_by_role("link").first.click()
+    expect(caption).to_have_text("Track 9 is false.")
+    page.get_by_role("button", name="Play").click()
+    expect(position).to_have_text("Frame 2 of 2")
+
+
+def test_on_the_site(site, new_page):
+    phase = {"public_labels": True, "frames": "frames.zip"}
+    site.import_bundle(phase=phase, files={"frames.zip": frames_zip()})
+    site.serve()
+    page = new_page()
+    page.goto("/challenges/mice/")
+    sign_up(page, "alice")
+    open_tab(page, "Submit")
+    choose_file(page, RESULTS)
+    page.get_by_role("button", name="Upload and score").click()
+    page.get_by_role("link", name="See why").click()
+
+    use_the_viewer(page)
+
+    assert_accessible(page)
+    open_tab(page, "Leaderboard")
+    page.get_by_role("link", name="Sequences").click()
+    expect(page.locator(".opened tbody th")).to_have_text(["03", "12"])
+    assert_accessible(page)
+
+
+def test_from_a_file_with_no_network(tmp_path):
+    files = {"truth.json": as_json(small_truth()), "a.json": RESULTS}
+    for name, content in (files | {"frames.zip": frames_zip()}).items():
+        (tmp_path / name).write_bytes(content)
+    words = ["truth.json", "a.json", "--report", "report.html", "--frames", "frames.zip"]
+    subprocess.run([sys.executable, "-m", "evaluator", *words], check=True, cwd=tmp_path)
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"))
+        page = browser.new_context(offline=True).new_page()
+        page.goto((tmp_path / "report.html").as_uri())
+
+        use_the_viewer(page)
+
+        assert page.evaluate("[...document.images].every((image) => image.naturalWidth)")
