@@ -8,6 +8,8 @@ import numpy as np
 from evaluator.jit import Array, kernel
 from recordings.events import Events
 
+BLOCK = 1024
+
 
 def event_frame(events: Events, size: tuple[int, int]) -> Array:
     """(height, width) int32: brighter events less darker ones."""
@@ -39,8 +41,8 @@ class VoxelGrids:
     """
 
     def __init__(self, size: tuple[int, int], bins: int = 10) -> None:
-        if bins < 1:
-            raise ValueError("A voxel grid needs at least one bin.")
+        if min(bins, *size) < 1:
+            raise ValueError("A voxel grid needs at least one bin and one pixel.")
         self._grid = np.zeros((bins, *size), np.float32)
         self._used = np.empty(0, np.int64)
 
@@ -106,17 +108,26 @@ def _fill_bins(
     for cell in stale:
         cells[np.uint64(cell)] = cells[np.uint64(cell + later)] = 0
     start, scale = (t[0], (bins - 1) / max(t[-1] - t[0], 1)) if len(t) else (0, 0.0)
-    for event in range(len(p)):
-        pixel = _pixel(x[event], y[event], height, width)
-        if pixel >= 0:
-            position, sign = (t[event] - start) * scale, np.float32(2 * (p[event] > 0) - 1)
-            position = min(max(position, 0.0), bins - 1.0)
+    # Block by block, since the first loop is quicker on its own: it needs no branch.
+    places, signs, shares = (
+        np.empty(BLOCK, np.int64),
+        np.empty(BLOCK, np.float32),
+        np.empty(BLOCK, np.float32),
+    )
+    for first in range(0, len(p), BLOCK):
+        xs, ys, ts, ps = x[first:], y[first:], t[first:], p[first : first + BLOCK]
+        for n in range(len(ps)):
+            pixel = _pixel(xs[n], ys[n], height, width)
+            position = min(max((ts[n] - start) * scale, 0.0), bins - 1.0)
             earlier = min(int(position), last_pair)
-            cell, share = earlier * plane + pixel, sign * np.float32(position - earlier)
-            cells[np.uint64(cell)] += sign - share
-            cells[np.uint64(cell + later)] += share
-            if event < len(used):
-                used[event] = cell
+            places[n] = earlier * plane + max(pixel, 0)
+            signs[n] = (pixel >= 0) * (2 * (ps[n] > 0) - 1)
+            shares[n] = signs[n] * np.float32(position - earlier)
+        for n in range(len(ps)):
+            cells[np.uint64(places[n])] += signs[n] - shares[n]
+            cells[np.uint64(places[n] + later)] += shares[n]
+        for n in range(min(len(ps), len(used) - first)):
+            used[first + n] = places[n]
 
 
 @kernel

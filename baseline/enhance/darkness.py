@@ -80,7 +80,7 @@ class EventActivity(FrameStage):
     fading: Share = 0.1  # of faint darkness, each frame: it is drift, not an animal
     faint: float = 0.45
     run_up: int = 90  # frames that are first read backwards, to find who is there at the start
-    dim: float = 8  # the grey value of the floor at which frames and events count the same
+    dim: Positive = 8  # the grey value of the floor at which frames and events count the same
 
     def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
         if not len(recording.events):
@@ -89,15 +89,10 @@ class EventActivity(FrameStage):
         level = self._change(Events(), recording.size)
         for index in reversed(range(min(self.run_up, len(recording)))):
             level = self._step(level, -self._change(recording.events_before(index), recording.size))
-        trust = None
         for frame in frames:
             level = self._step(level, self._change(frame.events, frame.size))
             if "empty" in frame.views:
-                trust = (
-                    1 / (1 + (self.dim / (frame.views["empty"] + 1e-3)) ** 2)
-                    if trust is None
-                    else trust
-                )
+                trust = 1 - self.dim**2 / (self.dim**2 + frame.views["empty"] ** 2)
                 frame.views["darkness"] = level + trust * (frame.views["darkness"] - level)
             else:
                 frame.views["darkness"] = level

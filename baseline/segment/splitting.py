@@ -15,6 +15,7 @@ from evaluator.jit import Array
 from recordings import Mask, Recording
 
 ROUNDS = 4
+MOST_IN_A_BLOB = 20
 POINTS_PER_ANIMAL = 250
 SLIMNESS = 1.6  # of the ellipse that stands for an animal: its length over its width
 REACH = 1.4  # that ellipse's area, in animals
@@ -38,24 +39,21 @@ class Split(FrameStage):
         lone_areas = deque([guess] * 10, maxlen=200)
         known: dict[int, _Animal] = {}
         for frame in frames:
-            area, blobs = (
-                float(np.median(lone_areas)),
-                [one.shape(frame.size) for one in frame.detections],
-            )
-            expected = [one.expected(frame.index, frame.size) for one in known.values()]
+            area = float(np.median(lone_areas))
+            blobs = [one.shape(frame.size) for one in frame.detections]
+            all_seeds = _seeds(blobs, [one.expected(frame) for one in known.values()])
             parts = []
-            for one, blob, seeds in zip(
-                frame.detections, blobs, _seeds(blobs, expected), strict=True
-            ):
+            for one, blob, seeds in zip(frame.detections, blobs, all_seeds, strict=True):
                 animals = self._count(blob.area / area, len(seeds))
-                if animals < 2:
-                    parts.append(one)
-                    lone_areas.extend([blob.area] * (len(seeds) == 1 and blob.area > guess / 2))
-                else:
-                    masks = filter(None, _divide(blob, seeds[:animals], animals, area))
-                    parts += [
-                        Detection.of_mask(m, confidence(m.area / area), one.view) for m in masks
-                    ]
+                if animals > 1:
+                    for mask in filter(None, _divide(blob, seeds[:animals], animals, area)):
+                        parts.append(
+                            Detection.of_mask(mask, confidence(mask.area / area), one.view)
+                        )
+                    continue
+                parts.append(one)
+                if len(seeds) == 1 and blob.area > guess / 2:
+                    lone_areas.append(blob.area)
             frame.detections, bodies = parts, [one.shape(frame.size) for one in parts]
             yield frame
             for one, body in zip(parts, bodies, strict=True):
@@ -65,7 +63,7 @@ class Split(FrameStage):
 
     def _count(self, areas: float, tracks: int) -> int:
         fewest = int(np.ceil(areas - self.most + 1))
-        return min(max(min(tracks, int(areas / self.least)), fewest), 20)
+        return min(max(min(tracks, int(areas / self.least)), fewest), MOST_IN_A_BLOB)
 
 
 @dataclass(frozen=True)
@@ -81,9 +79,9 @@ class _Animal:
         step = (body.centroid - before.body.centroid) / (frame - before.frame)
         return _Animal(body, frame, (step + before.speed) / 2)
 
-    def expected(self, frame: int, size: tuple[int, int]) -> Mask:
-        right, down = (self.speed * (frame - self.frame)).astype(int).tolist()
-        return self.body.moved(right, down, size)
+    def expected(self, frame: Frame) -> Mask:
+        right, down = (self.speed * (frame.index - self.frame)).astype(int).tolist()
+        return self.body.moved(right, down, frame.size)
 
 
 def _seeds(blobs: list[Mask], expected: list[Mask]) -> list[list[Mask]]:
