@@ -19,7 +19,7 @@ class Blobs(FrameStage):
     finds = True
 
     view: str = "darkness"
-    threshold: float = 0.45
+    threshold: float = 0.58
     relative: float = 0.28  # of the darkest nearby, which keeps an animal's shadow out
     animal: Positive = ANIMAL_SHARE
     smallest: float = 0.12  # of an animal

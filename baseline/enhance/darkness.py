@@ -16,6 +16,7 @@ from recordings import Events, Recording, event_frame
 
 WIDTH = 640
 BLACK_LEVEL = 0.5
+NOISE = 3  # a grey value below which a frame shows nothing else
 PLAIN = 0.003  # a variance of log intensity that is too little to call a texture
 
 
@@ -33,7 +34,7 @@ def _blurred(image: Array, sigma: float) -> Array:
 
 @dataclass
 class Background(FrameStage):
-    """The empty scene is a bright quantile of frames from all over the sequence."""
+    """The empty scene is the mean of frames from all over the sequence, where they are bright."""
 
     makes = "darkness"
 
@@ -51,19 +52,23 @@ class Background(FrameStage):
         pattern = log_empty - _blurred(log_empty, self.grain)
         strength = _blurred(pattern**2, self.grain)
         textured = strength / (strength + PLAIN)
+        lit = dimness**4 / (dimness**4 + NOISE**4)
         for frame in frames:
             darkness = log_empty - cv2.log(_shrunk(frame.view("frames")) + BLACK_LEVEL)
             lost = _blurred((darkness - _blurred(darkness, self.grain)) * pattern, self.grain)
             hidden = np.clip(lost / (strength + PLAIN), 0, 1) - textured / 2
             frame.views["empty"] = dimness
-            frame.views["darkness"] = _blurred(darkness + self.texture * hidden, self.blur)
+            frame.views["darkness"] = lit * _blurred(darkness + self.texture * hidden, self.blur)
             yield frame
 
     def _empty_scene(self, recording: Recording) -> Array:
         chosen = np.unique(np.linspace(0, len(recording) - 1, self.samples).astype(int))
-        samples = np.stack([_shrunk(recording.gray(index)) for index in chosen], axis=-1)
-        samples.sort()
-        return np.ascontiguousarray(samples[..., round(self.quantile * (len(chosen) - 1))])
+        samples = np.stack([_shrunk(recording.gray(index)) for index in chosen])
+        levels = np.stack([_blurred(sample, 3) for sample in samples])
+        bright = np.sort(levels, axis=0)[round(self.quantile * (len(chosen) - 1))]
+        uncovered = levels >= 0.88 * bright - BLACK_LEVEL
+        empty: Array = np.mean(samples, axis=0, where=uncovered)
+        return empty
 
 
 @dataclass
