@@ -89,7 +89,9 @@ class Preset:
     def _class_of(self, name: str) -> type[Stage]:
         section, options = self.stages[name]
         try:
-            kind = resolve_name(str(options["use"]).replace(":", "."))
+            # Without the colon, resolve_name hides why a module could not be imported.
+            module, _, member = str(options["use"]).replace(":", ".").rpartition(".")
+            kind = resolve_name(f"{module}:{member}")
         except (KeyError, AttributeError, ValueError) as error:
             raise InvalidInput(
                 f"{self._place(name)}: `use` must name a class, as in my_module.MyStage ({error})."
