@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from sischallenge.challenges.models import Challenge, GroundTruth, Phase, Result
 from tests.sischallenge.people import DIVISIONS, leaderboard, score_all
 from tests.sites import write_bundle
-from tests.support import ROOT, as_json, as_zip, box, dataset, mots_line, track
+from tests.support import ROOT, as_json, as_zip, box, dataset, mots_line, small_truth, track
 
 
 def test_importing_again_updates_and_rescores_only_for_a_change(import_bundle, alice):
@@ -75,6 +75,13 @@ def test_ids_are_read_as_text(db, tmp_path):
         ({"phase": {"published": [{"name": "x", "hota": 62, "citation": "y"}]}}, "not percent"),
         ({"downloads": [{"title": "Data", "file": "labels.json"}]}, "holds a phase's ground truth"),
         ({"downloads": [{"title": "All", "file": "."}]}, "is a folder"),
+        (
+            {
+                "downloads": [{"title": "All", "file": "all.zip"}],
+                "files": {"all.zip": as_zip({"notes.txt": "", "a/b.json": as_json(small_truth())})},
+            },
+            "holds a phase's ground truth",
+        ),
         ({"phase": {"ground_truth": "x" * 300}}, "is missing"),
         ({"downloads": [{"title": "Data", "url": "javascript:alert(1)"}]}, "valid URL"),
         ({"pages": [{"slug": "a", "title": "A", "file": "/etc/hostname"}]}, "lies outside"),
