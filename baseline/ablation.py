@@ -1,6 +1,6 @@
 """What each stage of a preset is worth."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import evaluator
 from baseline.pipeline import Pipeline
 from baseline.preset import Preset
 from baseline.running import predict
+from baseline.stages import Stage
 from evaluator import Report
 from evaluator.errors import InvalidInput
 from recordings import Dataset
@@ -50,7 +51,7 @@ def _variants(preset: Preset, names: list[str]) -> Iterator[tuple[str, Preset]]:
     yield Path(preset.name).stem, preset
     stages = preset.build()
     for name in names:
-        dropped = [name, *_dependants(preset, name)]
+        dropped = [name, *_dependants(stages, name)]
         left = preset.without(dropped)
         if any(stages[one].finds for one in left.stages):
             yield f"without {' and '.join(dropped)}", left
@@ -59,9 +60,8 @@ def _variants(preset: Preset, names: list[str]) -> Iterator[tuple[str, Preset]]:
                 yield f"without {name}.{option}", preset.changed(name, {option: False})
 
 
-def _dependants(preset: Preset, name: str) -> list[str]:
+def _dependants(stages: Mapping[str, Stage], name: str) -> list[str]:
     """The stages that read a view which only this one makes."""
-    stages = preset.build()
     made = stages[name].makes
     if not made or any(one.makes == made for other, one in stages.items() if other != name):
         return []

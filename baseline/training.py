@@ -14,7 +14,7 @@ from baseline.pipeline import Pipeline
 from baseline.preset import Preset
 from evaluator.errors import InvalidInput
 from evaluator.jit import Array
-from recordings import Dataset, Mask, Recording
+from recordings import Dataset, Mask
 from recordings.annotations import SequenceMasks
 from recordings.atomic import whole_or_nothing
 from recordings.progress import progress
@@ -46,7 +46,6 @@ class Example:
 class Lesson:
     """All that one stage gets to learn from."""
 
-    dataset: Dataset
     examples: list[Example]
     seconds: float | None  # or as many epochs as its options say
     seed: int
@@ -86,7 +85,7 @@ def train(
             print(f"Training {name} on {len(examples):,} of {frames:,} frames.", file=sys.stderr)
             folder = Path(tempfile.mkdtemp(dir=scratch)).absolute()
             with whole_or_nothing(path) as partial:
-                stages[name].train(Lesson(dataset, examples, seconds, seed, folder), partial)
+                stages[name].train(Lesson(examples, seconds, seed, folder), partial)
             provenance.record(path, preset, name, dataset)
     return list(files.values())
 
@@ -104,15 +103,15 @@ def _examples(
         end = seconds and time.monotonic() + seconds / len(labelled)
         for frame in enhancing.frames(recording):
             if frame.index % stride == 0:
-                examples.append(Example(_save(frame, recording, folder), labels, frame.index))
+                examples.append(Example(_save(frame, folder), labels, frame.index))
             if end and time.monotonic() > end:
                 break
     return examples
 
 
-def _save(frame: Frame, recording: Recording, folder: Path) -> dict[str, Path]:
+def _save(frame: Frame, folder: Path) -> dict[str, Path]:
     paths = {}
     for number, view in enumerate({"frames": None} | frame.views):
-        paths[view] = folder / f"{recording.id}-{frame.index}-{number}.jpg"
+        paths[view] = folder / f"{frame.recording.id}-{frame.index}-{number}.jpg"
         cv2.imwrite(paths[view], frame.view(view), [cv2.IMWRITE_JPEG_QUALITY, 95])
     return paths

@@ -51,12 +51,13 @@ class Background(FrameStage):
         log_empty, dimness = cv2.log(empty + BLACK_LEVEL), _blurred(empty, 4)
         pattern = log_empty - _blurred(log_empty, self.grain)
         strength = _blurred(pattern**2, self.grain)
-        textured = strength / (strength + PLAIN)
+        full_loss = strength + PLAIN
+        half_textured = strength / full_loss / 2
         lit = dimness**4 / (dimness**4 + NOISE**4)
         for frame in frames:
             darkness = log_empty - cv2.log(_shrunk(frame.view("frames")) + BLACK_LEVEL)
             lost = _blurred((darkness - _blurred(darkness, self.grain)) * pattern, self.grain)
-            hidden = np.clip(lost / (strength + PLAIN), 0, 1) - textured / 2
+            hidden = np.clip(lost / full_loss, 0, 1) - half_textured
             frame.views["empty"] = dimness
             frame.views["darkness"] = lit * _blurred(darkness + self.texture * hidden, self.blur)
             yield frame

@@ -19,11 +19,15 @@ class Smooth(Filter):
     erosions: int = 3
 
     def filter(self, detections: list[Detection], size: tuple[int, int]) -> list[Detection]:
-        margin = self.dilations + 1
         for one in detections:
-            if mask := one.mask:
-                pixels: Array = np.pad(mask.pixels, margin).view(np.uint8)
-                pixels = cv2.dilate(pixels, SQUARE, iterations=self.dilations)
-                pixels = cv2.erode(pixels, SQUARE, iterations=self.erosions)
-                one.mask = Mask.crop(pixels, mask.top, mask.left).moved(-margin, -margin, size)
+            if one.mask:
+                one.mask = dilated(one.mask, size, self.dilations, self.erosions)
         return detections
+
+
+def dilated(mask: Mask, size: tuple[int, int], dilations: int, erosions: int = 0) -> Mask:
+    margin = dilations + 1
+    pixels: Array = np.pad(mask.pixels, margin).view(np.uint8)
+    pixels = cv2.dilate(pixels, SQUARE, iterations=dilations)
+    pixels = cv2.erode(pixels, SQUARE, iterations=erosions)
+    return Mask.crop(pixels, mask.top, mask.left).moved(-margin, -margin, size)

@@ -5,6 +5,7 @@ import cv2
 import numpy as np
 
 from baseline.frames import Frame
+from baseline.segment.morphology import dilated
 from baseline.stages import FrameStage, Positive
 from evaluator.jit import Array
 from recordings import Mask, Recording
@@ -43,11 +44,8 @@ class Tails(FrameStage):
         for n in range(1, count):
             left, top, width, height, _ = facts[n].tolist()
             if max(width, height) >= self.shortest * size[1]:
-                pixels = pieces[top : top + height, left : left + width] == n
-                grown = cv2.dilate(
-                    np.pad(pixels, side).view(np.uint8), np.ones((2 * side + 1,) * 2)
-                )
-                yield Mask(top, left, pixels), Mask.crop(grown, top, left).moved(-side, -side, size)
+                streak = Mask(top, left, pieces[top : top + height, left : left + width] == n)
+                yield streak, dilated(streak, size, side)
 
 
 def _union(first: Mask, second: Mask) -> Mask:

@@ -4,7 +4,7 @@ import io
 import threading
 import warnings
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from evaluator.colours import track_colour
 from evaluator.diagnosis.errors import switches
 from evaluator.diagnosis.matches import NONE, Matches
 from evaluator.errors import shown
+from evaluator.jit import Array
 from evaluator.metrics.hota import THRESHOLDS
 from evaluator.report import Report
 
@@ -65,23 +66,35 @@ def curves(reports: Mapping[str, Report]) -> bytes:
     return svg(draw, 5.6, 3.3)
 
 
-def timeline(matches: list[Matches], width: float) -> tuple[bytes, int]:
+class _Row(NamedTuple):
+    matches: Matches
+    covering: Array
+    switched: Array
+    number: int
+    name: int | str
+    faults: int
+
+
+def timeline(matches: list[Matches]) -> tuple[bytes, int]:
     """A row for each object, coloured by its track, and how many objects were left out.
 
     Those with the fewest errors are left out.
     """
-    rows = [(one, number) for one in matches for number in np.unique(one.truth.ids).tolist()]
-    facts = {id(one): (one.truth.names(), one.covering, switches(one)) for one in matches}
-    faults = {id(one): _faults_by_object(one) for one in matches}
-    worst = sorted(range(len(rows)), key=lambda n: -faults[id(rows[n][0])][rows[n][1]])
+    rows = []
+    for one in matches:
+        names, covering, switched = one.truth.names(), one.covering, switches(one)
+        faulty = np.append(np.flatnonzero(covering == NONE), switched)
+        faults = np.bincount(one.truth.ids[faulty], minlength=len(names)).tolist()
+        for number in np.unique(one.truth.ids).tolist():
+            rows.append(_Row(one, covering, switched, number, names[number], faults[number]))
+    worst = sorted(range(len(rows)), key=lambda n: -rows[n].faults)
     kept = [rows[n] for n in sorted(worst[:MOST_ROWS])]
     first = min((one.sequence.first_frame for one in matches), default=0)
     end = max([first + 1] + [int(one.truth.frames.max(initial=0)) + 1 for one in matches])
     columns = min(end - first, MOST_COLUMNS)
     picture = np.full((max(len(kept), 1), columns, 3), 255, np.uint8)
     labels, marks = [], []
-    for row, (one, number) in enumerate(kept):
-        names, covering, switched = facts[id(one)]
+    for row, (one, covering, switched, number, name, _) in enumerate(kept):
         own = one.truth.ids == number
         tracks, places = np.unique(covering[own], return_inverse=True)
         colours = np.array(
@@ -90,7 +103,7 @@ def timeline(matches: list[Matches], width: float) -> tuple[bytes, int]:
         cells = (one.truth.frames[own] - first) * columns // (end - first)
         picture[row, cells] = colours[places]
         picture[row, cells[covering[own] == NONE]] = MISSED  # also where frames share a column
-        labels.append(f"{shown(one.sequence.id, 10)} · {shown(names[number], 8)}")
+        labels.append(f"{shown(one.sequence.id, 10)} · {shown(name, 8)}")
         marks += [(frame, row) for frame in one.truth.frames[switched[own[switched]]]]
 
     def draw(axes: "Axes") -> None:
@@ -102,12 +115,4 @@ def timeline(matches: list[Matches], width: float) -> tuple[bytes, int]:
         for row, label in enumerate(labels):  # far quicker than ticks
             axes.text(first - (end - first) / 120, row, label, ha="right", va="center", size=9)
 
-    return svg(draw, width, 0.7 + 0.2 * len(picture), left=1.3), len(rows) - len(kept)
-
-
-def _faults_by_object(matches: Matches) -> list[int]:
-    faulty = np.append(np.flatnonzero(matches.partners == NONE), switches(matches))
-    counts: list[int] = np.bincount(
-        matches.truth.ids[faulty], minlength=len(matches.truth.given_ids)
-    ).tolist()
-    return counts
+    return svg(draw, 11, 0.7 + 0.2 * len(picture), left=1.3), len(rows) - len(kept)

@@ -22,7 +22,7 @@ def findings_of(diagnosis: Diagnosis) -> Findings:
         errors[error.sequence].append(error)
     classes = {sequence: list(one.values()) for sequence, one in diagnosis.matches.items()}
     masks = on_threads(lambda name: pack_masks(classes[name], errors[name]), list(classes))
-    timeline = charts.timeline([one for group in classes.values() for one in group], width=11)
+    timeline = charts.timeline([one for group in classes.values() for one in group])
     return Findings(
         diagnosis.errors, diagnosis.what_if, *timeline, dict(zip(classes, masks, strict=True))
     )

@@ -2,12 +2,11 @@
 
 import io
 import json
-import shutil
 import zipfile
 from collections.abc import Iterator
 from importlib.metadata import distribution
 from importlib.util import find_spec
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
 
 import msgspec
@@ -20,6 +19,7 @@ from evaluator.manifest import Manifest, Sequence
 from evaluator.rle import compress_counts
 from sischallenge.challenges.domain import schedule, visibility
 from sischallenge.challenges.models import Challenge
+from sischallenge.challenges.models.files import add_to_zip
 
 PACKAGES = ("baseline", "evaluator", "recordings", "sischallenge.client")
 SOURCE_SUFFIXES = (".css", ".html", ".js", ".py", ".yaml")
@@ -32,32 +32,30 @@ ONLY_THE_SITE_NEEDS = (
 
 def write(challenge: Challenge, target: IO[bytes]) -> None:
     """The same for every reader, organizers too."""
-    phases = list(challenge.phases.select_related("ground_truth"))
-    files, labels, samples = dict(_source()), {}, {}
-    for phase in phases:
-        if truth := phase.ground_truth:
-            files[f"manifests/{phase.slug}.json"] = json.dumps(truth.manifest, indent=2).encode()
-            suffix, sample = _sample(msgspec.convert(truth.manifest, Manifest))
-            samples[phase] = f"samples/{phase.slug}{suffix}"
-            files[samples[phase]] = sample
-        if public := visibility.public_labels(phase):
-            labels[f"labels/{phase.slug}/{PurePosixPath(str(public.file)).name}"] = public.file
-    current = schedule.current(list(samples))
-    context = {
-        "challenge": challenge,
-        "site": settings.BASE_URL,
-        "phases": phases,
-        "phase": current,
-        "sample": current and samples[current],
-        "labels": list(labels),
-    }
-    files["README.md"] = render_to_string("kit/README.md", context).encode()
+    phases, labels, samples = list(challenge.phases.select_related("ground_truth")), [], {}
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, content in files.items():
+        for name, content in _source():
             archive.writestr(name, content)
-        for name, file in labels.items():
-            with file.open("rb"), archive.open(name, "w", force_zip64=True) as entry:
-                shutil.copyfileobj(file, entry)
+        for phase in phases:
+            if truth := phase.ground_truth:
+                archive.writestr(
+                    f"manifests/{phase.slug}.json", json.dumps(truth.manifest, indent=2)
+                )
+                suffix, sample = _sample(msgspec.convert(truth.manifest, Manifest))
+                samples[phase] = f"samples/{phase.slug}{suffix}"
+                archive.writestr(samples[phase], sample)
+            if public := visibility.public_labels(phase):
+                labels.append(add_to_zip(archive, f"labels/{phase.slug}", public.file))
+        current = schedule.current(list(samples))
+        context = {
+            "challenge": challenge,
+            "site": settings.BASE_URL,
+            "phases": phases,
+            "phase": current,
+            "sample": current and samples[current],
+            "labels": labels,
+        }
+        archive.writestr("README.md", render_to_string("kit/README.md", context))
 
 
 def _source() -> Iterator[tuple[str, bytes]]:

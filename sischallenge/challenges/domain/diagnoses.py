@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import msgspec
 from django.conf import settings
@@ -22,6 +22,7 @@ import evaluator
 from evaluator.diagnosis.findings import Findings
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.models import GroundTruth, Submission
+from sischallenge.challenges.models.files import own_name
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +80,7 @@ def _make(submission: Submission, truth: GroundTruth, path: Path) -> bytes:
 
 def _copy(file: FieldFile, folder: Path) -> Path:
     folder.mkdir()
-    path = folder / PurePosixPath(str(file)).name
+    path = folder / own_name(file)
     with file.open("rb"), path.open("wb") as target:
         shutil.copyfileobj(file, target)
     return path

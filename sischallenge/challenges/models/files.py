@@ -1,17 +1,33 @@
-"""Where uploaded files are stored."""
+"""Where uploaded files are stored, and under which names they leave."""
 
 import re
+import shutil
+import zipfile
+from pathlib import PurePosixPath
 from typing import Any
 from uuid import uuid4
 
 from django.db import transaction
 from django.db.models import Model
+from django.db.models.fields.files import FieldFile
 
 
 def stored_path(instance: Model, name: str) -> str:
     """A folder to each file, so that it keeps its name: a lone MOTS file is known by it."""
     safe_name = re.sub(r"[^A-Za-z0-9 ._-]|\.(?=\.)", "_", name)[-100:].strip(". ") or "file"
     return f"{instance._meta.model_name}/{uuid4().hex}/{safe_name}"
+
+
+def own_name(file: FieldFile) -> str:
+    return PurePosixPath(str(file)).name
+
+
+def add_to_zip(archive: zipfile.ZipFile, folder: str, file: FieldFile) -> str:
+    """Returns its path in the archive."""
+    name = f"{folder}/{own_name(file)}"
+    with file.open("rb"), archive.open(name, "w", force_zip64=True) as entry:
+        shutil.copyfileobj(file, entry)
+    return name
 
 
 def delete_file(instance: Any, **_: Any) -> None:

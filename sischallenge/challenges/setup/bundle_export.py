@@ -1,17 +1,15 @@
 """A challenge as a bundle: its setup and labels, without teams or submissions."""
 
-import shutil
 import zipfile
 from datetime import datetime
-from pathlib import PurePosixPath
 from typing import IO, Any
 
 import yaml
 from django.db.models import Model
-from django.db.models.fields.files import FieldFile
 
 from sischallenge.challenges.domain import ground_truth, schedule
 from sischallenge.challenges.models import Challenge, Frames, Phase
+from sischallenge.challenges.models.files import add_to_zip
 from sischallenge.challenges.setup.bundle_files import MANIFEST
 from sischallenge.challenges.setup.bundle_format import CHALLENGE, PHASE, PUBLISHED
 
@@ -27,7 +25,7 @@ def export_bundle(challenge: Challenge, target: IO[bytes]) -> None:
                 _item(
                     one,
                     ["title", "url", "file"],
-                    file=None if one.url else _add(archive, f"downloads/{number}", one.file),
+                    file=None if one.url else add_to_zip(archive, f"downloads/{number}", one.file),
                 )
                 for number, one in enumerate(challenge.downloads.all(), 1)
             ],
@@ -45,8 +43,8 @@ def _phase(archive: zipfile.ZipFile, phase: Phase) -> dict[str, Any]:
     return _item(
         phase,
         PHASE,
-        ground_truth=truth and _add(archive, f"labels/{phase.slug}", truth.file),
-        frames=frames and _add(archive, f"frames/{phase.slug}", frames.file),
+        ground_truth=truth and add_to_zip(archive, f"labels/{phase.slug}", truth.file),
+        frames=frames and add_to_zip(archive, f"frames/{phase.slug}", frames.file),
         opens=stated(phase.opens),
         closes=stated(phase.closes),
         reveal=stated(phase.reveal),
@@ -62,10 +60,3 @@ def _phase(archive: zipfile.ZipFile, phase: Phase) -> dict[str, Any]:
 def _item(row: Model, keys: Any, **special: Any) -> dict[str, Any]:
     values = {key: special[key] if key in special else getattr(row, key) for key in keys}
     return {key: value for key, value in values.items() if value not in (None, "", [], {})}
-
-
-def _add(archive: zipfile.ZipFile, folder: str, file: FieldFile) -> str:
-    name = f"{folder}/{PurePosixPath(str(file)).name}"
-    with file.open("rb"), archive.open(name, "w", force_zip64=True) as entry:
-        shutil.copyfileobj(file, entry)
-    return name

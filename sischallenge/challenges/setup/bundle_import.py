@@ -103,7 +103,9 @@ class _Import:
             raise InvalidBundle(f"{place}: name the file or folder of its `ground_truth`.")
         files = self._open("labels", item["ground_truth"], f"phase {shown(slug)}, ground_truth")
         if files and "frames" in item:
-            files |= self._open("pictures", item["frames"], f"phase {shown(slug)}, frames")
+            files |= self._open(
+                "pictures", item["frames"], f"phase {shown(slug)}, frames", pictures.SUFFIXES
+            )
         defaults: Item = {
             "challenge": self.challenge.pk,
             "title": slug,
@@ -142,14 +144,12 @@ class _Import:
         except (UnicodeDecodeError, IsADirectoryError):
             raise InvalidBundle(f"{shown(page['file'])} is not UTF-8 text.") from None
 
-    def _open(self, field: str, name: str, place: str) -> Any:
+    def _open(
+        self, field: str, name: str, place: str, suffixes: tuple[str, ...] = READ_SUFFIXES
+    ) -> Any:
         try:
-            suffixes = pictures.SUFFIXES if field == "pictures" else READ_SUFFIXES
-            return {
-                field: self.open_files.enter_context(
-                    bundle_files.open_file(self.root, name, suffixes)
-                )
-            }
+            file = bundle_files.open_file(self.root, name, suffixes)
+            return {field: self.open_files.enter_context(file)}
         except InvalidBundle as error:
             self.problems.append(f"{MANIFEST}, {place}: {error}")
             return {}

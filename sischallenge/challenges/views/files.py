@@ -1,7 +1,6 @@
 """Downloads. No stored file has an address of its own: each comes through one of these."""
 
 import tempfile
-from pathlib import PurePosixPath
 
 from django.contrib.auth.decorators import login_required
 from django.db.models.fields.files import FieldFile
@@ -11,6 +10,7 @@ from django.views.decorators.http import require_safe
 
 from sischallenge.challenges import exports, starter_kit
 from sischallenge.challenges.domain import visibility
+from sischallenge.challenges.models.files import own_name
 from sischallenge.challenges.views.lookups import (
     attachment,
     get_challenge,
@@ -60,7 +60,7 @@ def upload(request: HttpRequest, submission: int) -> FileResponse:
 
 def _attach(file: FieldFile) -> FileResponse:
     """As plain bytes, so that no browser runs a file that a user stored here."""
-    name = PurePosixPath(str(file)).name
+    name = own_name(file)
     return FileResponse(
         file.open("rb"), as_attachment=True, filename=name, content_type="application/octet-stream"
     )
