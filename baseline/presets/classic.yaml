@@ -13,4 +13,4 @@ refine:
   merge: {use: baseline.refine.merging.Merge}
   drop_short: {use: baseline.refine.gaps.DropShort}
   rejoin: {use: baseline.refine.merging.Rejoin}
-  interpolate: {use: baseline.refine.gaps.Interpolate, longest: 10}
+  interpolate: {use: baseline.refine.gaps.Interpolate, longest: 3}

@@ -2,23 +2,23 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from baseline.detect.blobs import ANIMAL_SHARE, confidence
 from baseline.frames import Detection, Frame
-from baseline.matching import shared_pixels
+from baseline.segment.ellipses import Ellipse, cover, points_of
 from baseline.stages import FrameStage, Positive
 from evaluator.jit import Array
 from recordings import Mask, Recording
 
-ROUNDS = 4
 MOST_IN_A_BLOB = 20
 POINTS_PER_ANIMAL = 250
-SLIMNESS = 1.6  # of the ellipse that stands for an animal: its length over its width
-REACH = 1.4  # that ellipse's area, in animals
+WHOLE = 0.75  # of the usual area: a smaller animal is partly hidden
+LEARNING = 0.1  # how quickly an animal's own area follows that of its mask
+NEWCOMER_DOUBT = 20.0
 
 
 @dataclass
@@ -40,24 +40,32 @@ class Split(FrameStage):
         known: dict[int, _Animal] = {}
         for frame in frames:
             area = float(np.median(lone_areas))
+            step = max(1, round(np.sqrt(area / POINTS_PER_ANIMAL)))
             blobs = [one.shape(frame.size) for one in frame.detections]
-            all_seeds = _seeds(blobs, [one.expected(frame) for one in known.values()])
-            parts = []
-            for one, blob, seeds in zip(frame.detections, blobs, all_seeds, strict=True):
+            points = [points_of(blob, step) for blob in blobs]
+            all_seeds = _seeds(points, [one.expected(frame.index) for one in known.values()])
+            bodies: dict[Detection, Ellipse] = {}
+            for one, blob, own, seeds in zip(
+                frame.detections, blobs, points, all_seeds, strict=True
+            ):
                 animals = self._count(blob.area / area, len(seeds))
                 if animals > 1:
-                    for mask in filter(None, _divide(blob, seeds[:animals], animals, area)):
-                        parts.append(
-                            Detection.of_mask(mask, confidence(mask.area / area), one.view)
+                    fitted = _fit(blob, own, seeds[:animals], animals, area)
+                    for mask, body in _divide(blob, fitted):
+                        bodies[Detection.of_mask(mask, confidence(mask.area / area), one.view)] = (
+                            body
                         )
                     continue
-                parts.append(one)
+                size = seeds[0].area if seeds else area
                 if len(seeds) == 1 and blob.area > guess / 2:
                     lone_areas.append(blob.area)
-            frame.detections, bodies = parts, [one.shape(frame.size) for one in parts]
+                    if blob.area > WHOLE * area:
+                        size += LEARNING * (blob.area - size)
+                bodies[one] = Ellipse.around(own, size)
+            frame.detections = list(bodies)
             yield frame
-            for one, body in zip(parts, bodies, strict=True):
-                if one.track is not None and body:
+            for one, body in bodies.items():
+                if one.track is not None:
                     known[one.track] = _Animal.seen(body, frame.index, known.get(one.track))
             known = {n: one for n, one in known.items() if frame.index - one.frame <= self.memory}
 
@@ -68,76 +76,51 @@ class Split(FrameStage):
 
 @dataclass(frozen=True)
 class _Animal:
-    body: Mask
+    body: Ellipse
     frame: int
-    speed: Array
+    speed: complex
 
     @staticmethod
-    def seen(body: Mask, frame: int, before: "_Animal | None") -> "_Animal":
+    def seen(body: Ellipse, frame: int, before: "_Animal | None") -> "_Animal":
         if not before:
-            return _Animal(body, frame, np.zeros(2))
-        step = (body.centroid - before.body.centroid) / (frame - before.frame)
+            return _Animal(body, frame, 0)
+        step = (body.centre - before.body.centre) / (frame - before.frame)
         return _Animal(body, frame, (step + before.speed) / 2)
 
-    def expected(self, frame: Frame) -> Mask:
-        right, down = (self.speed * (frame.index - self.frame)).astype(int).tolist()
-        return self.body.moved(right, down, frame.size)
+    def expected(self, frame: int) -> Ellipse:
+        return replace(self.body, centre=self.body.centre + self.speed * (frame - self.frame))
 
 
-def _seeds(blobs: list[Mask], expected: list[Mask]) -> list[list[Mask]]:
+def _seeds(blobs: list[Array], expected: list[Ellipse]) -> list[list[Ellipse]]:
     """For each blob, the animals that lie in it more than in any other, the surest first."""
-    overlaps = np.array([[shared_pixels(one, blob) for blob in blobs] for one in expected])
-    seeds: list[list[Mask]] = [[] for _ in blobs]
+    overlaps = np.array([[(one.distances(blob) < 1).sum() for blob in blobs] for one in expected])
+    seeds: list[list[Ellipse]] = [[] for _ in blobs]
     for n in np.argsort(-overlaps.max(axis=1)) if overlaps.size else []:
         if overlaps[n].any():
             seeds[overlaps[n].argmax()].append(expected[n])
     return seeds
 
 
-def _divide(blob: Mask, seeds: list[Mask], animals: int, area: float) -> Iterator[Mask]:
-    step = max(1, round(np.sqrt(area / POINTS_PER_ANIMAL)))
-    points, ellipses = _points(blob, step), [_ellipse(_points(seed, step)) for seed in seeds]
-    while len(ellipses) < animals:
-        distances = _distances(points, ellipses or [_ellipse(points)]).min(axis=0)
-        ellipses.append((points[distances.argmax()], np.eye(2)))
-    for _ in range(ROUNDS * (1 + animals - len(seeds))):
-        members = _members(_distances(points, ellipses), area)
-        for n in np.flatnonzero(members.sum(axis=1) > 3):
-            ellipses[n] = _ellipse(points[members[n]])
-    distances = _distances(_points(blob, 1), ellipses)
-    for members in _members(distances, area):
+def _fit(
+    blob: Mask, points: Array, seeds: list[Ellipse], animals: int, area: float
+) -> list[Ellipse]:
+    """An animal with no track starts at the end of the blob that the others explain least."""
+    starts = list(seeds)
+    while len(starts) < animals:
+        others = starts or [Ellipse.around(points, area)]
+        end = points[np.min([one.distances(points) for one in others], axis=0).argmax()]
+        starts.append(Ellipse.around(points[np.abs(points - end) ** 2 < area], area))
+    return cover(blob, starts, [1.0] * len(seeds) + [NEWCOMER_DOUBT] * (animals - len(seeds)))
+
+
+def _divide(blob: Mask, ellipses: list[Ellipse]) -> Iterator[tuple[Mask, Ellipse]]:
+    """A pixel belongs to the nearest ellipse, and to any other that holds it: animals overlap."""
+    points = points_of(blob)
+    distances = np.array([one.distances(points) for one in ellipses])
+    for ellipse, members in zip(ellipses, distances <= distances.min(axis=0).clip(1), strict=True):
         pixels = np.zeros_like(blob.pixels)
         pixels[blob.pixels] = members
-        yield _largest_piece(pixels, blob)
-
-
-def _members(distances: Array, area: float) -> Array:
-    """A point belongs to the nearest ellipse, and to any other that holds it: animals overlap."""
-    members: Array = distances <= np.maximum(distances.min(axis=0), REACH * area / np.pi)
-    return members
-
-
-def _largest_piece(pixels: Array, blob: Mask) -> Mask:
-    count, pieces, facts, _ = cv2.connectedComponentsWithStats(pixels.view(np.uint8))
-    largest = 1 + facts[1:, cv2.CC_STAT_AREA].argmax() if count > 1 else 1
-    return Mask.crop(pieces == largest, blob.top, blob.left)
-
-
-def _points(mask: Mask, step: int) -> Array:
-    rows, columns = mask.pixels[::step, ::step].nonzero()
-    points = np.array([step * columns + mask.left, step * rows + mask.top], np.float32).T
-    return points if len(points) else mask.centroid[None]
-
-
-def _ellipse(points: Array) -> tuple[Array, Array]:
-    """Its centre, and the matrix that turns it into a circle of the same area."""
-    centre = points.mean(axis=0)
-    spreads, axes = np.linalg.eigh((points - centre).T @ (points - centre) + np.eye(2))
-    slimness = min(np.sqrt(spreads[1] / spreads[0]), SLIMNESS)
-    return centre, axes * [np.sqrt(slimness), 1 / np.sqrt(slimness)]
-
-
-def _distances(points: Array, ellipses: list[tuple[Array, Array]]) -> Array:
-    offsets = np.array([(matrix.T @ (points - centre).T) for centre, matrix in ellipses])
-    squared: Array = offsets[:, 0] ** 2 + offsets[:, 1] ** 2
-    return squared
+        count, pieces, facts, _ = cv2.connectedComponentsWithStats(pixels.view(np.uint8))
+        if count > 1:
+            largest = 1 + facts[1:, cv2.CC_STAT_AREA].argmax()
+            yield Mask.crop(pieces == largest, blob.top, blob.left), ellipse

@@ -8,6 +8,7 @@ from scipy import ndimage
 from baseline.detect.augmentation import detect_augmented
 from baseline.detect.suppression import Suppress
 from baseline.frames import Detection, Frame
+from baseline.matching import mask_ious
 from baseline.refine.gaps import Interpolate
 from baseline.refine.merging import Merge, Rejoin
 from baseline.segment.morphology import Smooth
@@ -175,3 +176,21 @@ def test_interpolation_moves_the_earlier_mask_along_the_centroids():
     [filled] = Interpolate().refine([track], SIZE)
 
     assert [filled[n].box for n in (1, 3)] == [(10, 15, 30, 35), (30, 25, 50, 45)]
+
+
+def test_animals_keep_their_identities_while_one_runs_across_the_other():
+    rows, columns = np.mgrid[: SIZE[0], : SIZE[1]]
+
+    def body(x, y, length, width):
+        return ((columns - x) / length) ** 2 + ((rows - y) / width) ** 2 < 1
+
+    runner, sitter = [body(x, 50, 19, 10) for x in range(50, 150, 4)], body(100, 50, 10, 19)
+    blobs = [[one | sitter] if (one & sitter).any() else [one, sitter] for one in runner]
+    stages = [Split(animal=sitter.mean()), ByteTrack()]
+
+    frames = through(stages, [[Detection.of_mask(Mask.crop(b), 1) for b in one] for one in blobs])
+
+    for truth, found in zip(runner, frames, strict=True):
+        masks = {one.track: one.mask for one in found}
+        ious = mask_ious([masks[1], masks[2]], [Mask.crop(truth), Mask.crop(sitter)])
+        assert ious.diagonal().min() > 0.7
