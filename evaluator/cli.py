@@ -27,12 +27,17 @@ class Outcome(NamedTuple):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("truth", metavar="TRUTH", help="JSON, or a folder or zip of MOTS text")
+    parser.add_argument(
+        "truth",
+        metavar="TRUTH",
+        help="JSON, or a folder or zip of MOTS text or of HDF5 event labels",
+    )
     parser.add_argument(
         "submissions",
         metavar="SUBMISSION",
         nargs="+",
-        help="in the same format; plain, gzipped or zipped. Several are compared in one table",
+        help="in the same format, or an .npz for events; plain, gzipped or zipped. "
+        "Several are compared in one table",
     )
     parser.add_argument(
         "--csv",
@@ -42,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print every metric, as JSON")
     parser.add_argument(
-        "--protocol", choices=PROTOCOLS, help="default: standard for JSON, mots for MOTS text"
+        "--protocol", choices=PROTOCOLS, help="default: standard for JSON, else the format's own"
     )
     parser.add_argument(
         "--sequences",

@@ -9,6 +9,7 @@ import json
 import sys
 import tempfile
 from contextlib import redirect_stdout
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,9 @@ from pycocotools import mask as coco
 from evaluator import formats
 from evaluator.errors import InvalidInput
 from evaluator.files import Source
+from evaluator.formats.event_labels import EventLabels
 from evaluator.formats.rows import IGNORE_REGION, Rows
+from evaluator.jit import Array
 from evaluator.manifest import Sequence
 from evaluator.protocols import Protocol, protocol_named
 from evaluator.report import Report
@@ -43,24 +46,20 @@ def differences(report: Report, truth: Source, submission: Source) -> list[str]:
     quiet = {"PRINT_CONFIG": False}
     families = [trackeval.metrics.HOTA(), trackeval.metrics.CLEAR(quiet)]
     families.append(trackeval.metrics.Identity(quiet))
-    protocol = protocol_named(report.protocol)
     labelled = formats.read_truth(truth)
+    protocol = protocol_named(report.protocol, labelled.manifest.format)
     manifest = labelled.manifest.only(report.sequences)
     predicted = formats.read_submission(submission, manifest, protocol.unscored_last_frames)
     classes = {name: FIRST_CLASS + n for n, name in enumerate(manifest.categories.values())}
 
     results: dict[str, list[dict[str, Any]]] = {name: [{} for _ in families] for name in classes}
     for sequence in manifest.sequences:
-        true_masks = _masks(labelled.sequences[sequence.id](), sequence, protocol, is_truth=True)
-        masks = _masks(predicted.sequences[sequence.id](), sequence, protocol, is_truth=False)
-        load = _kitti_dataset if protocol.ignore_regions else _youtube_vis_dataset
-        with tempfile.TemporaryDirectory() as folder:
-            dataset = load(
-                trackeval, Path(folder), *_without_empty_frames(true_masks, masks), classes
-            )
-            raw = dataset.get_raw_seq_data("tracker", "sequence")
-        for name in classes:
-            data = dataset.get_preprocessed_seq_data(raw, name)
+        sides = labelled.sequences[sequence.id](), predicted.sequences[sequence.id]()
+        if protocol.per_event:
+            prepared = dict.fromkeys(classes, _event_data(*sides))
+        else:
+            prepared = _mask_data(trackeval, sides[0], sides[1], sequence, protocol, classes)
+        for name, data in prepared.items():
             for family, by_sequence in zip(families, results[name], strict=True):
                 by_sequence[sequence.id] = family.eval_sequence(data)
 
@@ -81,6 +80,39 @@ def _compare(place: str, ours: dict[str, float], theirs: dict[str, Any]) -> list
         for name, value in means.items()
         if not abs(ours[name] - value) <= TOLERANCE
     ]
+
+
+def _event_data(truth: EventLabels, ids: Array) -> dict[str, Any]:
+    """TrackEval has no dataset of events, so its metrics get IoUs from plain comparisons."""
+    sides = truth.instances, ids
+    known = [np.unique(side[side != 0]) for side in sides]
+    data: dict[str, Any] = {"gt_ids": [], "tracker_ids": [], "similarity_scores": []}
+    for start, stop in pairwise(truth.starts):
+        present = [np.unique(side[start:stop][side[start:stop] != 0]) for side in sides]
+        true, given = (
+            (one[:, None] == side[start:stop]).astype(float)
+            for one, side in zip(present, sides, strict=True)
+        )
+        shared = true @ given.T
+        data["similarity_scores"].append(shared / (true.sum(1)[:, None] + given.sum(1) - shared))
+        data["gt_ids"].append(known[0].searchsorted(present[0]))
+        data["tracker_ids"].append(known[1].searchsorted(present[1]))
+    for side, numbers in zip(("gt", "tracker"), known, strict=True):
+        data[f"num_{side}_ids"] = len(numbers)
+        data[f"num_{side}_dets"] = sum(map(len, data[f"{side}_ids"]))
+    return data | {"num_timesteps": len(truth.starts) - 1}
+
+
+def _mask_data(
+    trackeval: Any, truth: Rows, rows: Rows, sequence: Sequence, protocol: Protocol, classes: Any
+) -> dict[str, Any]:
+    true_masks = _masks(truth, sequence, protocol, is_truth=True)
+    masks = _masks(rows, sequence, protocol, is_truth=False)
+    load = _kitti_dataset if protocol.ignore_regions else _youtube_vis_dataset
+    with tempfile.TemporaryDirectory() as folder:
+        dataset = load(trackeval, Path(folder), *_without_empty_frames(true_masks, masks), classes)
+        raw = dataset.get_raw_seq_data("tracker", "sequence")
+    return {name: dataset.get_preprocessed_seq_data(raw, name) for name in classes}
 
 
 def _masks(rows: Rows, sequence: Sequence, protocol: Protocol, is_truth: bool) -> list[Mask]:

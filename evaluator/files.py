@@ -16,6 +16,7 @@ from typing import IO
 
 from evaluator import limits
 from evaluator.errors import InvalidInput, shown
+from evaluator.manifest import id_key
 
 Source = str | os.PathLike[str] | bytes | IO[bytes]
 
@@ -100,7 +101,8 @@ def _check_size(name: object, size: int, limit: int) -> None:
     if size > limit:
         raise InvalidInput(
             f"{shown(name)} is too large: the limit is {limit // 2**20:,} MiB, packed or "
-            "unpacked. Write it without indentation, or with fewer tracks."
+            "unpacked. Write JSON without indentation or with fewer tracks, and ids of events in "
+            "a small integer type."
         )
 
 
@@ -119,6 +121,18 @@ def sequence_name(path: PurePosixPath) -> str:
     """Of `SEQUENCE.txt` or `SEQUENCE/gt/gt.txt`."""
     in_gt_folder = len(path.parts) > 2 and path.stem.lower() == path.parent.name.lower() == "gt"
     return path.parts[-3] if in_gt_folder else path.stem
+
+
+def by_sequence(files: list[File]) -> dict[str, File]:
+    by_key: dict[str, File] = {}
+    for file in files:
+        first = by_key.setdefault(id_key(sequence_name(file.path)), file)
+        if first is not file:
+            name = shown(sequence_name(file.path))
+            raise InvalidInput(
+                f"Found several files for sequence {name}: {first} and {file}. Keep one."
+            )
+    return {sequence_name(file.path): file for file in by_key.values()}
 
 
 def _list_folder(folder: Path, limit: int) -> list[File]:

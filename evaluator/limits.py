@@ -8,3 +8,4 @@ LINES_PER_FILE = 1_000_000
 FRAMES = 10_000_000
 FRAME_SIDE = 16_384  # keeps every pixel index within 32 bits
 ZIP_DIRECTORY_BYTES = 8 * 2**20  # about 100,000 files
+EVENTS = 2**29  # in a sequence: what a submission can hold at one byte each

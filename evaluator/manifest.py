@@ -22,12 +22,16 @@ def id_key(identifier: object) -> str:
 
 
 class Sequence(msgspec.Struct, frozen=True):
-    """`size` is (height, width). MOTS text may leave it, or the length, unknown."""
+    """`size` is (height, width). MOTS text may leave it, or the length, unknown.
+
+    Event labels have no size. Their length counts windows, and `events` counts events.
+    """
 
     id: str
     length: int | None
     size: tuple[int, int] | None
     first_frame: int = 0
+    events: int | msgspec.UnsetType = msgspec.UNSET
 
     def __post_init__(self) -> None:
         if self.size and not all(1 <= side <= limits.FRAME_SIDE for side in self.size):
@@ -45,7 +49,7 @@ class Sequence(msgspec.Struct, frozen=True):
 class Manifest(msgspec.Struct, frozen=True):
     """`categories` maps ids to names. `protocol` applies when a caller names no other."""
 
-    format: Literal["json", "mots"]
+    format: Literal["json", "mots", "events"]
     protocol: str
     sequences: tuple[Sequence, ...]
     categories: dict[str, str]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from evaluator import limits
+from evaluator import formats, limits
 from evaluator.errors import InvalidInput
 from evaluator.files import (
     DAMAGE,
@@ -19,14 +19,16 @@ from evaluator.files import (
     open_zip,
     sequence_name,
 )
+from evaluator.formats.event_labels import SUBMISSION_SUFFIXES, TRUTH_SUFFIXES
 from evaluator.manifest import id_key
 
-READ_SUFFIXES = (".txt", ".ini", ".json")
+MASK_SUFFIXES, EVENT_SUFFIXES = (".txt", ".ini", ".json"), TRUTH_SUFFIXES + SUBMISSION_SUFFIXES
 
 
-def pack(path: Path, packed: IO[bytes], suffixes: tuple[str, ...] = READ_SUFFIXES) -> str:
+def pack(path: Path, packed: IO[bytes], suffixes: tuple[str, ...] = ()) -> str:
     """Writes a folder as a zip and a plain file as gzip, and returns a name for the result.
 
+    Of a folder it takes the files with `suffixes`, by default those that the evaluator reads.
     The same content gives the same bytes each time.
     """
     path = path.resolve() if path.is_dir() else path
@@ -35,6 +37,8 @@ def pack(path: Path, packed: IO[bytes], suffixes: tuple[str, ...] = READ_SUFFIXE
             open_files(path, limits.GROUND_TRUTH_BYTES) as files,
             zipfile.ZipFile(packed, "w") as archive,
         ):
+            has_events = not suffixes and formats.holds_only(files, EVENT_SUFFIXES)
+            suffixes = suffixes or (EVENT_SUFFIXES if has_events else MASK_SUFFIXES)
             for file in files:
                 if file.suffix in suffixes or "seqmap" in file.path.name.lower():
                     entry = zipfile.ZipInfo(str(file.path))
@@ -54,9 +58,9 @@ def pack(path: Path, packed: IO[bytes], suffixes: tuple[str, ...] = READ_SUFFIXE
 
 
 def content_digest(stream: IO[bytes], name: str) -> str:
-    """MOTS files count with their sequence's name."""
+    """MOTS files and arrays count with their sequence's name."""
     parts = sorted(
-        digest + (id_key(sequence_name(path)) if path.suffix.lower() == ".txt" else "")
+        digest + (id_key(sequence_name(path)) if path.suffix.lower() in (".txt", ".npy") else "")
         for path, digest in member_digests(stream, name)
     )
     return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from evaluator.errors import InvalidInput
 from evaluator.formats.rows import Contents
@@ -26,7 +26,7 @@ def on_threads(
         return list(pool.map(work, items))
 
 
-def map_sequences(work: Callable[[Sequence], Result], contents: Contents) -> dict[str, Result]:
+def map_sequences(work: Callable[[Sequence], Result], contents: Contents[Any]) -> dict[str, Result]:
     """Results by sequence id. The problems of all sequences are raised together."""
 
     def attempt(sequence: Sequence) -> Result | InvalidInput:

@@ -12,6 +12,7 @@ class Protocol:
     unscored_last_frames: int = 0
     exclusive_masks: bool = False  # no two masks of a frame may overlap
     ignore_regions: bool = False
+    per_event: bool = False
 
 
 PROTOCOLS = {
@@ -20,11 +21,14 @@ PROTOCOLS = {
         Protocol("standard"),
         Protocol("mousesis-2025", runs_as_rectangles=True, unscored_last_frames=1),
         Protocol("mots", exclusive_masks=True, ignore_regions=True),
+        Protocol("events", per_event=True),
     )
 }
 
 
-def protocol_named(name: str) -> Protocol:
-    if name not in PROTOCOLS:
-        raise InvalidInput(f"Unknown protocol {shown(name)}. Use one of: {listed(PROTOCOLS)}.")
+def protocol_named(name: str, file_format: str) -> Protocol:
+    fitting = [one.name for one in PROTOCOLS.values() if one.per_event == (file_format == "events")]
+    if name not in fitting:
+        cause = "This ground truth cannot be scored by" if name in PROTOCOLS else "Unknown protocol"
+        raise InvalidInput(f"{cause} {shown(name)}. Use one of: {listed(fitting)}.")
     return PROTOCOLS[name]

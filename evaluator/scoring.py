@@ -1,11 +1,11 @@
 """The way through: file, tracks, the protocol's filters, overlaps, metrics, report."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
-from evaluator import filters, formats, metrics
+from evaluator import event_masks, filters, formats, metrics
 from evaluator.errors import InvalidInput
 from evaluator.files import Source
 from evaluator.manifest import Manifest, Sequence
@@ -47,10 +47,12 @@ def for_each_class(
     if not isinstance(truth, GroundTruth):
         truth = load_ground_truth(truth)
     manifest = truth.manifest if sequences is None else truth.manifest.only(sequences)
-    rules = protocol_named(protocol or manifest.protocol)
+    rules = protocol_named(protocol or manifest.protocol, manifest.format)
     labels = truth.labels(rules.name)
 
-    def by_class(sequence: Sequence, predicted: Tracks) -> dict[str, Result]:
+    def by_class(sequence: Sequence, predicted: Any) -> dict[str, Result]:
+        if rules.per_event:
+            predicted = event_masks.as_tracks(predicted, truth.events[sequence.id], sequence.id)
         if regions := labels[sequence.id].ignore_regions:
             predicted = filters.outside_regions(predicted, regions)
         true = labels[sequence.id].by_category
@@ -70,19 +72,24 @@ def check(
         facts = msgspec.convert(manifest, Manifest)
     except msgspec.ValidationError as error:
         raise InvalidInput(f"The manifest is malformed: {error}.") from None
-    rules = protocol_named(protocol or facts.protocol)
+    rules = protocol_named(protocol or facts.protocol, facts.format)
     return _for_each_sequence(lambda *_: None, submission, facts, rules)[1]
 
 
 def _for_each_sequence(
-    use: Callable[[Sequence, Tracks], Result], source: Source, manifest: Manifest, rules: Protocol
+    use: Callable[[Sequence, Any], Result], source: Source, manifest: Manifest, rules: Protocol
 ) -> tuple[dict[str, Result], list[str]]:
-    """Hands each sequence's valid tracks to `use`. Returns its results, and the warnings."""
+    """Hands each sequence's valid tracks, or ids of events, to `use`.
+
+    Returns its results, and the warnings.
+    """
     contents = formats.read_submission(source, manifest, rules.unscored_last_frames)
     warnings: dict[str, list[str]] = {}
 
-    def read(sequence: Sequence) -> Tracks:
+    def read(sequence: Sequence) -> Any:
         rows = contents.sequences[sequence.id]()
+        if rules.per_event:
+            return rows
         warnings[sequence.id] = rows.warnings
         tracks = decode_rows(rows)
         if rules.exclusive_masks:
@@ -90,4 +97,6 @@ def _for_each_sequence(
         return filters.without_last_frames(tracks, sequence, rules.unscored_last_frames)
 
     results = map_sequences(lambda sequence: use(sequence, read(sequence)), contents)
-    return results, contents.warnings + [line for name in results for line in warnings[name]]
+    return results, contents.warnings + [
+        line for name in results for line in warnings.get(name, [])
+    ]

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from evaluator import filters, formats
+from evaluator import event_masks, filters, formats
 from evaluator.errors import InvalidInput, shown
 from evaluator.files import Source
+from evaluator.formats.event_labels import EventLabels
 from evaluator.formats.rows import IGNORE_REGION
 from evaluator.manifest import Manifest, Sequence, id_key
 from evaluator.parallel import map_sequences
@@ -28,8 +29,11 @@ class Labels:
 
 
 class GroundTruth:
-    def __init__(self, manifest: Manifest, tracks: dict[str, Tracks]) -> None:
+    def __init__(
+        self, manifest: Manifest, tracks: dict[str, Tracks], events: dict[str, EventLabels]
+    ) -> None:
         self.manifest = manifest
+        self.events = events  # empty, unless the format is `events`
         self._tracks = tracks
         self._labels: dict[str, dict[str, Labels]] = {}
 
@@ -52,7 +56,7 @@ class GroundTruth:
     def labels(self, protocol: str) -> dict[str, Labels]:
         """Raises `InvalidInput` if the ground truth breaks the protocol's rules."""
         if protocol not in self._labels:
-            rules = protocol_named(protocol)
+            rules = protocol_named(protocol, self.manifest.format)
             with _blame_the_truth():
                 self._labels[protocol] = {
                     sequence.id: self._prepare(sequence, rules)
@@ -75,11 +79,19 @@ class GroundTruth:
 
 
 def load_ground_truth(source: Source) -> GroundTruth:
-    """Read JSON or MOTS ground truth from a path, bytes or a binary file."""
+    """Read ground truth of any format from a path, bytes or a binary file."""
+    events: dict[str, EventLabels] = {}
+
+    def decode(sequence: Sequence) -> Tracks:
+        read = contents.sequences[sequence.id]()
+        if not isinstance(read, EventLabels):
+            return decode_rows(read)
+        events[sequence.id] = read
+        return event_masks.as_tracks(read.instances, read, sequence.id)
+
     with _blame_the_truth():
         contents = formats.read_truth(source)
-        tracks = map_sequences(lambda one: decode_rows(contents.sequences[one.id]()), contents)
-    return GroundTruth(contents.manifest, tracks)
+        return GroundTruth(contents.manifest, map_sequences(decode, contents), events)
 
 
 @contextmanager

@@ -2,6 +2,10 @@
 
 import json
 
+import numpy as np
+
+from evaluator.event_masks import as_tracks
+from evaluator.formats.event_labels import EventLabels
 from evaluator.scoring import evaluate
 
 
@@ -14,6 +18,8 @@ def warm_up() -> None:
     }
     # The twin tracks make a tie, which loads SciPy's solvers.
     evaluate(json.dumps(truth).encode(), json.dumps([track, track]).encode(), "mousesis-2025")
+    ids = np.ones(1, np.uint8)
+    as_tracks(ids, EventLabels(ids, np.arange(2)), "1")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import msgspec
 
 from evaluator import formats
 from evaluator.errors import InvalidInput, listed
-from evaluator.formats.rows import Contents
+from evaluator.formats.rows import Contents, Rows
 from evaluator.manifest import Manifest, id_key
 from evaluator.tracks import Tracks, decode_rows
 from recordings.atomic import whole_or_nothing
@@ -46,7 +46,7 @@ class Annotations:
 
     def __init__(self, path: str | os.PathLike[str], answers: Manifest | None = None) -> None:
         self.path, self._answers = Path(path), answers
-        self._contents: Contents | None = None
+        self._contents: Contents[Rows] | None = None
         self._decoded: dict[str, SequenceMasks] = {}
 
     @property
@@ -78,12 +78,14 @@ class Annotations:
     def __reduce__(self) -> tuple[Any, ...]:
         return Annotations, (self.path, self._answers)
 
-    def _read(self) -> Contents:
+    def _read(self) -> Contents[Rows]:
         self._contents = self._contents or (
             formats.read_submission(self.path, self._answers, spare_frames=1)
             if self._answers
             else formats.read_truth(self.path)
         )
+        if self._contents.manifest.format == "events":
+            raise InvalidInput(f"{self.path} holds labels of events, and no masks.")
         return self._contents
 
 

@@ -6,6 +6,7 @@ import os
 import zipfile
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from PIL import Image
@@ -113,3 +114,18 @@ def frames_zip():
     picture = io.BytesIO()
     Image.new("RGB", (WIDTH, HEIGHT), "blue").save(picture, "PNG")
     return as_zip({f"frames/3/{number}.png": picture.getvalue() for number in range(3)})
+
+
+def event_labels(t, instance, **others):
+    """The bytes of an HDF5 file. A column that is None is left out."""
+    columns = dict.fromkeys("xyp", np.zeros(len(t), np.uint8)) | {"t": t, "instance": instance}
+    packed = io.BytesIO()
+    with h5py.File(packed, "w") as file:
+        file.update({name: one for name, one in (columns | others).items() if one is not None})
+    return packed.getvalue()
+
+
+def as_npz(arrays):
+    packed = io.BytesIO()
+    np.savez_compressed(packed, **arrays)
+    return packed.getvalue()

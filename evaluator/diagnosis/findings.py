@@ -13,7 +13,9 @@ class Findings(msgspec.Struct, frozen=True):
     what_if: dict[str, float]
     timeline: bytes
     objects_left_out: int  # of the timeline
-    masks: dict[str, bytes]  # by sequence
+    masks: dict[
+        str, bytes
+    ]  # by sequence; none for events, whose places the evaluator does not read
 
 
 def findings_of(diagnosis: Diagnosis) -> Findings:
@@ -21,8 +23,9 @@ def findings_of(diagnosis: Diagnosis) -> Findings:
     for error in diagnosis.errors:
         errors[error.sequence].append(error)
     classes = {sequence: list(one.values()) for sequence, one in diagnosis.matches.items()}
-    masks = on_threads(lambda name: pack_masks(classes[name], errors[name]), list(classes))
+    drawn = [] if diagnosis.report.protocol == "events" else list(classes)
+    masks = on_threads(lambda name: pack_masks(classes[name], errors[name]), drawn)
     timeline = charts.timeline([one for group in classes.values() for one in group])
     return Findings(
-        diagnosis.errors, diagnosis.what_if, *timeline, dict(zip(classes, masks, strict=True))
+        diagnosis.errors, diagnosis.what_if, *timeline, dict(zip(drawn, masks, strict=True))
     )

@@ -1,25 +1,34 @@
 """Readers: one per format. A submission has the format of its ground truth."""
 
 import re
+from typing import Any
 
 from evaluator import limits
 from evaluator.errors import InvalidInput
 from evaluator.files import File, Source, open_files
-from evaluator.formats import json_tracks, mots
+from evaluator.formats import event_labels, json_tracks, mots
 from evaluator.formats.rows import Contents
 from evaluator.manifest import Manifest
 
 MOTS_LINE = re.compile(rb"^(?:[0-9]+[ \t,;]+){5}\S", re.MULTILINE)
 
 
-def read_truth(source: Source) -> Contents:
+def read_truth(source: Source) -> Contents[Any]:
+    """Each sequence gives `Rows` or, in the format `events`, `EventLabels`."""
     with open_files(source, limits.GROUND_TRUTH_BYTES) as files:
+        if holds_only(files, event_labels.TRUTH_SUFFIXES):
+            return event_labels.read_truth(files)
         return mots.read_truth(files) if _is_mots(files) else json_tracks.read_truth(files)
 
 
-def read_submission(source: Source, manifest: Manifest, spare_frames: int = 0) -> Contents:
-    """A JSON track may lack the last `spare_frames` entries."""
+def read_submission(source: Source, manifest: Manifest, spare_frames: int = 0) -> Contents[Any]:
+    """Each sequence gives `Rows` or, in the format `events`, an array of ids.
+
+    A JSON track may lack the last `spare_frames` entries.
+    """
     with open_files(source, limits.SUBMISSION_BYTES) as files:
+        if manifest.format == "events":
+            return event_labels.read_submission(files, manifest)
         if manifest.format == "mots":
             return mots.read_submission(files, manifest)
         if not any(file.suffix == ".json" for file in files) and _has_mots_lines(files):
@@ -28,6 +37,12 @@ def read_submission(source: Source, manifest: Manifest, spare_frames: int = 0) -
                 + json_tracks.SUBMISSION_FORM
             )
         return json_tracks.read_submission(files, manifest, spare_frames)
+
+
+def holds_only(files: list[File], suffixes: tuple[str, ...]) -> bool:
+    """Whether there are such files, and no masks beside them."""
+    found = {file.suffix for file in files}
+    return bool(found & set(suffixes)) and ".json" not in found and not _has_mots_lines(files)
 
 
 def _is_mots(files: list[File]) -> bool:

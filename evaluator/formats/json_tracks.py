@@ -11,7 +11,7 @@ from evaluator.errors import InvalidInput, listed
 from evaluator.files import File
 from evaluator.formats import json_syntax
 from evaluator.formats.json_masks import SequenceId, Track, read_rows
-from evaluator.formats.rows import Contents, coverage_warnings
+from evaluator.formats.rows import Contents, Rows, coverage_warnings
 from evaluator.manifest import Manifest, Sequence, id_key
 
 SUBMISSION_FORM = (
@@ -45,7 +45,7 @@ class Dataset(Annotated):
     categories: list[Category]
 
 
-def read_truth(files: list[File]) -> Contents:
+def read_truth(files: list[File]) -> Contents[Rows]:
     file = _the_json_file(files)
     dataset: Dataset = _decode(file, Dataset, TRUTH_FORM)
     categories = {id_key(one.id): one.name or id_key(one.id) for one in dataset.categories}
@@ -65,7 +65,7 @@ def read_truth(files: list[File]) -> Contents:
     return Contents(manifest, readers, file.size)
 
 
-def read_submission(files: list[File], manifest: Manifest, spare_frames: int) -> Contents:
+def read_submission(files: list[File], manifest: Manifest, spare_frames: int) -> Contents[Rows]:
     file = _the_json_file(files)
     document = _decode(file, list[Track] | Annotated, SUBMISSION_FORM)
     tracks = document if isinstance(document, list) else document.annotations

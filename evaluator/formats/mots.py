@@ -5,10 +5,16 @@ import re
 from functools import partial
 from pathlib import PurePosixPath
 
-from evaluator.errors import InvalidInput, listed, shown
-from evaluator.files import File, sequence_name
+from evaluator.errors import InvalidInput, listed
+from evaluator.files import File, by_sequence
 from evaluator.formats.mots_lines import read_lines, size_of, to_rows
-from evaluator.formats.rows import IGNORE_REGION, Contents, Rows, coverage_warnings
+from evaluator.formats.rows import (
+    IGNORE_REGION,
+    Contents,
+    Rows,
+    coverage_warnings,
+    files_of_sequences,
+)
 from evaluator.manifest import Manifest, Sequence, id_key
 
 CLASS_NAMES = {1: "car", 2: "pedestrian"}
@@ -22,8 +28,8 @@ def sequence_files(files: list[File]) -> list[File]:
     return [file for file in texts if not NOT_A_SEQUENCE.search(str(file.path))]
 
 
-def read_truth(files: list[File]) -> Contents:
-    lines = {name: read_lines(file) for name, file in _by_sequence(sequence_files(files)).items()}
+def read_truth(files: list[File]) -> Contents[Rows]:
+    lines = {name: read_lines(file) for name, file in by_sequence(sequence_files(files)).items()}
     ranges = _frame_ranges(files)
     sequences = []
     for name in sorted(lines):
@@ -42,7 +48,7 @@ def read_truth(files: list[File]) -> Contents:
     return Contents(manifest, readers, sum(one.file.size for one in lines.values()))
 
 
-def read_submission(files: list[File], manifest: Manifest) -> Contents:
+def read_submission(files: list[File], manifest: Manifest) -> Contents[Rows]:
     texts = sequence_files(files)
     if not texts:
         raise InvalidInput(
@@ -50,12 +56,7 @@ def read_submission(files: list[File], manifest: Manifest) -> Contents:
             f"SEQUENCE.txt for each of {listed(one.id for one in manifest.sequences)}. "
             f"Found {listed(files) or 'no file'}."
         )
-    known = manifest.by_key()
-    foreign = [
-        sequence_name(file.path) for file in texts if id_key(sequence_name(file.path)) not in known
-    ]
-    wanted = _by_sequence([file for file in texts if id_key(sequence_name(file.path)) in known])
-    found = {known[id_key(name)].id: file for name, file in wanted.items()}
+    found, foreign = files_of_sequences(texts, manifest)
     contents = {name: file.read() for name, file in found.items()}  # a zip is not thread-safe
 
     def read(sequence: Sequence) -> Rows:
@@ -72,18 +73,6 @@ def read_submission(files: list[File], manifest: Manifest) -> Contents:
 
 def _class_numbers(manifest: Manifest) -> dict[int, int]:
     return {int(category): number for number, category in enumerate(manifest.categories)}
-
-
-def _by_sequence(files: list[File]) -> dict[str, File]:
-    by_key: dict[str, File] = {}
-    for file in files:
-        first = by_key.setdefault(id_key(sequence_name(file.path)), file)
-        if first is not file:
-            name = shown(sequence_name(file.path))
-            raise InvalidInput(
-                f"Found several files for sequence {name}: {first} and {file}. Keep one."
-            )
-    return {sequence_name(file.path): file for file in by_key.values()}
 
 
 def _frame_ranges(files: list[File]) -> dict[str, tuple[int, int | None]]:

@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 from evaluator.errors import InvalidInput, listed, shown
+from evaluator.files import File, by_sequence, sequence_name
 from evaluator.jit import Array
-from evaluator.manifest import Manifest
+from evaluator.manifest import Manifest, id_key
+
+Read = TypeVar("Read")
 
 IGNORE_REGION = -1  # stands in `categories` beside the numbers of the manifest's categories
 
@@ -26,13 +30,22 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Contents:
+class Contents(Generic[Read]):
     """An opened file. Sequences are read one by one, so they share time and not memory."""
 
     manifest: Manifest
-    sequences: Mapping[str, Callable[[], Rows]]
+    sequences: Mapping[str, Callable[[], Read]]
     size: int
     warnings: list[str] = field(default_factory=list)
+
+
+def files_of_sequences(files: list[File], manifest: Manifest) -> tuple[dict[str, File], list[str]]:
+    """By the manifest's spelling of each sequence, and the names of any other sequences."""
+    known = manifest.by_key()
+    keys = {file: id_key(sequence_name(file.path)) for file in files}
+    wanted = by_sequence([file for file in files if keys[file] in known])
+    foreign = [sequence_name(file.path) for file in files if keys[file] not in known]
+    return {known[keys[file]].id: file for file in wanted.values()}, foreign
 
 
 def coverage_warnings(manifest: Manifest, found: set[str], foreign: list[str]) -> list[str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 import msgspec
+import numpy as np
 from django.conf import settings
 from django.template.loader import render_to_string
 
@@ -82,7 +83,14 @@ def _source() -> Iterator[tuple[str, bytes]]:
 
 
 def _sample(manifest: Manifest) -> tuple[str, bytes]:
-    """A valid submission: one pixel in the first frame of each sequence."""
+    """A valid submission: one pixel in the first frame of each sequence, or its first event."""
+    if manifest.format == "events":
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for one in manifest.sequences:
+                with archive.open(f"{one.id}.npy", "w") as array:
+                    np.save(array, np.eye(1, one.events or 0, dtype=np.uint8)[0])
+        return ".npz", packed.getvalue()
     category = next(iter(manifest.categories))
     if manifest.format == "mots":
         packed = io.BytesIO()

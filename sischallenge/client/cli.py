@@ -38,7 +38,9 @@ def build_parser() -> argparse.ArgumentParser:
     check = command(commands.check, "validate a file on this machine")
     submit = command(commands.submit, "validate, compress and upload a file")
     for sub in (check, submit):
-        sub.add_argument("file", type=Path, metavar="FILE", help="JSON, gzip, zip or a folder")
+        sub.add_argument(
+            "file", type=Path, metavar="FILE", help="JSON, .npz, gzip, zip or a folder"
+        )
     submit.add_argument("--division", metavar="SLUG", help="default: the challenge's first")
     for name in ("--method", "--description", "--paper-url", "--code-url"):
         submit.add_argument(name)

@@ -9,7 +9,6 @@ from django.db import transaction
 
 from evaluator.diagnosis import pictures
 from evaluator.errors import listed, shown
-from evaluator.packing import READ_SUFFIXES
 from sischallenge.accounts.models import User
 from sischallenge.challenges.domain import audit, visibility
 from sischallenge.challenges.models import Challenge, Phase
@@ -144,9 +143,7 @@ class _Import:
         except (UnicodeDecodeError, IsADirectoryError):
             raise InvalidBundle(f"{shown(page['file'])} is not UTF-8 text.") from None
 
-    def _open(
-        self, field: str, name: str, place: str, suffixes: tuple[str, ...] = READ_SUFFIXES
-    ) -> Any:
+    def _open(self, field: str, name: str, place: str, suffixes: tuple[str, ...] = ()) -> Any:
         try:
             file = bundle_files.open_file(self.root, name, suffixes)
             return {field: self.open_files.enter_context(file)}

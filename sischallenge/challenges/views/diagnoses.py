@@ -72,7 +72,9 @@ def viewer_data(request: HttpRequest, submission: int, number: int, masks: bool)
         findings = view.findings(found) if masks else None
     except (diagnoses.Busy, Refusal):
         return HttpResponse(status=503)
-    content = findings.masks[sequence] if findings else _pictures(view, sequence) or bytes(4)
+    content = findings.masks.get(sequence) if findings else _pictures(view, sequence) or bytes(4)
+    if content is None:
+        raise Http404
     return HttpResponse(content, "application/octet-stream")
 
 
