@@ -12,7 +12,7 @@ import evaluator
 from evaluator.cli import build_parser, run
 from evaluator.packing import pack
 from tests.evaluator.oracle import COMPARED, QUIET
-from tests.support import as_json, as_npz, as_zip, assert_same_scores, event_labels, small_truth
+from tests.support import as_json, as_npz, as_zip, event_labels, small_truth
 
 TIMES = 7_000 + 5_000 * np.arange(20)
 TRUE = np.array([1, 1, 0, 2, 2] * 4)
@@ -40,6 +40,10 @@ def by_trackeval(t, true, given):
     for family in (metrics.HOTA(), metrics.CLEAR(dict(QUIET)), metrics.Identity(dict(QUIET))):
         fields |= family.eval_sequence(data)
     return {name: float(np.mean(fields[name])) for name in COMPARED}
+
+
+def assert_same_scores(found, expected):
+    assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-9)
 
 
 def scores(t, true, given):
