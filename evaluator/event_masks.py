@@ -51,10 +51,10 @@ def as_tracks(ids: Array, truth: EventLabels, sequence: str) -> Tracks:
 def _runs(ids: Array, truth: EventLabels, first: int, last: int, sequence: str) -> Array:
     """Rows of window, id, begin and end, sorted in that order."""
     starts = truth.starts[first : last + 1]
-    both = (one[starts[0] : starts[-1]].astype(np.int64) for one in (truth.instances, ids))
+    true, given = (one[starts[0] : starts[-1]].astype(np.int64) for one in (truth.instances, ids))
     starts = starts - starts[0]
     room = 2 ** int(2 * np.diff(starts).max()).bit_length()
-    cells = _count_pairs(next(both), next(both), starts, room, SCATTER)
+    cells = _count_pairs(true, given, starts, room, SCATTER)
     windows, _, owners, counts = cells[np.lexsort((cells[:, 1], cells[:, 0]))].T
     ends = counts.cumsum() - starts[windows]
     runs = np.array([first + windows, owners, ends - counts, ends])
