@@ -13,6 +13,7 @@ from recordings.representations import (
     event_frame,
     polarity_counts,
     time_surface,
+    values_at,
     voxel_grid,
 )
 from recordings.samples import Samples
@@ -36,5 +37,6 @@ __all__ = [
     "event_frame",
     "polarity_counts",
     "time_surface",
+    "values_at",
     "voxel_grid",
 ]

@@ -9,10 +9,12 @@ import numpy as np
 
 from evaluator import limits
 from evaluator.errors import InvalidInput
-from recordings import arguments, cameras, hdf5, importing, info, rendering
+from evaluator.formats.event_labels import COLUMNS
+from recordings import arguments, cameras, event_tables, hdf5, importing, info, rendering
 from recordings.annotations import Annotations
 from recordings.arguments import frame_size, within
 from recordings.dataset import SPLITS, Dataset, own_annotations
+from recordings.labelling.cli import add_commands
 from recordings.progress import progress
 from recordings.simulation import datasets, simulate_dataset
 
@@ -39,10 +41,12 @@ def main(words: list[str]) -> int:
     add("--light", choices=datasets.BRIGHTNESS, help="default: low in every third, else normal")
 
     add = command("convert", _convert)
-    add("source", metavar="SOURCE", type=Path, help=".raw, .aedat4, a video or a folder of images")
+    add("source", metavar="SOURCE", type=Path, help=".raw, .aedat4, .csv, a video or images")
     add("out", metavar="OUT.h5", type=Path)
     add("--fps", type=within(0.01, 10_000), help="of frames with no times; default: 30")
-    add("--size", metavar="WxH", type=frame_size, help="of the sensor, if a .raw file lacks it")
+    add("--size", metavar="WxH", type=frame_size, help="of the sensor, for a .csv or .raw file")
+    add("--columns", metavar="x=NAME,...", type=_headers, help="a CSV's x, y, t, p and instance")
+    add("--time-unit", choices=event_tables.MICROSECONDS, help="of a CSV; default: us")
     add("--simulate-events", action="store_true", help="from a video or images")
     add("--labels", metavar="DIR", type=Path, help="an image of instance ids for each frame")
 
@@ -57,7 +61,16 @@ def main(words: list[str]) -> int:
     add("--start", metavar="FRAME", type=within(0), default=0)
     add("--frames", metavar="N", type=within(1), help="default: all")
     add("--width", metavar="PIXELS", type=within(32), help="at most; default: 960 for a GIF")
+    add_commands(command)
     return arguments.run(parser, words)
+
+
+def _headers(text: str) -> dict[str, str]:
+    pairs = (pair.partition("=") for pair in text.split(","))
+    headers = {column.strip().lower(): header.strip() for column, _, header in pairs}
+    if not all(column in COLUMNS and header for column, header in headers.items()):
+        raise argparse.ArgumentTypeError("write it as x=X,y=Y,t=time,p=polarity,instance=label")
+    return headers
 
 
 def _info(options: argparse.Namespace) -> None:
@@ -78,7 +91,7 @@ def _simulate(options: argparse.Namespace) -> None:
 
 
 def _convert(options: argparse.Namespace) -> None:
-    """Import an event camera's file, a video or images."""
+    """Import an event camera's file, a CSV of events, a video or images."""
     source, out = options.source, options.out
     if not source.exists():
         raise InvalidInput(f"{source}: no such file or folder.")
@@ -86,14 +99,22 @@ def _convert(options: argparse.Namespace) -> None:
         raise InvalidInput(f"{out}: name the file to write, ending in .h5.")
     for path in filter(Path.exists, (out, own_annotations(out))):
         raise InvalidInput(f"{path} exists already. Remove it, or name another file.")
-    if options.size and source.suffix.lower() != ".raw":
-        raise InvalidInput("--size is for a .raw file. Other sources state their own.")
-    if source.suffix.lower() not in cameras.SUFFIXES:
+    is_table = source.suffix.lower() in event_tables.SUFFIXES
+    if options.size and not is_table and source.suffix.lower() != ".raw":
+        raise InvalidInput("--size is for a .raw or .csv file. Other sources state their own.")
+    if (options.columns or options.time_unit) and not is_table:
+        raise InvalidInput("--columns and --time-unit are for a .csv file.")
+    if not is_table and source.suffix.lower() not in cameras.SUFFIXES:
         importing.import_video(source, out, options.fps, options.simulate_events, options.labels)
     elif options.labels or options.simulate_events:
         raise InvalidInput("--labels and --simulate-events are for a video or a folder of images.")
-    else:
+    elif not is_table:
         importing.import_camera_file(source, out, options.fps, options.size)
+    elif options.size:
+        layout = options.columns or {}, options.time_unit or "us"
+        importing.import_event_table(source, out, options.fps, options.size, *layout)
+    else:
+        raise InvalidInput(f"{source}: give the sensor's --size, such as 768x640.")
     info.print_facts(info.facts(Dataset(out)))
 
 

@@ -1,4 +1,4 @@
-"""Opening an HDF5 file of the MouseSIS layout, and saying what is wrong with one."""
+"""HDF5 files of the MouseSIS layout: their datasets, and what is wrong with one."""
 
 import os
 from pathlib import Path
@@ -10,12 +10,15 @@ from evaluator.errors import InvalidInput, listed, shown
 from evaluator.jit import Array
 
 SUFFIXES = (".h5", ".hdf5")
-FRAME_COLUMNS = ("images", "img_ts", "img2event")
+FRAME_COLUMNS: tuple[str, ...] = ("images", "img_ts", "img2event")
 EVENT_COLUMNS = ("t", "x", "y", "p")
 CACHE_BYTES = 2**29
+EVENTS_PER_CHUNK = 2**15
+GZIP = {"compression": "gzip", "compression_opts": 1}  # which every HDF5 reader has
 
 
-def open_file(path: Path) -> h5py.File:
+def open_file(path: Path, frames: bool = True) -> h5py.File:
+    """Without `frames`, events alone will do."""
     try:
         file = h5py.File(path, "r")
     except OSError as error:
@@ -25,7 +28,13 @@ def open_file(path: Path) -> h5py.File:
             else f"it is not an HDF5 file, or it is cut short ({shown(error, 150)})"
         )
         raise InvalidInput(f"{path}: {cause}.") from None
-    if problems := _missing(file) or _wrong_types(file) or _wrong_lengths(file):
+    groups = [FRAME_COLUMNS] * frames + [EVENT_COLUMNS]
+    names = [name for group in groups for name in group]
+    if (
+        problems := _missing(file, names)
+        or _wrong_types(file, names)
+        or _wrong_lengths(file, groups)
+    ):
         file.close()
         raise InvalidInput(*(f"{path}: {problem}" for problem in problems))
     return file
@@ -52,20 +61,35 @@ def read(dataset: h5py.Dataset, which: int | slice) -> Array:
     return values
 
 
-def _missing(file: h5py.File) -> list[str]:
+def new_column(file: h5py.File, name: str, kind: type) -> h5py.Dataset:
+    """Of events, to `append` to."""
+    return file.create_dataset(
+        name, (0,), kind, maxshape=(None,), chunks=(EVENTS_PER_CHUNK,), shuffle=True, **GZIP
+    )
+
+
+def append(dataset: h5py.Dataset, values: Array) -> None:
+    start = len(dataset)
+    dataset.resize(start + len(values), axis=0)
+    dataset[start:] = values.astype(dataset.dtype, copy=False)
+
+
+def _missing(file: h5py.File, names: list[str]) -> list[str]:
     return [
         f"the dataset `{name}` is missing. The file has {listed(file) or 'nothing'}."
-        for name in FRAME_COLUMNS + EVENT_COLUMNS
+        for name in names
         if not isinstance(file.get(name), h5py.Dataset)
     ]
 
 
-def _wrong_types(file: h5py.File) -> list[str]:
+def _wrong_types(file: h5py.File, names: list[str]) -> list[str]:
     problems = [
         f"`{name}` must be a flat array of numbers, not {file[name].shape} {file[name].dtype}."
-        for name in FRAME_COLUMNS[1:] + EVENT_COLUMNS
-        if file[name].ndim != 1 or file[name].dtype.kind not in "biuf"
+        for name in names
+        if name != "images" and (file[name].ndim != 1 or file[name].dtype.kind not in "biuf")
     ]
+    if "images" not in names:
+        return problems
     images = file["images"]
     if images.ndim < 3 or images.shape[3:] not in [(), (1,), (3,)] or images.dtype != "uint8":
         problems.append(
@@ -74,10 +98,10 @@ def _wrong_types(file: h5py.File) -> list[str]:
     return problems
 
 
-def _wrong_lengths(file: h5py.File) -> list[str]:
+def _wrong_lengths(file: h5py.File, groups: list[tuple[str, ...]]) -> list[str]:
     return [
         f"`{name}` has {len(file[name]):,} entries, but `{first}` has {len(file[first]):,}."
-        for first, *others in (FRAME_COLUMNS, EVENT_COLUMNS)
+        for first, *others in groups
         for name in others
         if len(file[name]) != len(file[first])
     ]

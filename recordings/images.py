@@ -13,10 +13,10 @@ from evaluator.jit import Array
 SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 
 
-def image_files(folder: Path) -> list[Path]:
-    files = [path for path in folder.glob("[!.]*") if path.suffix.lower() in SUFFIXES]
+def image_files(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[Path]:
+    files = [path for path in folder.glob("[!.]*") if path.suffix.lower() in suffixes]
     if not files:
-        raise InvalidInput(f"{folder} holds no images ({', '.join(SUFFIXES)}).")
+        raise InvalidInput(f"{folder} holds no images ({', '.join(suffixes)}).")
     return sorted(files, key=lambda path: counting_order(path.name))
 
 

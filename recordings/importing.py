@@ -1,8 +1,8 @@
 """Other people's files become recordings."""
 
 import sys
-from collections.abc import Iterator
-from itertools import chain, pairwise
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, count, pairwise
 from pathlib import Path
 
 import cv2
@@ -11,9 +11,10 @@ import numpy as np
 from evaluator import limits
 from evaluator.errors import InvalidInput
 from evaluator.jit import Array
-from recordings import cameras
+from recordings import cameras, event_tables, videos
 from recordings.annotations import AnnotationWriter
 from recordings.dataset import own_annotations
+from recordings.events import Events
 from recordings.images import image_files, read_image, read_labels
 from recordings.masks import Mask
 from recordings.progress import counter, progress
@@ -22,19 +23,6 @@ from recordings.recording import sequence_id
 from recordings.simulation.sensors import EventCamera
 from recordings.writer import RecordingWriter
 
-VIDEO_SUFFIXES = (
-    ".avi",
-    ".gif",
-    ".m4v",
-    ".mkv",
-    ".mov",
-    ".mp4",
-    ".mpeg",
-    ".mpg",
-    ".mts",
-    ".webm",
-    ".wmv",
-)
 FPS = 30
 SECOND = 10**6
 
@@ -43,13 +31,27 @@ def import_camera_file(
     source: Path, out: Path, fps: float | None = None, size: tuple[int, int] | None = None
 ) -> None:
     """A file with no frames gets `fps` of them a second, reconstructed from its events."""
+    with cameras.open_camera_file(source, size) as (size, packets):
+        _import_events(source, out, fps, size, ((packet, None) for packet in packets))
+
+
+def import_event_table(
+    source: Path, out: Path, fps: float | None, size: tuple[int, int],
+    headers: Mapping[str, str], unit: str,
+) -> None:  # fmt: skip
+    _import_events(source, out, fps, size, event_tables.read_events(source, headers, unit))
+
+
+def _import_events(
+    source: Path, out: Path, fps: float | None, size: tuple[int, int],
+    packets: Iterable[tuple[Events | cameras.Frame, Array | None]],
+) -> None:  # fmt: skip
     with (
-        cameras.open_camera_file(source, size) as (size, packets),
         RecordingWriter.open(out, size) as writer,
         counter(f"Reading {source.name}", "events") as bar,
     ):
         origin = None
-        for packet in packets:
+        for packet, instances in packets:
             if origin is None:  # clocks that count from 1970 would not fit 32 bits
                 first = packet.time if isinstance(packet, cameras.Frame) else int(packet.t[0])
                 origin = max(first // SECOND - 1, 0) * SECOND
@@ -57,7 +59,7 @@ def import_camera_file(
                 writer.add_frame(packet.image, packet.time - origin)
             else:
                 packet.t -= origin
-                writer.add_events(packet)
+                writer.add_events(packet, instances)
                 bar.update(len(packet))
         bar.close()
         story = f"Imported from {source.name}, with times counted from {origin} µs"
@@ -94,7 +96,7 @@ def import_video(
     labels: Path | None = None,
 ) -> None:
     """From a video or a folder of images. `labels` holds an image of instance ids for each."""
-    images, count, stated_fps = _open_folder(source) if source.is_dir() else _open_video(source)
+    images, stated, stated_fps = _open_folder(source) if source.is_dir() else _open_video(source)
     first = next(images, None)
     if first is None:
         raise InvalidInput(f"{source} is not a video, or it is damaged.")
@@ -103,13 +105,13 @@ def import_video(
     origin = f"Imported from {source.name}" + ", with simulated events" * simulate_events
     camera = EventCamera(np.random.default_rng(0), _gray(first), 0) if simulate_events else None
     with RecordingWriter.open(out, size, origin) as writer:
-        for image in progress(f"Reading {source.name}", chain([first], images), total=count):
+        for image in progress(f"Reading {source.name}", chain([first], images), total=stated):
             if camera and writer.frames:
                 writer.add_events(camera.watch(_gray(image), writer.frames * period))
             writer.add_frame(image, writer.frames * period)
-        if writer.frames < count - 1:  # some formats only estimate their length
+        if writer.frames < stated - 1:  # some formats only estimate their length
             print(
-                f"Warning: {source} states {count:,} frames, but has only {writer.frames:,}.",
+                f"Warning: {source} states {stated:,} frames, but has only {writer.frames:,}.",
                 file=sys.stderr,
             )
         if labels:
@@ -134,14 +136,9 @@ def _open_folder(folder: Path) -> tuple[Iterator[Array], int, float]:
 
 
 def _open_video(path: Path) -> tuple[Iterator[Array], int, float]:
-    if path.suffix.lower() not in VIDEO_SUFFIXES:
-        known = ", ".join(cameras.SUFFIXES + VIDEO_SUFFIXES)
+    if path.suffix.lower() not in videos.SUFFIXES:
+        known = ", ".join(cameras.SUFFIXES + event_tables.SUFFIXES + videos.SUFFIXES)
         raise InvalidInput(f"{path}: the source must be a folder of images, or end in {known}.")
-    video = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
-
-    def images() -> Iterator[Array]:
-        while video.grab():
-            yield cv2.cvtColor(video.retrieve()[1], cv2.COLOR_BGR2RGB)
-
-    count, fps = video.get(cv2.CAP_PROP_FRAME_COUNT), video.get(cv2.CAP_PROP_FPS)
-    return images(), max(int(count), 0), max(fps, 0)
+    video = videos.open_video(path)
+    stated, fps = video.get(cv2.CAP_PROP_FRAME_COUNT), video.get(cv2.CAP_PROP_FPS)
+    return videos.frames_of(path, count()), max(int(stated), 0), max(fps, 0)

@@ -70,6 +70,13 @@ def time_surface(
     return surface
 
 
+def values_at(events: Events, image: Array) -> Array:
+    """For each event the value of a (height, width) image at its pixel, or 0 outside."""
+    values = np.zeros(len(events), image.dtype)
+    _look_up(events.x, events.y, np.ascontiguousarray(image), values)
+    return values
+
+
 @kernel
 def _pixel(x: float, y: float, height: int, width: int) -> int:
     """The index into a flattened frame, or -1. NaN fails every comparison, so it is outside."""
@@ -77,6 +84,15 @@ def _pixel(x: float, y: float, height: int, width: int) -> int:
     if (column >= 0) & (column < width) & (row >= 0) & (row < height):
         return int(row) * width + int(column)
     return -1
+
+
+@kernel
+def _look_up(x: Array, y: Array, image: Array, values: Array) -> None:
+    (height, width), cells = image.shape, image.ravel()
+    for event in range(len(values)):
+        pixel = _pixel(x[event], y[event], height, width)
+        if pixel >= 0:
+            values[event] = cells[np.uint64(pixel)]
 
 
 @kernel

@@ -13,11 +13,10 @@ from evaluator.errors import InvalidInput
 from evaluator.jit import Array
 from recordings.atomic import whole_or_nothing
 from recordings.events import Events
+from recordings.hdf5 import GZIP, append, new_column
 from recordings.stream import PERIOD, EventStream
 
 EVENT_TYPES = {"x": np.float64, "y": np.float64, "t": np.uint32, "p": np.uint8}
-EVENTS_PER_CHUNK = 2**15
-GZIP = {"compression": "gzip", "compression_opts": 1}  # which every HDF5 reader has
 
 
 class RecordingWriter:
@@ -30,12 +29,7 @@ class RecordingWriter:
         self._first_event: int | None = None
         self._last_event = 0
         shape = (*size, 3)
-        self._columns = {
-            name: file.create_dataset(
-                name, (0,), kind, maxshape=(None,), chunks=(EVENTS_PER_CHUNK,), shuffle=True, **GZIP
-            )
-            for name, kind in EVENT_TYPES.items()
-        }
+        self._columns = {name: new_column(file, name, kind) for name, kind in EVENT_TYPES.items()}
         self._images = file.create_dataset(
             "images", (0, *shape), np.uint8, maxshape=(None, *shape), chunks=(1, *shape), **GZIP
         )
@@ -75,7 +69,8 @@ class RecordingWriter:
         self._frame_times.append(time)
         self._append({self._images: image[None]})
 
-    def add_events(self, events: Events) -> None:
+    def add_events(self, events: Events, instances: Array | None = None) -> None:
+        """With `instances` in every call, the file is ground truth for the protocol `events`."""
         if not len(events):
             return
         if self._first_event is None:
@@ -86,10 +81,12 @@ class RecordingWriter:
         if steps.max() >= PERIOD // 2:
             raise InvalidInput("The layout's 32-bit clock cannot hold a pause of over 35 minutes.")
         self._last_event = int(events.t[-1])
-        self._append({
-            column: getattr(events, name).astype(EVENT_TYPES[name])
-            for name, column in self._columns.items()
-        })  # fmt: skip
+        values = {name: getattr(events, name).astype(kind) for name, kind in EVENT_TYPES.items()}
+        if instances is not None:
+            values["instance"] = instances.astype(np.uint32)
+            if "instance" not in self._columns:
+                self._columns["instance"] = new_column(self._file, "instance", np.uint32)
+        self._append({self._columns[name]: new for name, new in values.items()})
 
     def events(self) -> EventStream:
         """Those written so far."""
@@ -99,13 +96,12 @@ class RecordingWriter:
     def _append(self, values: dict[h5py.Dataset, Array]) -> None:
         """On a thread, since compressing takes as long as making the next frame."""
 
-        def append() -> None:
+        def append_all() -> None:
             for dataset, new in values.items():
-                dataset.resize(len(dataset) + len(new), axis=0)
-                dataset[-len(new) :] = new
+                append(dataset, new)
 
         self._wait(leaving=3)
-        self._pending.append(self._thread.submit(append))
+        self._pending.append(self._thread.submit(append_all))
 
     def _wait(self, leaving: int) -> None:
         while len(self._pending) > leaving:

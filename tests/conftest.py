@@ -50,3 +50,14 @@ def tiny_weights(tmp_path_factory, few_frames):
         return folder
 
     return of
+
+
+@pytest.fixture(scope="session")
+def rig(tmp_path_factory):
+    """A simulated rig's folder, with the `bundle` that labelling makes of it. Do not change it."""
+    from recordings.cli import main
+
+    folder = tmp_path_factory.mktemp("rig")
+    assert main(["simulate-rig", str(folder), "--small", "--frames=30", "--seed=3"]) == 0
+    assert main(["label", str(folder / "config.yaml")]) == 0
+    return folder

@@ -1,0 +1,93 @@
+"""Stage 7: labelled sequences become a challenge, with recordings that tell nothing of them."""
+
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import tee
+from pathlib import Path
+
+import h5py
+import numpy as np
+import yaml
+
+from evaluator.jit import Array
+from recordings import hdf5
+from recordings.annotations import AnnotationWriter
+from recordings.events import Events
+from recordings.labelling.config import Export
+from recordings.labelling.mapping import grown
+from recordings.labelling.scenarios import Sequence
+from recordings.masks import Mask
+from recordings.reconstruction import LeakyIntegrator
+from recordings.representations import values_at
+from recordings.writer import RecordingWriter
+
+ORIGIN = "Labelled automatically, by the colours of suits"
+TYPES = {"x": np.int16, "y": np.int16, "t": np.int64, "p": np.uint8, "instance": np.uint8}
+
+
+@dataclass(frozen=True)
+class Window:
+    end: int
+    events: Events
+    labels: Array  # by the event camera's pixels
+
+
+class Bundle:
+    def __init__(self, folder: Path, export: Export, size: tuple[int, int], grow: int) -> None:
+        self._folder, self._export, self._size, self._grow = folder, export, size, grow
+        self._annotations = AnnotationWriter(ORIGIN, category="person")
+        self._tags: dict[str, list[str]] = {}
+
+    def add(self, sequence: Sequence, windows: Iterable[Window]) -> None:
+        self._tags[sequence.id] = sequence.tags
+        public = self._folder / f"{sequence.id}.h5"
+        if self._export.labels == "masks":
+            self._annotations.add(sequence.id, self._size, self._masks(windows, public))
+        else:
+            self._label_events(windows, self._folder / "labels" / public.name, public)
+        with zipfile.ZipFile(self._folder / "recordings.zip", "a") as archive:
+            archive.write(public, public.name)
+        public.unlink()
+
+    def finish(self) -> None:
+        labels = "labels"
+        if self._export.labels == "masks":
+            self._annotations.write(self._folder / (labels := "labels.json"))
+        challenge = {
+            "slug": self._export.slug,
+            "title": self._export.title,
+            "description": f"{ORIGIN}.",
+            "downloads": [{"title": "Recordings", "file": "recordings.zip"}],
+            "phases": [
+                {"slug": "test", "title": "Test", "ground_truth": labels, "tags": self._tags}
+            ],
+        }
+        text = yaml.safe_dump(
+            challenge, sort_keys=False, allow_unicode=True, default_flow_style=None
+        )
+        (self._folder / "challenge.yaml").write_text(text, "utf-8")
+
+    def _label_events(self, windows: Iterable[Window], hidden: Path, public: Path) -> None:
+        hidden.parent.mkdir(exist_ok=True)
+        with h5py.File(hidden, "w") as file, h5py.File(public, "w") as copy:
+            columns = {name: hdf5.new_column(file, name, kind) for name, kind in TYPES.items()}
+            for window in windows:
+                events, labels = window.events, grown(window.labels, self._grow)
+                places = (np.floor(one + 0.5) for one in (events.x, events.y))
+                values = *places, events.t, events.p, values_at(events, labels)
+                for column, new in zip(columns.values(), values, strict=True):
+                    hdf5.append(column, new)
+            for name in hdf5.EVENT_COLUMNS:
+                file.copy(name, copy)
+            copy.attrs.update(height=self._size[0], width=self._size[1])
+
+    def _masks(self, windows: Iterable[Window], public: Path) -> Iterator[dict[int, Mask]]:
+        """Frames are made from the events, since the colour frames would give the labels away."""
+        own, shared = tee(windows)
+        images = LeakyIntegrator().integrate(((one.end, one.events) for one in shared), self._size)
+        with RecordingWriter.open(public, self._size, "Frames made from the events") as writer:
+            for window, image in zip(own, images, strict=True):
+                writer.add_events(window.events)
+                writer.add_frame(image, window.end)
+                yield Mask.from_labels(window.labels)

@@ -1,0 +1,86 @@
+"""A colour camera's frames: raw ones, images, or a video."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from evaluator.errors import InvalidInput
+from evaluator.jit import Array
+from recordings import images, videos
+from recordings.labelling.developing import RawFormat, develop
+
+Result = TypeVar("Result")
+
+THREADS = min(os.cpu_count() or 1, 8)
+
+
+class Footage:
+    """`path` is a folder of images or a video or, given `raw`, a .raw file or a folder of them."""
+
+    def __init__(self, path: Path, raw: RawFormat | None = None) -> None:
+        self.path = path
+        self._readers: list[Callable[[], Array]] = []
+        if not path.exists():
+            raise InvalidInput(f"{path}: no such file or folder.")
+        if raw:
+            files = images.image_files(path, (".raw",)) if path.is_dir() else [path]
+            self._readers = [reader for file in files for reader in _raw_readers(file, raw)]
+            self.size, count = raw.crop[::-1], len(self._readers)
+        elif path.is_dir():
+            files = images.image_files(path)
+            height, width, _ = images.read_image(files[0]).shape
+            self.size, count = (height, width), len(files)
+            self._readers = [partial(images.read_image, file, self.size) for file in files]
+        else:
+            files, (self.size, count) = [], videos.measure(path)
+        self.stems = [file.stem for file in files]
+        if len(set(self.stems)) != count:
+            self.stems = [f"{frame:06d}" for frame in range(count)]
+
+    def __len__(self) -> int:
+        return len(self.stems)
+
+    def map(self, work: Callable[[Array], Result], frames: Iterable[int]) -> Iterator[Result]:
+        """`work` on the RGB images of these ascending frames, a few at a time on threads."""
+        if self._readers:
+            readers: Iterator[Callable[[], Array]] = (self._readers[frame] for frame in frames)
+        else:
+            readers = (image.view for image in videos.frames_of(self.path, frames))
+        with ThreadPoolExecutor(THREADS) as pool:
+            jobs = (pool.submit(lambda read: work(read()), reader) for reader in readers)
+            coming = list(islice(jobs, 2 * THREADS))
+            while coming:
+                coming += islice(jobs, 1)
+                yield coming.pop(0).result()
+
+    def save(self, work: Callable[[Array], Array], folder: Path) -> Iterator[Path]:
+        """Writes what `work` makes of each frame as a PNG of the frame's stem."""
+        if folder.resolve() == self.path.resolve():
+            raise InvalidInput(f"{folder} holds the frames themselves. Name another folder.")
+        folder.mkdir(parents=True, exist_ok=True)
+        packed = self.map(lambda image: cv2.imencode(".png", work(image))[1], range(len(self)))
+        for stem, data in zip(self.stems, packed, strict=True):
+            data.tofile(folder / f"{stem}.png")
+            yield folder / f"{stem}.png"
+
+
+def _raw_readers(file: Path, raw: RawFormat) -> list[Callable[[], Array]]:
+    count, rest = divmod(file.stat().st_size, raw.frame_bytes)
+    if rest or not count:
+        raise InvalidInput(
+            f"{file} has {file.stat().st_size:,} bytes, but a frame of {raw.height} rows with a "
+            f"stride of {raw.row_bytes} has {raw.frame_bytes:,}. Check `raw`, or cut off a last "
+            "frame that is incomplete."
+        )
+
+    def read(offset: int) -> Array:
+        return develop(np.fromfile(file, np.uint8, raw.frame_bytes, offset=offset), raw)
+
+    return [partial(read, frame * raw.frame_bytes) for frame in range(count)]

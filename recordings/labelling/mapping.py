@@ -1,0 +1,32 @@
+"""Stage 6: labels move from the colour camera's pixels to the event camera's."""
+
+import cv2
+import numpy as np
+
+from evaluator.jit import Array
+from recordings.labelling.calibration import Rig
+from recordings.labelling.suits import SQUARE
+
+
+class LabelMap:
+    """Undistorting, warping and distorting again, worked out once for every pixel."""
+
+    def __init__(self, rig: Rig) -> None:
+        height, width = rig.events.size
+        pixels = np.mgrid[:width, :height].T.reshape(-1, 2)
+        sources = np.vstack([rig.seen_in_colour(row) for row in np.array_split(pixels, 16)])
+        self._sources = (
+            sources.round().clip(-1, 2**15 - 1).astype(np.int16).reshape(height, width, 2)
+        )
+        self.coverage = float(self(np.ones(rig.colour.size, np.uint8)).mean())
+
+    def __call__(self, labels: Array) -> Array:
+        """What the colour camera does not see is 0."""
+        return cv2.remap(labels, self._sources, None, cv2.INTER_NEAREST)
+
+
+def grown(labels: Array, pixels: int) -> Array:
+    """Into the background only. Most of a person's events lie on an outline that moves."""
+    for _ in range(pixels):
+        labels = np.where(labels, labels, cv2.dilate(labels, SQUARE))
+    return labels

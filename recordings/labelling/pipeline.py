@@ -1,0 +1,163 @@
+"""All stages, from a config to a bundle. Reports go to stdout."""
+
+import json
+import math
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import compress, repeat
+from pathlib import Path
+
+import numpy as np
+
+from evaluator.errors import InvalidInput, listed
+from evaluator.formats.event_labels import WINDOW
+from evaluator.jit import Array
+from recordings import hdf5
+from recordings.labelling import calibration, hues, statistics, timing
+from recordings.labelling.bundle import Bundle, Window
+from recordings.labelling.config import Config, Suits, Take
+from recordings.labelling.footage import Footage
+from recordings.labelling.mapping import LabelMap
+from recordings.labelling.scenarios import Sequence, read_sequences
+from recordings.labelling.suits import find_suits, read_static_mask
+from recordings.progress import progress
+from recordings.representations import values_at
+from recordings.stream import EventStream
+
+WORST_RESIDUAL = 2  # pixels, before a warning
+
+
+def label(config: Config) -> None:
+    """The bundle appears whole, or not at all."""
+    out = config.export.out
+    if out.exists():
+        raise InvalidInput(f"{out} exists already. Remove it, or name another `export.out`.")
+    sequences = _sequences(config)
+    takes = {name.casefold(): _Opened(config, take) for name, take in config.recordings.items()}
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".") as scratch:
+        (folder := Path(scratch, "bundle")).mkdir()
+        footage = next(iter(takes.values())).footage
+        find = suit_finder(footage, config.suits, folder / "hues.png")
+        rig = calibrate(config, folder / "calibration.json")
+        for take in takes.values():
+            take.check_sizes(rig)
+        to_events = LabelMap(rig)
+        print(f"The colour camera sees {to_events.coverage:.1%} of the event camera's pixels.")
+        bundle = Bundle(folder, config.export, rig.events.size, config.suits.grow)
+        for one in sequences:
+            if one.quality in config.export.qualities:
+                bundle.add(one, takes[one.recording].windows(one, lambda rgb: to_events(find(rgb))))
+        bundle.finish()
+        folder.rename(out)
+    if config.scenarios:
+        print("", *statistics.tables(sequences), sep="\n")
+    print(f"Wrote {out}. Check its hues.png, and then run: sischallenge import_challenge {out}")
+
+
+def suit_finder(footage: Footage, suits: Suits, histogram: Path | None) -> Callable[[Array], Array]:
+    """Stage 2, and stage 3 as a function of an image."""
+    static = read_static_mask(suits.static_mask, footage.size) if suits.static_mask else None
+    palette = hues.learn(footage, suits.regions, suits.colours, suits.thresholds)
+    print("Hues by id:", ", ".join(f"{n}: {hue:.1f}°" for n, hue in enumerate(palette.hues, 1)))
+    for warning in palette.warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+    if histogram:
+        palette.draw(histogram, suits.thresholds)
+    return partial(find_suits, hues=palette.hues, thresholds=suits.thresholds, static_mask=static)
+
+
+def calibrate(config: Config, report: Path | None = None) -> calibration.Rig:
+    own = config.calibration
+    colour, colour_errors = calibration.calibrate(config.footage(own.colour_boards), own.corners)
+    events, event_errors = calibration.calibrate(Footage(own.event_boards), own.corners)
+    rig, ground_errors = calibration.fit_ground(colour, events, own.ground_points)
+    for name, unit, errors in (
+        ("Colour camera", "frame", colour_errors),
+        ("Event camera", "frame", event_errors),
+        ("Ground points", "line", ground_errors),
+    ):
+        worst, rms = (
+            max(errors, key=errors.__getitem__),
+            np.sqrt(np.mean(np.square([*errors.values()]))),
+        )
+        print(
+            f"{name}: residual {rms:.2f} px RMS over {len(errors)} {unit}s, "
+            f"and at most {errors[worst]:.2f} px, in {unit} {worst}."
+        )
+        if errors[worst] > WORST_RESIDUAL:
+            print(f"Warning: {name}: check {unit} {worst}, or labels will be off.", file=sys.stderr)
+    if report:
+        facts = {
+            "colour": colour.to_dict() | {"residuals": colour_errors},
+            "events": events.to_dict() | {"residuals": event_errors},
+            "ground": {"homography": rig.homography.tolist(), "residuals": ground_errors},
+        }
+        report.write_text(json.dumps(facts, indent=2))
+    return rig
+
+
+def _sequences(config: Config) -> list[Sequence]:
+    names = [name.casefold() for name in config.recordings]
+    sequences = [Sequence(name, name, 0, math.inf, 1, {}) for name in names]
+    if config.scenarios:
+        sequences = read_sequences(config.scenarios)
+    if unknown := {one.recording for one in sequences} - set(names):
+        raise InvalidInput(
+            f"{config.scenarios} names the recording {listed(sorted(unknown))}, but there is "
+            f"only {listed(names)}."
+        )
+    if not any(one.quality in config.export.qualities for one in sequences):
+        raise InvalidInput("No sequence has one of the `export.qualities`.")
+    return sequences
+
+
+class _Opened:
+    def __init__(self, config: Config, take: Take) -> None:
+        self.footage = config.footage(take.frames)
+        times = timing.read_frame_times(take.times, len(self.footage))
+        self._times = timing.on_the_event_clock(times, take.cue) if take.cue else times
+        self._events = EventStream(hdf5.open_file(take.events, frames=False))
+        if not len(self._events):
+            raise InvalidInput(f"{take.events} holds no events.")
+
+    def check_sizes(self, rig: calibration.Rig) -> None:
+        if self.footage.size != rig.colour.size:
+            raise InvalidInput(
+                f"{self.footage.path}: the frames differ in size from `colour_boards`."
+            )
+        height, width = rig.events.size
+        if (
+            values_at(self._events[: timing.BLOCK], np.ones((height, width), np.uint8)).mean()
+            < 0.95
+        ):
+            raise InvalidInput(f"Many events lie outside the {width}x{height} of `event_boards`.")
+
+    def windows(self, sequence: Sequence, labels_of: Callable[[Array], Array]) -> Iterator[Window]:
+        """One that has no frame is left out, since nobody knows its labels."""
+        events, origin = self._events, self._events.time_of(0)
+        first, stop = (
+            events.count_before(origin + 1e6 * t) for t in (sequence.start, sequence.end)
+        )
+        if first == stop:
+            raise InvalidInput(f"Sequence {sequence.id} holds no events. Times are seconds.")
+        start, last = events.time_of(first), events.time_of(stop - 1)
+        frames = timing.pair(self._times, start, (last - start) // WINDOW + 1)
+        is_paired = frames != timing.NO_FRAME
+        if not is_paired.any():
+            raise InvalidInput(
+                f"Sequence {sequence.id} lasts from {start} to {last} µs, but the frames from "
+                f"{self._times[0]:.0f} to {self._times[-1]:.0f}. Check the recording's `cue`."
+            )
+        needed, uses = np.unique(frames[is_paired], return_counts=True)
+        made = zip(self.footage.map(labels_of, needed.tolist()), uses, strict=True)
+        labels = (one for image, times in made for one in repeat(image, times))
+        windows = compress(enumerate(timing.windows_of(events, first, stop), 1), is_paired)
+        shown = progress(f"Labelling {sequence.id}", windows, "windows", int(uses.sum()))
+        for (number, own), image in zip(shown, labels, strict=True):
+            yield Window(start + number * WINDOW, own, image)
+        left_out = len(frames) - uses.sum()
+        said = f", less {left_out} that no frame lies within 25 ms of" if left_out else ""
+        print(f"Sequence {sequence.id}: {len(frames):,} windows{said}.")

@@ -1,0 +1,109 @@
+"""CSV files as people save them, with columns found by their names."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO, TypeVar
+
+import msgspec
+
+from evaluator.errors import InvalidInput, listed, shown
+
+Row = TypeVar("Row", bound=msgspec.Struct)
+
+SEPARATORS = ",;\t| "
+TITLE_LINES = 20  # that may stand above the header
+
+
+@dataclass(frozen=True)
+class Table:
+    lines: IO[str]  # from the first row on
+    first_line: int
+    separator: str
+    columns: dict[str, int]
+
+    def cells(self, line: str) -> dict[str, str]:
+        """Those that are not empty, by name. There are none in a comment."""
+        cells = [] if line.lstrip().startswith("#") else _split(line, self.separator)
+        return {name: cells[n] for name, n in self.columns.items() if n < len(cells) and cells[n]}
+
+
+@contextmanager
+def open_table(
+    path: Path, required: Sequence[str], optional: Sequence[str], may_lack_header: bool = False
+) -> Iterator[Table]:
+    """With no header, a file must have just the required columns, in order, and only numbers."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            top = list(islice(file, TITLE_LINES))
+            skipped, separator, columns = _layout(path, top, required, optional, may_lack_header)
+            file.seek(0)
+            for _ in range(skipped):
+                next(file)
+            yield Table(file, skipped + 1, separator, columns)
+    except (UnicodeDecodeError, csv.Error):
+        raise InvalidInput(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from None
+
+
+def read_rows(path: Path, kind: type[Row]) -> dict[int, Row]:
+    """By line number."""
+    fields, rows = msgspec.structs.fields(kind), {}
+    required, optional = [
+        [one.name for one in fields if one.required == needed] for needed in (True, False)
+    ]
+    with open_table(path, required, optional, may_lack_header=True) as table:
+        for number, line in enumerate(table.lines, table.first_line):
+            if cells := table.cells(line):
+                values = {name: _with_decimal_point(cell) for name, cell in cells.items()}
+                try:
+                    rows[number] = msgspec.convert(values, kind, strict=False)
+                except msgspec.ValidationError as error:
+                    raise InvalidInput(f"{path}, line {number}: {error}.") from None
+    if not rows:
+        raise InvalidInput(f"{path} has no rows.")
+    return rows
+
+
+def _with_decimal_point(cell: str) -> str:
+    """1,234 could be either kind of comma, so it stays, and is refused as a number."""
+    return re.sub(r"^(-?0|-?[0-9]+(?!,[0-9]{3}$)),([0-9]+)$", r"\1.\2", cell)
+
+
+def _layout(
+    path: Path,
+    top: list[str],
+    required: Sequence[str],
+    optional: Sequence[str],
+    may_lack_header: bool,
+) -> tuple[int, str, dict[str, int]]:
+    """How many lines come before the first row, the separator, and where each column is."""
+    for number, line in enumerate(top):
+        for separator in SEPARATORS:
+            cells = [_key(cell) for cell in _split(line.lstrip("#%"), separator)]
+            if all(_key(name) in cells for name in required):
+                found = [name for name in (*required, *optional) if _key(name) in cells]
+                if twice := [name for name in found if cells.count(_key(name)) > 1]:
+                    raise InvalidInput(f"{path} has the column {listed(twice)} twice. Keep one.")
+                return number + 1, separator, {name: cells.index(_key(name)) for name in found}
+    first = next((line for line in top if line.strip() and not line.startswith("#")), "")
+    for separator in SEPARATORS * may_lack_header:
+        cells = _split(first, separator)
+        if len(cells) == len(required) and all(re.fullmatch(r"-?[0-9.]+", one) for one in cells):
+            return 0, separator, {name: n for n, name in enumerate(required)}
+    raise InvalidInput(
+        f"{path} needs a header with the columns {listed(required)}. "
+        f"It begins with: {shown(first.strip(), 120) or 'nothing'}"
+    )
+
+
+def _split(line: str, separator: str) -> list[str]:
+    cells = next(csv.reader([line.strip("\r\n ")], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold()).replace("color", "colour")
