@@ -1,6 +1,6 @@
 """What each stage of a preset is worth."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,7 +14,8 @@ from evaluator.errors import InvalidInput
 from recordings import Dataset
 
 METRICS = ("HOTA", "DetA", "AssA", "MOTA", "IDF1")
-SWITCHES = ("augment", "fuse_score", "propagate", "tuned")  # options that get a row of their own
+# Options that get a row of their own.
+SWITCHES = ("augment", "boxes", "events", "frames", "fuse_score", "propagate", "tuned")
 
 
 def score(dataset: Dataset, submission: bytes) -> Report | None:
@@ -31,12 +32,14 @@ def table(
     weights: Path | None,
     memo: Path,
     only: list[str] | None = None,
+    others: Iterable[Preset] = (),
 ) -> Iterator[str]:
-    """Lines of Markdown, each as soon as it is known."""
+    """Lines of Markdown, each as soon as it is known. `others` get a row each, at the end."""
     if not score(dataset, b"[]"):
         raise InvalidInput(f"{dataset.path} has no annotations for all these sequences.")
     whole = None
-    for label, variant in _variants(preset, preset.require(only or preset.stages)):
+    rows = [*_variants(preset, preset.require(only or preset.stages))]
+    for label, variant in rows + [(Path(one.name).stem, one) for one in others]:
         report = score(dataset, predict(Pipeline(variant, weights), dataset, memo).to_bytes())
         assert report
         if whole is None:
@@ -56,7 +59,7 @@ def _variants(preset: Preset, names: list[str]) -> Iterator[tuple[str, Preset]]:
         if any(stages[one].finds for one in left.stages):
             yield f"without {' and '.join(dropped)}", left
         for option, value in asdict(stages[name]).items():
-            if option in SWITCHES and value:
+            if option in SWITCHES and value is True:
                 yield f"without {name}.{option}", preset.changed(name, {option: False})
 
 

@@ -45,13 +45,20 @@ def main(words: list[str]) -> int:
 
     add = command("train", _train, "train")
     add("--out", metavar="DIR", type=Path, required=True, help="for the weights")
-    add("--minutes", metavar="N", type=within(0.01), help="in all; default: the preset's epochs")
+    add(
+        "--minutes",
+        metavar="N",
+        type=within(0.01),
+        help="in all; default: the preset's epochs or steps",
+    )
     add("--only", metavar="STAGE,STAGE", type=_names, help="train only these")
     add("--seed", metavar="N", type=within(0), default=0)
+    add("--no-validation", action="store_false", dest="validate", help="skip the split val")
 
     add = command("ablate", _ablate, "val")
     add("--weights", metavar="DIR", type=Path)
     add("--only", metavar="STAGE,STAGE", type=_names, help="switch only these off")
+    add("--against", metavar="PRESET,PRESET", type=_names, default=[], help="a row for each")
     return arguments.run(parser, words)
 
 
@@ -61,7 +68,7 @@ def _run(options: argparse.Namespace) -> None:
     labels = {path.resolve() for one in dataset for path in annotation_paths(one)}
     if out.is_dir() or out.suffix.lower() not in (".json", ".gz") or out.resolve() in labels:
         raise InvalidInput(f"{out}: name a .json or .json.gz file, other than the annotations.")
-    with _advice_on_weights(options):
+    with _advice_on_weights(options, options.weights):
         pipeline = Pipeline(preset, options.weights)
     for stage, weights in pipeline.weights.items():
         for mismatch in provenance.mismatches(weights, preset, stage, dataset):
@@ -82,11 +89,13 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def _train(options: argparse.Namespace) -> None:
-    """Train the detectors, and fine-tune SAM where the preset does."""
+    """Train the stages that learn. Run it again to resume."""
     preset, dataset = _preset(options), _dataset(options, "train")
-    files = training.train(
-        preset, dataset, options.out, options.minutes, options.only, options.seed
-    )
+    validation = training.validation_part(dataset) if options.validate else None
+    with _advice_on_weights(options, options.out):
+        files = training.train(
+            preset, dataset, options.out, options.minutes, options.only, options.seed, validation
+        )
     for file in files:
         print(f"Wrote {file}, trained on sequences {listed(one.id for one in dataset)}.")
 
@@ -94,8 +103,11 @@ def _train(options: argparse.Namespace) -> None:
 def _ablate(options: argparse.Namespace) -> None:
     """Switch stages off one by one, and print the scores as Markdown."""
     preset, dataset = _preset(options), _dataset(options, "val")
-    with _advice_on_weights(options), tempfile.TemporaryDirectory() as memo:
-        for line in ablation.table(preset, dataset, options.weights, Path(memo), options.only):
+    with _advice_on_weights(options, options.weights), tempfile.TemporaryDirectory() as memo:
+        others = [Preset.read(name, options.small) for name in options.against]
+        for line in ablation.table(
+            preset, dataset, options.weights, Path(memo), options.only, others
+        ):
             print(line, flush=True)
 
 
@@ -127,11 +139,11 @@ def _dataset(options: argparse.Namespace, usual_split: str) -> Dataset:
 
 
 @contextmanager
-def _advice_on_weights(options: argparse.Namespace) -> Iterator[None]:
+def _advice_on_weights(options: argparse.Namespace, weights: Path | None) -> Iterator[None]:
     try:
         yield
     except MissingWeights as error:
-        folder = str(options.weights or "weights")
+        folder = str(weights or "weights")
         words = [sys.executable, "-m", "baseline", "train", options.preset, options.dataset]
         words += ["--out", folder, "--only", ",".join(error.stages), *["--small"] * options.small]
         words += [f"--set={setting}" for setting in options.settings]

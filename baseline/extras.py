@@ -12,6 +12,7 @@ EXTRAS = {
     "safetensors": "models",
     "timm": "models",
     "torch": "models",
+    "torchvision": "models",
     "transformers": "models",
     "ultralytics": "yolo",
 }

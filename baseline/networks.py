@@ -1,18 +1,21 @@
-"""Where networks run, at which precision, and how one is fitted."""
+"""What our networks share: their device and precision, a few blocks, and their weights files."""
 
-import math
-import time
-from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
 
+import safetensors.torch
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional
 
-from recordings.progress import counter
+from evaluator.errors import InvalidInput, shown
+
+Network = TypeVar("Network", bound=nn.Module)
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 THREADS = torch.get_num_threads()  # ultralytics lowers this for the whole process
-WARM_UP = 0.03
 
 
 def half_precision() -> torch.autocast:
@@ -24,38 +27,38 @@ def half_precision() -> torch.autocast:
     return torch.autocast("cpu", enabled=bool(features.get("avx512_bf16")))
 
 
-def shares_done(steps: int, seconds: float | None) -> Iterator[float]:
-    """For each step, how much of the training is over: by the clock, if there is a time limit."""
-    start = time.monotonic()
-    for step in count():
-        done = (time.monotonic() - start) / seconds if seconds and step else step / max(steps, 1)
-        if done >= 1:
-            return
-        yield done
+def placed(network: Network) -> Network:
+    return network.to(device=DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
 
 
-def fit(
-    parameters: Sequence[Tensor],
-    next_loss: Callable[[], Tensor],
-    schedule: Iterator[float],
-    learning_rate: float,
-    accumulate: int = 1,
-) -> None:
-    """Adam, with a warm-up and a cosine decay."""
-    optimizer = torch.optim.Adam(parameters, learning_rate)
-    scaler = torch.amp.GradScaler(DEVICE.type, enabled=DEVICE.type == "cuda")
-    with counter("Training", "%", 100) as bar:
-        for done in schedule:
-            rate = min(0.1 + done / WARM_UP, 1) * (1 + math.cos(math.pi * done)) / 2
-            optimizer.param_groups[0]["lr"] = learning_rate * rate
-            for _ in range(accumulate):
-                with half_precision():
-                    loss = next_loss()
-                torch.autograd.backward(scaler.scale(loss / accumulate))
-            scaler.unscale_(optimizer)
-            torch.nn.utils.clip_grad_norm_(parameters, 1)
-            scaler.step(optimizer)
-            scaler.update()
-            optimizer.zero_grad()
-            bar.set_postfix(loss=loss.item(), refresh=False)
-            bar.update(int(100 * done) - bar.n)
+def convolution(inputs: int, outputs: int, stride: int = 1, side: int = 3) -> nn.Module:
+    layer = nn.Conv2d(inputs, outputs, side, stride, side // 2, bias=False)
+    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def doubled(maps: Tensor) -> Tensor:
+    return functional.interpolate(maps, scale_factor=2, mode="bilinear")
+
+
+def dice_losses(logits: Tensor, targets: Tensor) -> Tensor:
+    """For each of (masks, height, width)."""
+    chances = logits.sigmoid()
+    return 1 - (2 * (chances * targets).sum((1, 2)) + 1) / ((chances + targets).sum((1, 2)) + 1)
+
+
+def save(network: nn.Module, shape: dict[str, Any], width: int, path: Path) -> None:
+    """`shape` has the arguments that build the network, and `width` is that of its input."""
+    state = {name: value.contiguous() for name, value in network.state_dict().items()}
+    safetensors.torch.save_file(state, path, {"shape": json.dumps(shape), "width": str(width)})
+
+
+def load(kind: Callable[..., Network], path: Path | None) -> tuple[Network, int]:
+    """What `save` wrote: the network, ready to run, and its width."""
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            made = file.metadata()
+        network = kind(**json.loads(made["shape"]))
+        network.load_state_dict(safetensors.torch.load_file(path))
+        return placed(network).eval(), int(made["width"])
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise InvalidInput(f"{path} holds no weights of this stage ({shown(error)}).") from None

@@ -24,15 +24,16 @@ class MissingWeights(InvalidInput):
 
 
 class Pipeline:
-    def __init__(self, preset: Preset, weights: Path | None = None) -> None:
+    def __init__(
+        self, preset: Preset, weights: Path | None = None, drafts: dict[str, Path] | None = None
+    ) -> None:
+        """`drafts` are files, by stage, that stand in for those of the folder `weights`."""
         self.preset, self.stages = preset, preset.build()
         files = {name: file for name, one in self.stages.items() if (file := one.weights_file())}
         self.weights = {name: weights / file for name, file in files.items() if weights}
-        if missing := {
-            name: file
-            for name, file in files.items()
-            if not (weights and (weights / file).is_file())
-        }:
+        self.weights |= drafts or {}
+        found = {name for name, path in self.weights.items() if path.is_file()}
+        if missing := {name: file for name, file in files.items() if name not in found}:
             raise MissingWeights(missing)
         self._loaded: set[str] = set()
 

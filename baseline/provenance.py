@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from baseline.enhance.reconstruction import Reconstruct, Reconstructor
 from baseline.preset import Preset
 from recordings import Dataset, E2vidFrames
 
@@ -36,10 +37,14 @@ def _inputs(preset: Preset, name: str, dataset: Dataset) -> dict[str, object]:
             repr(one) for one in enhancers if view in (None, getattr(one, "view", view))
         ],
     }
-    if view != "frames":
-        methods = {getattr(one, "method", None) for one in stages.values() if one.makes == "events"}
-        found = all(E2vidFrames.folder(recording).is_dir() for recording in dataset)
-        inputs["E2VID frames"] = found and "integrator" not in methods
+    if view != "frames" and not stages[name].makes:
+        makers = [one for one in stages.values() if isinstance(one, Reconstructor)]
+        inputs["E2VID frames"] = all(
+            isinstance(maker, Reconstruct) and isinstance(maker.method_for(one), E2vidFrames)
+            for maker in makers
+            for one in dataset
+        )
+        inputs["a learned reconstruction"] = any(maker.weights_file() for maker in makers)
     return inputs
 
 

@@ -3,7 +3,7 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import baselines, diagnosis, events, scoring, serving
+from benchmarks import baselines, diagnosis, events, labelling, learning, scoring, serving
 from benchmarks.measuring import Targets, print_table
 
 REPORTED_SEED = 1000  # tune on others, so that the published figures stay honest
@@ -12,13 +12,16 @@ SUITES = [
     (serving.PARTS, serving.run),
     (diagnosis.PARTS, diagnosis.run),
     (events.PARTS, events.run),
+    (labelling.PARTS, labelling.run),
     (baselines.PARTS, baselines.run),
+    (learning.PARTS, learning.run),
 ]
 PARTS = [part for parts, _ in SUITES for part in parts]
+TRAINING = ["emilmed", *learning.PARTS]  # too long to run unless asked for
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Prints Markdown.")
 parser.add_argument(
-    "--only", nargs="+", choices=PARTS, default=[one for one in PARTS if one != "emilmed"]
+    "--only", nargs="+", choices=PARTS, default=[one for one in PARTS if one not in TRAINING]
 )
 parser.add_argument("--seed", type=int, default=REPORTED_SEED)
 options = parser.parse_args()

@@ -23,24 +23,15 @@ def run(parts: list[str], seed: int, targets: Targets) -> None:
         simulated, real = Path(name, "simulated"), Path(name, "real")
         simulate_dataset(simulated, {"val": 5}, FRAMES, seed)
         rows: list[dict[str, str]] = []
-        measure = partial(_measure, rows)
-        python(
-            "-m",
-            "baseline",
-            "run",
-            "classic",
-            simulated,
-            "--sequences=1",
-            "--out",
-            f"{name}/a.json",
-        )
-        runs = {"simulated": measure(simulated, "classic")}
-        measure(simulated, "classic", "--without=background")
+        warm_up = "run", "classic", simulated, "--sequences=1", f"--out={name}/a.json"
+        python("-m", "baseline", *warm_up)
+        runs = {"simulated": measure(rows, "classic", simulated, "classic")}
+        measure(rows, "classic on events alone", simulated, "classic", "--without=background")
         if data := os.environ.get("SIS_REFERENCE_DATA"):
             real_mice.write_dataset(
                 Path(data, "mousesis-real"), real, [2, 3, 4, 5, 6], FRAMES, seed
             )
-            runs["real mice"] = measure(real, "classic")
+            runs["real mice"] = measure(rows, "classic", real, "classic")
         else:
             print("Left out: the real mice need SIS_REFERENCE_DATA.", file=sys.stderr)
         for data_name, (hota, rate) in runs.items():
@@ -49,7 +40,7 @@ def run(parts: list[str], seed: int, targets: Targets) -> None:
         ablations = [python("-m", "baseline", "ablate", "classic", simulated)]
         if "emilmed" in parts:
             options = "--small", "--weights", str(_trained(Path(name, "train")))
-            hota, _ = measure(simulated, "emilmed", *options)
+            hota, _ = measure(rows, "emilmed --small", simulated, "emilmed", *options)
             targets.at_least(
                 "emilmed --small, simulated: HOTA against classic's", hota, runs["simulated"][0], ""
             )
@@ -61,8 +52,8 @@ def run(parts: list[str], seed: int, targets: Targets) -> None:
         print("\n### Ablations\n", *ablations, sep="\n")
 
 
-def _measure(
-    rows: list[dict[str, str]], dataset: Path, preset: str, *options: str
+def measure(
+    rows: list[dict[str, str]], label: str, dataset: Path, preset: str, *options: str
 ) -> tuple[float, float]:
     out = dataset / "results.json"
     taken = seconds(
@@ -71,7 +62,7 @@ def _measure(
     rate = sum(map(len, Dataset(dataset))) / taken
     scores = evaluator.evaluate(dataset / "val_annotations.json", out).combined
     rows.append(
-        {"Preset": " ".join([preset, *options[:1]]), "Sequences": dataset.name}
+        {"Preset": label, "Sequences": dataset.name}
         | {name: f"{scores[name]:.3f}" for name in HEADLINE}
         | {"Frames a second": f"{rate:.1f}"}
     )

@@ -13,7 +13,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from baseline import hub
-from baseline.networks import DEVICE, fit, half_precision, shares_done
+from baseline.fitting import fit
+from baseline.networks import DEVICE, dice_losses, half_precision
+from baseline.segment.enlarging import enlarged, padded
 from baseline.stages import Count, Positive, Segmenter
 from baseline.training import Example, Lesson
 from evaluator.errors import InvalidInput, shown
@@ -21,7 +23,6 @@ from evaluator.jit import Array
 from recordings import Mask
 
 DICE_WEIGHT = 0.005
-MARGIN = 0.15  # how far a mask may reach past its box, as a share of the longer side
 BOX_JITTER = 0.04
 
 
@@ -64,27 +65,25 @@ class Sam(Segmenter):
         with half_precision():
             logits = self._logits(images, boxes, windows).cpu().numpy()
         return [
-            [_mask(one, box, window) for one, box in zip(own_logits, own, strict=False)]
+            [enlarged(one, box, window) for one, box in zip(own_logits, own, strict=False)]
             for own_logits, own, window in zip(logits, boxes, windows, strict=True)
         ]
 
     def train(self, lesson: Lesson, weights: Path) -> None:
         """LoRA in the encoder's attention, and the whole decoder."""
         torch.manual_seed(lesson.seed)
-        random = np.random.default_rng(lesson.seed)
         self._size, self._network = self.size, hub.load_sam(self.model, self.size)
         adapted = _with_lora(self._network, self.rank)
         self._network.mask_decoder.requires_grad_(True)
         learned = {name: value for name, value in adapted.named_parameters() if value.requires_grad}
         examples = [example for example in lesson.examples if example.masks()]
-        fit(
-            list(learned.values()),
-            lambda: self._loss(examples[random.integers(len(examples))], random),
-            shares_done(self.epochs * len(examples) // self.accumulate, lesson.seconds),
-            self.learning_rate,
-            self.accumulate,
-        )
         made = {"model": self.model, "size": str(self.size), "rank": str(self.rank)}
+
+        def next_loss(random: np.random.Generator) -> dict[str, Tensor]:
+            return {"mask": self._loss(examples[random.integers(len(examples))], random)}
+
+        steps = self.epochs * len(examples) // self.accumulate
+        fit(learned, next_loss, lesson, steps, self.learning_rate, self.accumulate)
         safetensors.torch.save_file(learned, weights, made)
 
     def _loss(self, example: Example, random: np.random.Generator) -> Tensor:
@@ -105,7 +104,7 @@ class Sam(Segmenter):
 
     def _window(self, boxes: Array, size: tuple[int, ...]) -> Array:
         """Around all the boxes, and as square as the frame allows."""
-        frame, reach = np.array(size[::-1]), _padded(boxes)
+        frame, reach = np.array(size[::-1]), padded(boxes)
         near, far = reach[:, :2].min(axis=0), reach[:, 2:].max(axis=0)
         sides = np.minimum(max(*(far - near), frame.max() / 3), frame).astype(int)
         corner = ((near + far - sides) / 2).clip(0, frame - sides).astype(int)
@@ -131,31 +130,10 @@ class Sam(Segmenter):
 
 def mask_loss(logits: Tensor, targets: Tensor) -> Tensor:
     """Binary cross-entropy, and a little of Dice's loss for each mask."""
-    chances = logits.sigmoid()
-    dice = 1 - (2 * (chances * targets).sum((1, 2)) + 1) / ((chances + targets).sum((1, 2)) + 1)
+    dice = dice_losses(logits, targets)
     return functional.binary_cross_entropy_with_logits(logits, targets) + DICE_WEIGHT * dice.mean()
 
 
 def _with_lora(network: Any, rank: int) -> Any:
     config = peft.LoraConfig(r=rank, lora_alpha=rank, target_modules=["qkv"])
     return peft.LoraModel(network, {"default": config}, "default")
-
-
-def _padded(boxes: Array) -> Array:
-    margins = MARGIN * (boxes[..., 2:] - boxes[..., :2]).max(axis=-1, keepdims=True) + 2
-    padded: Array = boxes + margins * [-1, -1, 1, 1]
-    return padded
-
-
-def _mask(logits: Array, box: Array, window: Array) -> Mask:
-    """Only the surroundings of the box are enlarged to the frame's pixels."""
-    near, far = np.tile(window[:2], 2), np.tile(window[2:], 2)
-    left, top, right, bottom = _padded(box).clip(near, far).astype(int).tolist()
-    step = len(logits) / (window[2:] - window[:2])
-    to_logits = np.c_[np.diag(step), (np.array([left, top]) - window[:2] + 0.5) * step - 0.5]
-    if left >= right or top >= bottom:
-        return Mask.crop(np.zeros((0, 0)))
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    size = right - left, bottom - top
-    pixels = cv2.warpAffine(logits, to_logits, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    return Mask.crop(pixels > 0, top, left)
