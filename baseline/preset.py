@@ -46,9 +46,13 @@ class Preset:
                     stages[stage] = section, options
         preset = Preset(name, stages)
         for stage, options in document.get("small", {}).items() if small else ():
+            own = dict(options or {})
             if stage in stages:
-                preset = preset.changed(stage, options or {})
-        return preset
+                preset = preset.changed(stage, own)
+            elif (section := own.pop("section", "")) in SECTIONS:
+                preset = Preset(name, preset.stages | {stage: (section, own)})
+        ordered = sorted(preset.stages.items(), key=lambda item: SECTIONS.index(item[1][0]))
+        return Preset(name, dict(ordered))
 
     def changed(self, stage: str, options: Options) -> "Preset":
         self.require([stage])

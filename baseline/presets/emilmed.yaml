@@ -23,4 +23,10 @@ small:
      learning_rate: 0.003, flip_vertically: 0.5}
   yolo_e2vid: *nano
   sam: {model: facebook/sam2.1-hiera-tiny, size: 512, view: frames, learning_rate: 0.0003, accumulate: 1}
-  bytetrack: {high: 0.25, new: 0.6, match: 0.95} # a briefly trained detector is less sure
+  # Briefly trained detectors are less sure and give rougher boxes, so masks decide more.
+  box_nms: {iou: 0.75}
+  smooth: {dilations: 3}
+  mask_nms: {section: segment, use: baseline.detect.suppression.Suppress, by: mask, iou: 0.3}
+  bytetrack: {high: 0.1, new: 0.4, match: 0.95, fuse_score: false, by: mask}
+  interpolate: {longest: 3}
+  rejoin: {section: refine, use: baseline.refine.merging.Rejoin}

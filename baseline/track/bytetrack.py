@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
+from typing import Literal
 
 import numpy as np
 
 from baseline.frames import Detection, Frame
-from baseline.matching import box_ious, pairs
+from baseline.matching import box_ious, mask_ious, pairs
 from baseline.stages import Tracker
 from baseline.track.kalman import MovingBox
-from recordings import Recording
+from recordings import Mask, Recording
 
 DOUBTFUL_IOU, CONFIRMING_IOU, DUPLICATE_IOU = 0.5, 0.3, 0.85
 
@@ -24,6 +25,12 @@ class _Candidate:
     detection: Detection
     confirmed: bool
 
+    def expected(self, size: tuple[int, int]) -> Mask:
+        """Its last mask, moved to where its box should be now."""
+        shift = (self.motion.box - self.detection.box).reshape(2, 2).mean(axis=0)
+        right, down = shift.round().astype(int).tolist()
+        return self.detection.shape(size).moved(right, down, size)
+
 
 @dataclass
 class ByteTrack(Tracker):
@@ -33,13 +40,14 @@ class ByteTrack(Tracker):
     match: float = 0.8  # the highest cost of a match, which is 1 - IoU * score
     buffer: int = 60  # frames for which a lost track may return
     fuse_score: bool = True
+    by: Literal["box", "mask"] = "box"  # a box with a tail in it says little of its animal
 
     def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
         tracks: list[_Candidate] = []
         numbers = count(1)
         for frame in frames:
             now = frame.index
-            unclaimed = self._associate(tracks, frame.detections, now)
+            unclaimed = self._associate(tracks, frame)
             tracks += [
                 _Candidate(next(numbers), MovingBox(one.box), now, now, one, confirmed=now == 0)
                 for one in unclaimed
@@ -52,33 +60,43 @@ class ByteTrack(Tracker):
                     track.detection.track = track.number
             yield frame
 
-    def _associate(
-        self, tracks: list[_Candidate], detections: list[Detection], now: int
-    ) -> list[Detection]:
+    def _associate(self, tracks: list[_Candidate], frame: Frame) -> list[Detection]:
         """Returns the sure detections that no track took."""
-        usable = [one for one in detections if (one.box[2:] > one.box[:2]).all()]
+        now, usable = (
+            frame.index,
+            [one for one in frame.detections if (one.box[2:] > one.box[:2]).all()],
+        )
         sure = [one for one in usable if one.score >= self.high]
         doubtful = [one for one in usable if self.low < one.score < self.high]
         known = [track for track in tracks if track.confirmed]
         fresh = [track for track in tracks if not track.confirmed]
         for track in known:
             track.motion.advance(keep_height=track.last < now - 1)
-        sure = _match(known, sure, now, 1 - self.match, self.fuse_score)
-        _match([one for one in known if one.last == now - 1], doubtful, now, DOUBTFUL_IOU, False)
-        return _match(fresh, sure, now, CONFIRMING_IOU, self.fuse_score)
+        sure = self._match(known, sure, frame, 1 - self.match, self.fuse_score)
+        present = [one for one in known if one.last == now - 1]
+        self._match(present, doubtful, frame, DOUBTFUL_IOU, False)
+        return self._match(fresh, sure, frame, CONFIRMING_IOU, self.fuse_score)
 
-
-def _match(
-    tracks: list[_Candidate], detections: list[Detection], now: int, above: float, fused: bool
-) -> list[Detection]:
-    """Returns the detections that are left."""
-    similarity = box_ious([one.motion.box for one in tracks], [one.box for one in detections])
-    chosen = pairs(similarity * [one.score if fused else 1 for one in detections], above)
-    for row, column in chosen.items():
-        track = tracks[row]
-        track.detection, track.last, track.confirmed = detections[column], now, True
-        track.motion.correct(track.detection.box)
-    return [one for column, one in enumerate(detections) if column not in chosen.values()]
+    def _match(
+        self,
+        tracks: list[_Candidate],
+        found: list[Detection],
+        frame: Frame,
+        above: float,
+        fused: bool,
+    ) -> list[Detection]:
+        """Returns the detections that are left."""
+        if self.by == "mask":
+            masks = [one.shape(frame.size) for one in found]
+            ious = mask_ious([one.expected(frame.size) for one in tracks], masks)
+        else:
+            ious = box_ious([one.motion.box for one in tracks], [one.box for one in found])
+        chosen = pairs(ious * [one.score if fused else 1 for one in found], above)
+        for row, column in chosen.items():
+            track = tracks[row]
+            track.detection, track.last, track.confirmed = found[column], frame.index, True
+            track.motion.correct(track.detection.box)
+        return [one for column, one in enumerate(found) if column not in chosen.values()]
 
 
 def _without_duplicates(tracks: list[_Candidate], now: int) -> list[_Candidate]:

@@ -9,6 +9,7 @@ from baseline.detect.augmentation import detect_augmented
 from baseline.detect.suppression import Suppress
 from baseline.frames import Detection, Frame
 from baseline.matching import mask_ious
+from baseline.preset import Preset
 from baseline.refine.gaps import Interpolate
 from baseline.refine.merging import Merge, Rejoin
 from baseline.segment.morphology import Smooth
@@ -194,3 +195,21 @@ def test_animals_keep_their_identities_while_one_runs_across_the_other():
         masks = {one.track: one.mask for one in found}
         ious = mask_ious([masks[1], masks[2]], [Mask.crop(truth), Mask.crop(sitter)])
         assert ious.diagonal().min() > 0.7
+
+
+def test_bytetrack_by_mask_tells_apart_animals_whose_boxes_are_alike():
+    def diagonal(flipped):
+        return Detection.of_mask(Mask(10, 10, np.eye(30, dtype=bool)[:: -1 if flipped else 1]), 1)
+
+    detections = [[diagonal(False), diagonal(True)], [diagonal(True), diagonal(False)]]
+
+    assert identities(ByteTrack(by="mask"), detections) == [[1, 2], [2, 1]]
+
+
+def test_small_settings_add_a_stage_at_the_end_of_its_section():
+    assert "mask_nms" not in Preset.read("emilmed").stages
+    assert list(Preset.read("emilmed", small=True).stages)[6:9] == [
+        "smooth",
+        "mask_nms",
+        "bytetrack",
+    ]

@@ -14,7 +14,7 @@ def settings_for(preset):
     ]
     settings += [f"{yolo}.{one}" for yolo in YOLOS for one in ("size=128", "training_batch=2")]
     if preset == "emilmed":  # so briefly trained a detector is never as sure as the paper asks
-        return [*settings, "bytetrack.high=0.1", "bytetrack.new=0.1", "bytetrack.fuse_score=false"]
+        return [*settings, "bytetrack.new=0.1"]
     return [*settings, "memory.size=128"]
 
 
