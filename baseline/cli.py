@@ -16,6 +16,7 @@ from baseline import ablation, provenance, training
 from baseline.pipeline import MissingWeights, Pipeline
 from baseline.preset import Preset, bundled
 from baseline.running import predict
+from baseline.validation import validation_part
 from evaluator.errors import InvalidInput, listed, shown
 from evaluator.table import headline
 from recordings import Dataset, arguments
@@ -91,7 +92,7 @@ def _run(options: argparse.Namespace) -> None:
 def _train(options: argparse.Namespace) -> None:
     """Train the stages that learn. Run it again to resume."""
     preset, dataset = _preset(options), _dataset(options, "train")
-    validation = training.validation_part(dataset) if options.validate else None
+    validation = validation_part(dataset) if options.validate else None
     with _advice_on_weights(options, options.out):
         files = training.train(
             preset, dataset, options.out, options.minutes, options.only, options.seed, validation

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from baseline.examples import Example
 from baseline.networks import DEVICE
-from baseline.training import Example
 from evaluator.errors import InvalidInput
 from evaluator.jit import Array
 from recordings import Events, Mask, voxel_grid

@@ -39,7 +39,7 @@ def _inputs(preset: Preset, name: str, dataset: Dataset) -> dict[str, object]:
     }
     if view != "frames" and not stages[name].makes:
         makers = [one for one in stages.values() if isinstance(one, Reconstructor)]
-        inputs["E2VID frames"] = all(
+        inputs["E2VID frames"] = bool(makers) and all(
             isinstance(maker, Reconstruct) and isinstance(maker.method_for(one), E2vidFrames)
             for maker in makers
             for one in dataset

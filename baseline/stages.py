@@ -27,6 +27,7 @@ Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 class Stage:
     makes: ClassVar[str | None] = None  # a view that it adds
     finds: ClassVar[bool] = False  # whether it adds detections
+    needs_labels: ClassVar[bool] = True  # to be trained
     effort: ClassVar[int] = 1  # its share of a limited training time
 
     def weights_file(self) -> str | None:

@@ -49,7 +49,7 @@ def open_camera_file(
         hint = (
             "Give the sensor's --size, such as 640x480"
             if is_about_size
-            else "It is damaged or cut short"
+            else "It is damaged, cut short, or in a format that Faery lacks, such as EVT 2.1"
         )
         raise InvalidInput(f"{path} cannot be decoded ({shown(error, 200)}). {hint}.") from None
 

@@ -10,7 +10,7 @@ from evaluator.errors import InvalidInput, listed, shown
 from evaluator.formats.event_labels import COLUMNS
 from evaluator.jit import Array
 from recordings.events import Events
-from recordings.tables import Table, open_table
+from recordings.tables import COMMENT, Table, open_table
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1, "ns": 1e-3}
@@ -38,7 +38,11 @@ def read_events(
 
 def _numbers(path: Path, table: Table, lines: list[str], first: int) -> Array:
     def parse(part: list[str]) -> Array | None:
-        rows = [line for line in part if line.strip(f'{table.separator} "\n') and line[0] != "#"]
+        rows = [
+            line
+            for line in part
+            if line.strip(f'{table.separator} "\n') and not COMMENT.match(line)
+        ]
         if table.separator != ",":
             rows = [line.replace(",", ".") for line in rows]
         if not rows:

@@ -16,6 +16,7 @@ from evaluator.errors import InvalidInput, listed, shown
 Row = TypeVar("Row", bound=msgspec.Struct)
 
 SEPARATORS = ",;\t| "
+COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A|#)")  # but not a spreadsheet's #REF! or ####
 TITLE_LINES = 20  # that may stand above the header
 
 
@@ -28,13 +29,13 @@ class Table:
 
     def cells(self, line: str) -> dict[str, str]:
         """Those that are not empty, by name. There are none in a comment."""
-        cells = [] if line.lstrip().startswith("#") else _split(line, self.separator)
+        cells = [] if COMMENT.match(line) else _split(line, self.separator)
         return {name: cells[n] for name, n in self.columns.items() if n < len(cells) and cells[n]}
 
 
 @contextmanager
 def open_table(
-    path: Path, required: Sequence[str], optional: Sequence[str], may_lack_header: bool = False
+    path: Path, required: Sequence[str], optional: Sequence[str] = (), may_lack_header: bool = False
 ) -> Iterator[Table]:
     """With no header, a file must have just the required columns, in order, and only numbers."""
     try:
@@ -51,18 +52,17 @@ def open_table(
 
 def read_rows(path: Path, kind: type[Row]) -> dict[int, Row]:
     """By line number."""
-    fields, rows = msgspec.structs.fields(kind), {}
-    required, optional = [
-        [one.name for one in fields if one.required == needed] for needed in (True, False)
-    ]
-    with open_table(path, required, optional, may_lack_header=True) as table:
+    names, rows = kind.__struct_fields__, {}
+    with open_table(path, names, may_lack_header=True) as table:
         for number, line in enumerate(table.lines, table.first_line):
             if cells := table.cells(line):
                 values = {name: _with_decimal_point(cell) for name, cell in cells.items()}
                 try:
                     rows[number] = msgspec.convert(values, kind, strict=False)
                 except msgspec.ValidationError as error:
-                    raise InvalidInput(f"{path}, line {number}: {error}.") from None
+                    raise InvalidInput(
+                        f"{path}, line {number}: {error}. The row is: {shown(line.strip(), 120)}"
+                    ) from None
     if not rows:
         raise InvalidInput(f"{path} has no rows.")
     return rows

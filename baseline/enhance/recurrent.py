@@ -89,6 +89,8 @@ class LearnedReconstruction:
 class LearnedReconstruct(Reconstructor):
     """Adds the view `events`, having learnt from a dataset's own frames what they look like."""
 
+    needs_labels = False
+
     weights: str = "reconstruction.safetensors"
     # For training. The weights remember their channels and width.
     channels: Count = 16

@@ -13,11 +13,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from baseline import hub
+from baseline.examples import Example
 from baseline.fitting import fit
 from baseline.networks import DEVICE, dice_losses, half_precision
 from baseline.segment.enlarging import enlarged, padded
 from baseline.stages import Count, Positive, Segmenter
-from baseline.training import Example, Lesson
+from baseline.training import Lesson
 from evaluator.errors import InvalidInput, shown
 from evaluator.jit import Array
 from recordings import Mask

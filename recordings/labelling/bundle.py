@@ -2,35 +2,23 @@
 
 import zipfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import tee
 from pathlib import Path
 
-import h5py
-import numpy as np
 import yaml
 
-from evaluator.jit import Array
-from recordings import hdf5
 from recordings.annotations import AnnotationWriter
-from recordings.events import Events
+from recordings.labelled import write_labelled
 from recordings.labelling.config import Export
 from recordings.labelling.mapping import grown
 from recordings.labelling.scenarios import Sequence
+from recordings.labelling.takes import Window
 from recordings.masks import Mask
 from recordings.reconstruction import LeakyIntegrator
 from recordings.representations import values_at
 from recordings.writer import RecordingWriter
 
 ORIGIN = "Labelled automatically, by the colours of suits"
-TYPES = {"x": np.int16, "y": np.int16, "t": np.int64, "p": np.uint8, "instance": np.uint8}
-
-
-@dataclass(frozen=True)
-class Window:
-    end: int
-    events: Events
-    labels: Array  # by the event camera's pixels
 
 
 class Bundle:
@@ -45,7 +33,9 @@ class Bundle:
         if self._export.labels == "masks":
             self._annotations.add(sequence.id, self._size, self._masks(windows, public))
         else:
-            self._label_events(windows, self._folder / "labels" / public.name, public)
+            (self._folder / "labels").mkdir(exist_ok=True)
+            parts = ((w.events, values_at(w.events, grown(w.labels, self._grow))) for w in windows)
+            write_labelled(parts, self._folder / "labels" / public.name, public)
         with zipfile.ZipFile(self._folder / "recordings.zip", "a") as archive:
             archive.write(public, public.name)
         public.unlink()
@@ -67,20 +57,6 @@ class Bundle:
             challenge, sort_keys=False, allow_unicode=True, default_flow_style=None
         )
         (self._folder / "challenge.yaml").write_text(text, "utf-8")
-
-    def _label_events(self, windows: Iterable[Window], hidden: Path, public: Path) -> None:
-        hidden.parent.mkdir(exist_ok=True)
-        with h5py.File(hidden, "w") as file, h5py.File(public, "w") as copy:
-            columns = {name: hdf5.new_column(file, name, kind) for name, kind in TYPES.items()}
-            for window in windows:
-                events, labels = window.events, grown(window.labels, self._grow)
-                places = (np.floor(one + 0.5) for one in (events.x, events.y))
-                values = *places, events.t, events.p, values_at(events, labels)
-                for column, new in zip(columns.values(), values, strict=True):
-                    hdf5.append(column, new)
-            for name in hdf5.EVENT_COLUMNS:
-                file.copy(name, copy)
-            copy.attrs.update(height=self._size[0], width=self._size[1])
 
     def _masks(self, windows: Iterable[Window], public: Path) -> Iterator[dict[int, Mask]]:
         """Frames are made from the events, since the colour frames would give the labels away."""

@@ -30,7 +30,7 @@ def add_commands(command: Callable[..., Callable[..., object]]) -> None:
     add("--colours", "--colors", metavar="N", type=within(1, MOST_COLOURS), required=True)
     add("--out", metavar="DIR", type=Path, required=True)
     add("--histogram", metavar="FILE.png", type=Path, help="default: DIR-hues.png")
-    add("--static-mask", metavar="IMAGE", type=Path, help="black where nobody can be")
+    add("--static-mask", metavar="IMAGE", type=Path, help="white where people may be")
     add("--hue", metavar="DEGREES", type=within(0.1, 180), default=usual.hue, help="%(default)s")
     for name in ("saturation", "value"):
         default = getattr(usual, name)

@@ -1,7 +1,7 @@
 """Stage 1: a sensor's packed bytes become an RGB image."""
 
 from functools import cache
-from typing import Annotated, Literal
+from typing import Annotated
 
 import cv2
 import msgspec
@@ -22,7 +22,7 @@ class RawFormat(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     width: Side = 2028
     height: Side = 1520
     stride: int | None = None  # bytes from row to row; by default the next multiple of 32
-    pattern: Literal["BGGR", "GBRG", "GRBG", "RGGB"] = "BGGR"
+    pattern: Annotated[str, msgspec.Meta(pattern="(?i)^(BGGR|GBRG|GRBG|RGGB)$")] = "BGGR"
     black_level: Annotated[int, msgspec.Meta(ge=0, lt=WHITE)] = 256
     matrix: tuple[Triple, Triple, Triple] = ((1, 0, 0), (0, 1, 0), (0, 0, 1))  # white balance too
     gamma: Annotated[float, msgspec.Meta(gt=0)] = 2.2
@@ -52,7 +52,7 @@ def develop(data: bytes | Array, raw: RawFormat) -> Array:
     rows = np.frombuffer(data, np.uint8).reshape(raw.height, raw.row_bytes)
     mosaic = np.empty((raw.height, raw.width), np.uint16)
     _unpack(rows, raw.black_level, mosaic)
-    linear = cv2.demosaicing(mosaic, getattr(cv2, f"COLOR_Bayer{raw.pattern}2RGB_EA"))
+    linear = cv2.demosaicing(mosaic, getattr(cv2, f"COLOR_Bayer{raw.pattern.upper()}2RGB_EA"))
     (width, height), planes = raw.crop, np.empty((3, *raw.crop[::-1]), np.uint8)
     matrix = np.array(raw.matrix, np.float32) * ((LEVELS - 1) / (WHITE - raw.black_level))
     top, left = (raw.height - height) // 2, (raw.width - width) // 2

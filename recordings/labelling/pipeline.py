@@ -4,27 +4,22 @@ import json
 import math
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from itertools import compress, repeat
 from pathlib import Path
 
 import numpy as np
 
 from evaluator.errors import InvalidInput, listed
-from evaluator.formats.event_labels import WINDOW
 from evaluator.jit import Array
-from recordings import hdf5
-from recordings.labelling import calibration, hues, statistics, timing
-from recordings.labelling.bundle import Bundle, Window
-from recordings.labelling.config import Config, Suits, Take
+from recordings.labelling import calibration, hues, statistics
+from recordings.labelling.bundle import Bundle
+from recordings.labelling.config import Config, Suits
 from recordings.labelling.footage import Footage
 from recordings.labelling.mapping import LabelMap
 from recordings.labelling.scenarios import Sequence, read_sequences
 from recordings.labelling.suits import find_suits, read_static_mask
-from recordings.progress import progress
-from recordings.representations import values_at
-from recordings.stream import EventStream
+from recordings.labelling.takes import OpenTake
 
 WORST_RESIDUAL = 2  # pixels, before a warning
 
@@ -35,7 +30,7 @@ def label(config: Config) -> None:
     if out.exists():
         raise InvalidInput(f"{out} exists already. Remove it, or name another `export.out`.")
     sequences = _sequences(config)
-    takes = {name.casefold(): _Opened(config, take) for name, take in config.recordings.items()}
+    takes = {name.casefold(): OpenTake(config, take) for name, take in config.recordings.items()}
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".") as scratch:
         (folder := Path(scratch, "bundle")).mkdir()
@@ -112,52 +107,3 @@ def _sequences(config: Config) -> list[Sequence]:
     if not any(one.quality in config.export.qualities for one in sequences):
         raise InvalidInput("No sequence has one of the `export.qualities`.")
     return sequences
-
-
-class _Opened:
-    def __init__(self, config: Config, take: Take) -> None:
-        self.footage = config.footage(take.frames)
-        times = timing.read_frame_times(take.times, len(self.footage))
-        self._times = timing.on_the_event_clock(times, take.cue) if take.cue else times
-        self._events = EventStream(hdf5.open_file(take.events, frames=False))
-        if not len(self._events):
-            raise InvalidInput(f"{take.events} holds no events.")
-
-    def check_sizes(self, rig: calibration.Rig) -> None:
-        if self.footage.size != rig.colour.size:
-            raise InvalidInput(
-                f"{self.footage.path}: the frames differ in size from `colour_boards`."
-            )
-        height, width = rig.events.size
-        if (
-            values_at(self._events[: timing.BLOCK], np.ones((height, width), np.uint8)).mean()
-            < 0.95
-        ):
-            raise InvalidInput(f"Many events lie outside the {width}x{height} of `event_boards`.")
-
-    def windows(self, sequence: Sequence, labels_of: Callable[[Array], Array]) -> Iterator[Window]:
-        """One that has no frame is left out, since nobody knows its labels."""
-        events, origin = self._events, self._events.time_of(0)
-        first, stop = (
-            events.count_before(origin + 1e6 * t) for t in (sequence.start, sequence.end)
-        )
-        if first == stop:
-            raise InvalidInput(f"Sequence {sequence.id} holds no events. Times are seconds.")
-        start, last = events.time_of(first), events.time_of(stop - 1)
-        frames = timing.pair(self._times, start, (last - start) // WINDOW + 1)
-        is_paired = frames != timing.NO_FRAME
-        if not is_paired.any():
-            raise InvalidInput(
-                f"Sequence {sequence.id} lasts from {start} to {last} µs, but the frames from "
-                f"{self._times[0]:.0f} to {self._times[-1]:.0f}. Check the recording's `cue`."
-            )
-        needed, uses = np.unique(frames[is_paired], return_counts=True)
-        made = zip(self.footage.map(labels_of, needed.tolist()), uses, strict=True)
-        labels = (one for image, times in made for one in repeat(image, times))
-        windows = compress(enumerate(timing.windows_of(events, first, stop), 1), is_paired)
-        shown = progress(f"Labelling {sequence.id}", windows, "windows", int(uses.sum()))
-        for (number, own), image in zip(shown, labels, strict=True):
-            yield Window(start + number * WINDOW, own, image)
-        left_out = len(frames) - uses.sum()
-        said = f", less {left_out} that no frame lies within 25 ms of" if left_out else ""
-        print(f"Sequence {sequence.id}: {len(frames):,} windows{said}.")

@@ -9,7 +9,7 @@ from typing import Annotated
 import msgspec
 from PIL import ImageColor
 
-from evaluator.errors import InvalidInput, shown
+from evaluator.errors import InvalidInput, listed, shown
 from recordings.tables import read_rows
 
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
@@ -59,7 +59,7 @@ def is_colour(annotation: str) -> bool:
 
 
 def read_sequences(path: Path) -> list[Sequence]:
-    """In the file's order. An id is the recording's name and a count in order of time."""
+    """An id is the recording's name and a count in order of time."""
     by_recording: dict[str, dict[int, Span]] = {}
     for line, span in read_rows(path, Span).items():
         by_recording.setdefault(span.recording.casefold(), {})[line] = span
@@ -76,6 +76,10 @@ def read_sequences(path: Path) -> list[Sequence]:
             own = {n: span for n, span in spans.items() if span.start < end and start < span.end}
             name, quality = f"{recording}-{number:03d}", spans[line].quality or 1
             sequences.append(Sequence(name, recording, start, end, quality, own))
-    if not sequences:
-        raise InvalidInput(f"{path} has no row with a `quality` from 1 to 3, and so no sequence.")
+    used = {line for sequence in sequences for line in sequence.spans}
+    if unused := sorted(line for spans in by_recording.values() for line in spans.keys() - used):
+        raise InvalidInput(
+            f"{path}, line {listed(unused)}: it lies in no sequence. Check its recording and "
+            "times, or give it a `quality` from 1 to 3."
+        )
     return sequences

@@ -1,18 +1,18 @@
 """What a colour camera above an event camera records of the park, and all that labelling needs."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import cv2
-import h5py
 import msgspec
 import numpy as np
 import yaml
 
 from evaluator.errors import InvalidInput
 from evaluator.jit import Array
-from recordings import hdf5
+from recordings.events import Events
+from recordings.labelled import write_labelled
 from recordings.labelling.developing import WHITE, RawFormat
 from recordings.progress import progress
 from recordings.representations import values_at
@@ -45,7 +45,8 @@ def simulate_rig(folder: Path, frames: int = 80, seed: int = 0, small: bool = Fa
     times = times[(random.random(frames) > DROPPED) | (np.arange(frames) < 6)]
 
     _record_frames(random, folder / "frames.raw", park, colour, raw, times, lamp_on)
-    _record_events(random, folder, park, events, frames * PERIOD, lamp_on)
+    caused = _events(random, park, events, frames * PERIOD, lamp_on)
+    write_labelled(caused, folder / "truth.h5", folder / "events.h5")
     _write_table(folder / "times.csv", "frame,t", enumerate(CLOCK_OFFSET + times.astype(int)))
     _write_table(folder / "regions.csv", "frame,x,y,width,height", _regions(park, colour, times))
     ground = random.uniform([-9, 15, 0], [9, 34, 0], (16, 3)) * scale
@@ -131,30 +132,22 @@ def _expose(random: np.random.Generator, light: Array, raw: RawFormat) -> Array:
     return np.pad(packed.reshape(raw.height, -1), [(0, 0), (0, raw.row_bytes - raw.width * 3 // 2)])
 
 
-def _record_events(
-    random: np.random.Generator, folder: Path, park: Park, view: Viewpoint, end: int, lamp_on: float
-) -> None:
+def _events(
+    random: np.random.Generator, park: Park, view: Viewpoint, end: int, lamp_on: float
+) -> Iterator[tuple[Events, Array]]:
     empty = park.empty(view).mean(axis=2)
     light = empty.copy()
     before = park.paint(view, light, 0)
     camera = EventCamera(random, 255 * light, 0, noise=3)
-    with h5py.File(folder / "events.h5", "w") as file, h5py.File(folder / "truth.h5", "w") as truth:
-        kinds = {"x": np.int16, "y": np.int16, "t": np.int64, "p": np.uint8, "instance": np.uint8}
-        columns = [hdf5.new_column(truth, name, kind) for name, kind in kinds.items()]
-        for time in progress("Simulating events", range(STEP, end + 1, STEP), "steps"):
-            light = empty.copy()
-            labels = park.paint(view, light, time / 1e6)
-            if time >= lamp_on:
-                light[_lamp(view)] = 1
-            events = camera.watch(255 * light, time)
-            x, y = np.floor(events.x + 0.5), np.floor(events.y + 0.5)
-            inside = (x >= 0) & (x < view.size[1]) & (y >= 0) & (y < view.size[0])
-            causes = values_at(events, np.where(labels, labels, before))
-            for column, values in zip(columns, (x, y, events.t, events.p, causes), strict=True):
-                hdf5.append(column, values[inside])
-            before = labels
-        for name in hdf5.EVENT_COLUMNS:
-            truth.copy(name, file)
+    for time in progress("Simulating events", range(STEP, end + 1, STEP), "steps"):
+        light = empty.copy()
+        labels = park.paint(view, light, time / 1e6)
+        if time >= lamp_on:
+            light[_lamp(view)] = 1
+        events = camera.watch(255 * light, time)
+        events = events[values_at(events, np.ones(view.size, np.uint8)) > 0]
+        yield events, values_at(events, np.where(labels, labels, before))
+        before = labels
 
 
 def _regions(park: Park, view: Viewpoint, times: Array) -> Iterable[tuple[int, ...]]:

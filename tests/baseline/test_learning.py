@@ -87,6 +87,9 @@ def test_an_interrupted_training_ends_with_the_same_weights(
     preset = Preset.read("fusion-small" if stage == "fusion" else "events-only")
     preset = preset.changed(stage, {"steps": 4, "crop": 32, "training_batch": 2})
     dataset = Dataset(simulated, sequences=[1])
+    if stage == "reconstruct":  # which needs no annotations
+        (tmp_path / "alone.h5").symlink_to(dataset[1].path)
+        dataset = Dataset(tmp_path / "alone.h5")
     [whole] = train(preset, dataset, tmp_path / "whole", only=[stage])
     steps_drawn = []
 

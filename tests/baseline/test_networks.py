@@ -35,7 +35,7 @@ def test_a_preset_trains_and_runs(preset, few_frames, tiny_weights, tmp_path):
 
     baseline("run", preset, few_frames, "--weights", weights, "--out", out, *options_for(preset))
 
-    files = sorted(path.name for path in weights.iterdir() if path.suffix != ".json")
+    files = sorted(path.name for path in weights.iterdir() if path.suffix not in (".json", ".png"))
     assert files == ["sam.safetensors", "yolo_e2vid.pt", "yolo_frame.pt"]
     assert evaluator.evaluate(few_frames / "val_annotations.json", out).combined["HOTA"] > 0.05
 

@@ -198,7 +198,13 @@ def test_scenarios_give_tags_and_the_papers_tables(tmp_path, capsys):
 
 @pytest.mark.parametrize(
     ("row", "cause"),
-    [("a;9;11;1;", "lines 2 and 7"), ("a;3;2;;", "must come after"), ("c;0;1;4;", "<= 3")],
+    [
+        ("a;9;11;1;", "lines 2 and 7"),
+        ("a;3;2;;", "must come after"),
+        ("c;0;1;4;", "<= 3"),
+        ("aa;0;1;;meet", "line 7: it lies in no"),
+        ("#REF!;#REF!;1;1;", "line 7"),
+    ],
 )
 def test_bad_scenarios_are_refused(tmp_path, row, cause):
     (path := tmp_path / "scenarios.csv").write_text(SCENARIOS + row)

@@ -1,0 +1,43 @@
+"""The score of a preset while one of its stages is being trained."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from baseline import ablation
+from baseline.pipeline import MissingWeights, Pipeline
+from baseline.preset import Preset
+from baseline.running import predict
+from recordings import Dataset
+
+VALIDATION_FRAMES = 200  # whole sequences are taken until there are this many
+
+
+def validation_part(dataset: Dataset) -> Dataset | None:
+    """The first labelled sequences of the split `val`, unless they are trained on."""
+    whole = Dataset(dataset.path)
+    if "val" not in whole.splits or "val" in dataset.splits:
+        return None
+    ids, frames = [], 0
+    for recording in Dataset(dataset.path, "val"):
+        if frames < VALIDATION_FRAMES and whole.annotations(recording.id):
+            ids.append(recording.id)
+            frames += len(recording)
+    return Dataset(dataset.path, "val", ids) if ids else None
+
+
+def validate(
+    preset: Preset, weights: Path, name: str, draft: Path, dataset: Dataset | None,
+    save: Callable[[Path], None],
+) -> float | None:  # fmt: skip
+    if dataset is None:
+        return None
+    save(draft)
+    for tracker, stage in preset.build().items():
+        if getattr(stage, "propagate", False):  # it would take longer than the training
+            preset = preset.changed(tracker, {"propagate": False})
+    try:
+        pipeline = Pipeline(preset, weights, {name: draft})
+    except MissingWeights:  # of a stage that is trained later
+        return None
+    report = ablation.score(dataset, predict(pipeline, dataset, draft.parent).to_bytes())
+    return report.combined["HOTA"] if report else None
