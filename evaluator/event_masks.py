@@ -22,11 +22,16 @@ SCATTER = np.uint64(secrets.randbits(64) | 1)  # secret, so that no ids can be c
 def as_tracks(ids: Array, truth: EventLabels, sequence: str) -> Tracks:
     """The masks of `ids`, which may be the truth's own, in each window by ascending id."""
     cuts = np.unique(truth.starts.searchsorted(np.arange(0, len(ids), BLOCK), "right") - 1)
-    blocks = [
-        _runs(ids, truth, first, last, sequence)
-        for first, last in pairwise([*cuts.tolist(), len(truth.starts) - 1])
-    ]
-    windows, owners, begins, ends = np.hstack([np.empty((4, 0), np.int64), *blocks])
+    blocks, masks = [np.empty((4, 0), np.int64)], 0
+    for first, last in pairwise([*cuts.tolist(), len(truth.starts) - 1]):
+        blocks.append(_runs(ids, truth, first, last, sequence))
+        masks += len(_firsts(*blocks[-1][:2]))
+        if masks > limits.EVENT_MASKS:
+            raise InvalidInput(
+                f"Sequence {shown(sequence)}: counted in each window, its ids pass the limit of "
+                f"{limits.EVENT_MASKS:,}. Give noise the id 0."
+            )
+    windows, owners, begins, ends = np.hstack(blocks)
     firsts = _firsts(windows, owners)
     given, numbers = np.unique(owners[firsts], return_inverse=True)
     if len(given) > limits.TRACKS:

@@ -9,3 +9,4 @@ FRAMES = 10_000_000
 FRAME_SIDE = 16_384  # keeps every pixel index within 32 bits
 ZIP_DIRECTORY_BYTES = 8 * 2**20  # about 100,000 files
 EVENTS = 2**29  # in a sequence: what a submission can hold at one byte each
+EVENT_MASKS = 2_000_000  # in a sequence: its ids, counted in each window

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import shutil
+import sys
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -19,16 +20,16 @@ from evaluator.files import (
     open_zip,
     sequence_name,
 )
-from evaluator.formats.event_labels import SUBMISSION_SUFFIXES, TRUTH_SUFFIXES
+from evaluator.formats.event_labels import TRUTH_SUFFIXES
 from evaluator.manifest import id_key
 
-MASK_SUFFIXES, EVENT_SUFFIXES = (".txt", ".ini", ".json"), TRUTH_SUFFIXES + SUBMISSION_SUFFIXES
+MASK_SUFFIXES = (".txt", ".ini", ".json")
 
 
 def pack(path: Path, packed: IO[bytes], suffixes: tuple[str, ...] = ()) -> str:
     """Writes a folder as a zip and a plain file as gzip, and returns a name for the result.
 
-    Of a folder it takes the files with `suffixes`, by default those that the evaluator reads.
+    Of a folder it takes the files with `suffixes`, by default those of masks or event labels.
     The same content gives the same bytes each time.
     """
     path = path.resolve() if path.is_dir() else path
@@ -37,8 +38,8 @@ def pack(path: Path, packed: IO[bytes], suffixes: tuple[str, ...] = ()) -> str:
             open_files(path, limits.GROUND_TRUTH_BYTES) as files,
             zipfile.ZipFile(packed, "w") as archive,
         ):
-            has_events = not suffixes and formats.holds_only(files, EVENT_SUFFIXES)
-            suffixes = suffixes or (EVENT_SUFFIXES if has_events else MASK_SUFFIXES)
+            has_events = not suffixes and formats.holds_only(files, TRUTH_SUFFIXES)
+            suffixes = suffixes or (TRUTH_SUFFIXES if has_events else MASK_SUFFIXES)
             for file in files:
                 if file.suffix in suffixes or "seqmap" in file.path.name.lower():
                     entry = zipfile.ZipInfo(str(file.path))
@@ -61,28 +62,32 @@ def content_digest(stream: IO[bytes], name: str) -> str:
     """MOTS files and arrays count with their sequence's name."""
     parts = sorted(
         digest + (id_key(sequence_name(path)) if path.suffix.lower() in (".txt", ".npy") else "")
-        for path, digest in member_digests(stream, name)
+        for path, digest in member_digests(stream, name, limits.SUBMISSION_BYTES)
     )
     return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()
 
 
-def member_digests(stream: IO[bytes], name: str) -> list[tuple[PurePosixPath, str]]:
-    """Streams the content, so memory stays flat. A damaged archive counts as a plain file."""
+def member_digests(
+    stream: IO[bytes], name: str, limit: int = sys.maxsize
+) -> list[tuple[PurePosixPath, str]]:
+    """Streams the content, so memory stays flat. A zip that is damaged, or unpacks to more than
+    `limit` bytes, counts as a plain file.
+    """
     try:
-        return [(path, _digest(content)) for path, content in _members(stream, name)]
+        return [(path, _digest(content)) for path, content in _members(stream, name, limit)]
     except (InvalidInput, *DAMAGE):
         stream.seek(0)
         return [(PurePosixPath(name), _digest(stream))]
 
 
 def _members(
-    stream: IO[bytes], name: str
+    stream: IO[bytes], name: str, limit: int
 ) -> Iterator[tuple[PurePosixPath, IO[bytes] | gzip.GzipFile]]:
     stream.seek(0)
     magic = stream.read(4)
     stream.seek(0)
     if magic.startswith(ZIP_MAGIC):
-        archive = open_zip(stream, name, limits.SUBMISSION_BYTES)
+        archive = open_zip(stream, name, limit)
         for entry in archive.infolist():
             if entry.file_size and not is_litter(path := PurePosixPath(entry.filename)):
                 yield path, archive.open(entry)

@@ -113,6 +113,8 @@ def _convert(options: argparse.Namespace) -> None:
     elif options.size:
         layout = options.columns or {}, options.time_unit or "us"
         importing.import_event_table(source, out, options.fps, options.size, *layout)
+        if "instance" in layout[0]:
+            print(f"{out} holds labels, so keep it from participants.")
     else:
         raise InvalidInput(f"{source}: give the sensor's --size, such as 768x640.")
     info.print_facts(info.facts(Dataset(out)))

@@ -20,10 +20,11 @@ BLOCK = 2**16
 def read_events(
     path: Path, headers: Mapping[str, str], unit: str = "us"
 ) -> Iterator[tuple[Events, Array | None]]:
-    """Blocks of events with their labels, if any. `headers` names columns that differ from ours."""
-    names = [headers.get(column, column) for column in COLUMNS]
-    split = 5 if "instance" in headers else 4
-    with open_table(path, names[:split], names[split:]) as table:
+    """Blocks of events. `headers` names columns that differ from ours, and that of any labels."""
+    names = [headers.get(column, column) for column in COLUMNS[: 4 + ("instance" in headers)]]
+    if len({name.casefold() for name in names}) < len(names):
+        raise InvalidInput(f"--columns would read one column twice: {listed(names)}.")
+    with open_table(path, names) as table:
         for first in count(table.first_line, BLOCK):
             if not (lines := list(islice(table.lines, BLOCK))):
                 return
@@ -43,6 +44,8 @@ def _numbers(path: Path, table: Table, lines: list[str], first: int) -> Array:
             for line in part
             if line.strip(f'{table.separator} "\n') and not COMMENT.match(line)
         ]
+        if any(map(table.is_too_wide, rows)):
+            return None
         if table.separator != ",":
             rows = [line.replace(",", ".") for line in rows]
         if not rows:
@@ -57,7 +60,7 @@ def _numbers(path: Path, table: Table, lines: list[str], first: int) -> Array:
     if (numbers := parse(lines)) is None:
         bad = next(n for n, line in enumerate(lines) if parse([line]) is None)
         raise InvalidInput(
-            f"{path}, line {first + bad}: {listed(table.columns)} must be numbers, but it is: "
-            + shown(lines[bad].strip(), 120)
+            f"{path}, line {first + bad}: {listed(table.columns)} must be numbers, each under its "
+            f"header. It is: {shown(lines[bad].strip(), 120)}"
         )
     return numbers

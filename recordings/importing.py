@@ -54,7 +54,7 @@ def _import_events(
         for packet, instances in packets:
             if origin is None:  # clocks that count from 1970 would not fit 32 bits
                 first = packet.time if isinstance(packet, cameras.Frame) else int(packet.t[0])
-                origin = max(first // SECOND - 1, 0) * SECOND
+                origin = (first // SECOND - (first >= SECOND)) * SECOND
             if isinstance(packet, cameras.Frame):
                 writer.add_frame(packet.image, packet.time - origin)
             else:
@@ -63,7 +63,9 @@ def _import_events(
                 bar.update(len(packet))
         bar.close()
         story = f"Imported from {source.name}, with times counted from {origin} µs"
-        writer.describe(story + ("" if writer.frames else ", and frames made from the events"))
+        writer.describe(
+            story + ("" if writer.frames else ", and frames made from the events"), origin or 0
+        )
         if not writer.frames:
             _add_reconstruction(writer, size, SECOND / (fps or FPS), source)
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import TypeVar
 
 import msgspec
 
@@ -22,10 +22,17 @@ TITLE_LINES = 20  # that may stand above the header
 
 @dataclass(frozen=True)
 class Table:
-    lines: IO[str]  # from the first row on
+    lines: Iterator[str]  # from the first row on
     first_line: int
     separator: str
     columns: dict[str, int]
+    width: int
+
+    def is_too_wide(self, line: str) -> bool:
+        """As when a cell holds the separator, and has no quotes."""
+        if line.count(self.separator) < self.width or COMMENT.match(line):
+            return False
+        return any(_split(line, self.separator)[self.width :])
 
     def cells(self, line: str) -> dict[str, str]:
         """Those that are not empty, by name. There are none in a comment."""
@@ -34,18 +41,16 @@ class Table:
 
 
 @contextmanager
-def open_table(
-    path: Path, required: Sequence[str], optional: Sequence[str] = (), may_lack_header: bool = False
-) -> Iterator[Table]:
-    """With no header, a file must have just the required columns, in order, and only numbers."""
+def open_table(path: Path, names: Sequence[str], may_lack_header: bool = False) -> Iterator[Table]:
+    """With no header, a file must have just these columns, in order, and only numbers."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             top = list(islice(file, TITLE_LINES))
-            skipped, separator, columns = _layout(path, top, required, optional, may_lack_header)
-            file.seek(0)
-            for _ in range(skipped):
-                next(file)
-            yield Table(file, skipped + 1, separator, columns)
+            skipped, separator, header = _header(path, top, names, may_lack_header)
+            if twice := [name for name in names if header.count(_key(name)) > 1]:
+                raise InvalidInput(f"{path} has the column {listed(twice)} twice. Keep one.")
+            columns = {name: header.index(_key(name)) for name in names}
+            yield Table(chain(top[skipped:], file), skipped + 1, separator, columns, len(header))
     except (UnicodeDecodeError, csv.Error):
         raise InvalidInput(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from None
 
@@ -55,6 +60,11 @@ def read_rows(path: Path, kind: type[Row]) -> dict[int, Row]:
     names, rows = kind.__struct_fields__, {}
     with open_table(path, names, may_lack_header=True) as table:
         for number, line in enumerate(table.lines, table.first_line):
+            if table.is_too_wide(line):
+                raise InvalidInput(
+                    f"{path}, line {number}: it has more cells than the header. Put quotes around "
+                    "a cell that holds the separator."
+                )
             if cells := table.cells(line):
                 values = {name: _with_decimal_point(cell) for name, cell in cells.items()}
                 try:
@@ -73,29 +83,23 @@ def _with_decimal_point(cell: str) -> str:
     return re.sub(r"^(-?0|-?[0-9]+(?!,[0-9]{3}$)),([0-9]+)$", r"\1.\2", cell)
 
 
-def _layout(
-    path: Path,
-    top: list[str],
-    required: Sequence[str],
-    optional: Sequence[str],
-    may_lack_header: bool,
-) -> tuple[int, str, dict[str, int]]:
-    """How many lines come before the first row, the separator, and where each column is."""
+def _header(
+    path: Path, top: list[str], names: Sequence[str], may_be_missing: bool
+) -> tuple[int, str, list[str]]:
+    """How many lines come before the first row, the separator, and the name of each column."""
+    keys = list(map(_key, names))
     for number, line in enumerate(top):
         for separator in SEPARATORS:
             cells = [_key(cell) for cell in _split(line.lstrip("#%"), separator)]
-            if all(_key(name) in cells for name in required):
-                found = [name for name in (*required, *optional) if _key(name) in cells]
-                if twice := [name for name in found if cells.count(_key(name)) > 1]:
-                    raise InvalidInput(f"{path} has the column {listed(twice)} twice. Keep one.")
-                return number + 1, separator, {name: cells.index(_key(name)) for name in found}
-    first = next((line for line in top if line.strip() and not line.startswith("#")), "")
-    for separator in SEPARATORS * may_lack_header:
+            if set(keys) <= set(cells):
+                return number + 1, separator, cells
+    first = next((line for line in top if line.strip() and not COMMENT.match(line)), "")
+    for separator in SEPARATORS * may_be_missing:
         cells = _split(first, separator)
-        if len(cells) == len(required) and all(re.fullmatch(r"-?[0-9.]+", one) for one in cells):
-            return 0, separator, {name: n for n, name in enumerate(required)}
+        if len(cells) == len(keys) and all(re.fullmatch(r"-?[0-9.]+", one) for one in cells):
+            return 0, separator, keys
     raise InvalidInput(
-        f"{path} needs a header with the columns {listed(required)}. "
+        f"{path} needs a header with the columns {listed(names)}. "
         f"It begins with: {shown(first.strip(), 120) or 'nothing'}"
     )
 

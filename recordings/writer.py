@@ -54,8 +54,9 @@ class RecordingWriter:
     def frames(self) -> int:
         return len(self._frame_times)
 
-    def describe(self, origin: str) -> None:
-        self._file.attrs["description"] = origin
+    def describe(self, description: str, origin: int = 0) -> None:
+        """`origin` is the time, on the source's clock, that became 0."""
+        self._file.attrs.update(description=description, origin=origin)
 
     def add_frame(self, image: Array, time: float) -> None:
         """A grey or RGB uint8 image, and the start of its exposure in microseconds."""

@@ -15,7 +15,7 @@ from recordings.labelling.suits import MOST_COLOURS, Thresholds
 from recordings.labelling.timing import Cue
 
 Corners = Annotated[int, msgspec.Meta(ge=3, le=100)]
-Slug = Annotated[str, msgspec.Meta(pattern=r"^[\w-]{1,50}$")]
+Slug = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_-]{1,50}$")]
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

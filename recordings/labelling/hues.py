@@ -50,7 +50,7 @@ class Palette:
         for number, hue in enumerate(self.hues, 1):
             axes.text(np.radians(hue), 1.18, f"{number}: {hue:.0f}°", ha="center", va="center")
         axes.set(ylim=(0, 1.35), yticks=[])
-        figure.savefig(path)
+        figure.savefig(path, format="png")
 
 
 def distance(first: ArrayLike, second: ArrayLike) -> Array:

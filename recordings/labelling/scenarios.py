@@ -55,7 +55,7 @@ class Sequence:
 
 
 def is_colour(annotation: str) -> bool:
-    return annotation.lower() in ImageColor.colormap
+    return annotation.lower() in ImageColor.colormap.keys() - {"snow"}
 
 
 def read_sequences(path: Path) -> list[Sequence]:

@@ -1,5 +1,7 @@
 """One recording of both cameras, as windows of events with their labels."""
 
+import math
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import compress, repeat
@@ -29,11 +31,14 @@ class Window:
 class OpenTake:
     def __init__(self, config: Config, take: Take) -> None:
         self.footage = config.footage(take.frames)
-        times = timing.read_frame_times(take.times, len(self.footage))
-        self._times = timing.on_the_event_clock(times, take.cue) if take.cue else times
-        self._events = EventStream(hdf5.open_file(take.events, frames=False))
+        file = hdf5.open_file(take.events, frames=False)
+        self._events = EventStream(file)
         if not len(self._events):
             raise InvalidInput(f"{take.events} holds no events.")
+        times = timing.read_frame_times(take.times, len(self.footage))
+        self._times = times - file.attrs.get("origin", 0)
+        if take.cue:
+            self._times = timing.on_the_event_clock(times, take.cue, self._events.time_of(0))
 
     def check_sizes(self, rig: calibration.Rig) -> None:
         if self.footage.size != rig.colour.size:
@@ -55,6 +60,9 @@ class OpenTake:
         )
         if first == stop:
             raise InvalidInput(f"Sequence {sequence.id} holds no events. Times are seconds.")
+        length = (events.time_of(len(events) - 1) - origin) / 1e6
+        if length + 1 < sequence.end < math.inf:
+            raise InvalidInput(f"Sequence {sequence.id} ends after the {length:.1f} s of events.")
         start, last = events.time_of(first), events.time_of(stop - 1)
         frames = timing.pair(self._times, start, (last - start) // WINDOW + 1)
         is_paired = frames != timing.NO_FRAME
@@ -70,6 +78,10 @@ class OpenTake:
         shown = progress(f"Labelling {sequence.id}", windows, "windows", int(uses.sum()))
         for (number, own), image in zip(shown, labels, strict=True):
             yield Window(start + number * WINDOW, own, image)
-        left_out = len(frames) - uses.sum()
-        said = f", less {left_out} that no frame lies within 25 ms of" if left_out else ""
-        print(f"Sequence {sequence.id}: {len(frames):,} windows{said}.")
+        print(f"Sequence {sequence.id}: {uses.sum():,} windows.")
+        if left_out := len(frames) - uses.sum():
+            print(
+                f"Warning: {sequence.id}: {left_out:,} more windows have no frame within 25 ms, "
+                "and are left out. Unless frames were dropped, check the `cue`.",
+                file=sys.stderr,
+            )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 import numpy as np
@@ -27,7 +28,7 @@ class Cue(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Something sudden that both cameras saw, such as a lamp coming on."""
 
     frame: int  # the first that shows it
-    event_time: float
+    seconds: Annotated[float, msgspec.Meta(ge=0, le=1e6)]  # since the first event
 
 
 def read_frame_times(path: Path, frames: int) -> Array:
@@ -45,14 +46,12 @@ def read_frame_times(path: Path, frames: int) -> Array:
     return times
 
 
-def on_the_event_clock(frame_times: Array, cue: Cue) -> Array:
+def on_the_event_clock(frame_times: Array, cue: Cue, first_event: int) -> Array:
     """The cue came between two frames, so the middle is the best guess."""
     if not 0 < cue.frame < len(frame_times):
         raise InvalidInput(f"The cue's frame must be from 1 to {len(frame_times) - 1}.")
-    shifted: Array = (
-        frame_times - frame_times[cue.frame - 1 : cue.frame + 1].mean() + cue.event_time
-    )
-    return shifted
+    moment = float(frame_times[cue.frame - 1 : cue.frame + 1].mean())
+    return np.asarray(frame_times - moment + first_event + 1e6 * cue.seconds)
 
 
 def pair(frame_times: Array, start: int, windows: int) -> Array:

@@ -61,7 +61,7 @@ def simulate_rig(folder: Path, frames: int = 80, seed: int = 0, small: bool = Fa
     spans = [(0, 0.15, 3, everyone), (0.15, seconds, 1, f"{everyone} WALKING")]  # less the lamp
     header = "recording,start,end,quality,annotations"
     _write_table(folder / "scenarios.csv", header, (("park", *span) for span in spans))
-    cue = {"frame": int(times.searchsorted(lamp_on)), "event_time": round(lamp_on)}
+    cue = {"frame": int(times.searchsorted(lamp_on)), "seconds": round(lamp_on / 1e6, 4)}
     config = {
         "recordings": {
             "park": {

@@ -13,6 +13,7 @@ from rich.progress import wrap_file
 
 import evaluator
 from evaluator.errors import listed
+from evaluator.formats.event_labels import SUBMISSION_SUFFIXES
 from evaluator.packing import pack
 from sischallenge.client import login as saved_login
 from sischallenge.client import output
@@ -36,7 +37,7 @@ def login(options: Namespace) -> Answer:
 
 def check(options: Namespace) -> Answer:
     site = Site(*saved_login.load())
-    warnings = _validate(site, _phase_path(site, options), options.file)
+    warnings = _validate(site.get(f"{_phase_path(site, options)}/manifest"), options.file)
     lines = [f"Warning: {warning}" for warning in warnings]
     return {"valid": True, "warnings": warnings}, "\n".join([*lines, f"{options.file} is valid."])
 
@@ -46,10 +47,11 @@ def submit(options: Namespace) -> Answer:
     phase = _phase_path(site, options)
     if options.file.exists() and not (options.file.is_file() or options.file.is_dir()):
         raise Failure(f"{options.file} can be read only once. Save it to a file first.")
-    _validate(site, phase, options.file)
+    manifest = site.get(f"{phase}/manifest")
+    _validate(manifest, options.file)
     fields = {name: value for name in UPLOAD_FIELDS if (value := getattr(options, name))}
     with tempfile.TemporaryFile() as packed:
-        name = pack(options.file, packed)
+        name = pack(options.file, packed, SUBMISSION_SUFFIXES * (manifest["format"] == "events"))
         size = os.fstat(packed.fileno()).st_size
         with wrap_file(packed, size, description="Uploading", console=Console(stderr=True)) as file:
             number = site.upload(phase, name, file, fields)["id"]
@@ -74,10 +76,9 @@ def leaderboard(options: Namespace) -> Answer:
     return board, output.leaderboard(board)
 
 
-def _validate(site: Site, phase: str, file: Path) -> list[str]:
+def _validate(manifest: dict[str, Any], file: Path) -> list[str]:
     from evaluator.jit import announce_compiling
 
-    manifest = site.get(f"{phase}/manifest")
     with announce_compiling():
         return evaluator.check(manifest, file)
 

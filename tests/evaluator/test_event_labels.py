@@ -120,6 +120,9 @@ def test_a_bad_submission_is_refused_with_no_labels_at_hand(submission, cause):
 def test_an_id_for_every_event_is_past_the_limit():
     with pytest.raises(evaluator.InvalidInput, match="window 0: there are more than"):
         scores(np.zeros(2000, int), np.ones(2000, int), np.arange(2000))
+    events = np.arange(2_100_000)
+    with pytest.raises(evaluator.InvalidInput, match="counted in each window"):
+        scores(25 * events, events % 2, events % 1000 + 1)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ Label;Time (s);POL;Column;Row;Note
 2;0,0201;-1;3;4;b
 2;0,0401;1;5;6;c
 """
+LABELS = "--columns=instance=instance"
 MAPPING = "--columns=x=column,y=row,t=Time (s),p=pol,instance=label"
 
 
@@ -22,7 +23,9 @@ def convert(folder, text, *options):
     return main(["convert", f"{folder}/events.csv", f"{folder}/a.h5", "--size=64x48", *options])
 
 
-@pytest.mark.parametrize(("text", "options"), [(CLEAN, []), (OTHER, [MAPPING, "--time-unit=s"])])
+@pytest.mark.parametrize(
+    ("text", "options"), [(CLEAN, [LABELS]), (OTHER, [MAPPING, "--time-unit=s"])]
+)
 def test_a_labelled_table_becomes_ground_truth(tmp_path, text, options):
     assert convert(tmp_path, text, *options) == 0
 
@@ -38,8 +41,10 @@ def test_a_labelled_table_becomes_ground_truth(tmp_path, text, options):
         (OTHER, [], "needs a header with the columns x, y, t, p"),
         (OTHER, [MAPPING], "--time-unit"),
         (CLEAN, ["--columns=instance=label"], "needs a header"),
-        (CLEAN + "\n7,8,50000,1,red\n", [], "line 6"),
-        (CLEAN + "7,8,50000,1,-1\n", [], "whole numbers"),
+        (CLEAN + "\n7,8,50000,1,red\n", [LABELS], "line 6"),
+        (CLEAN + "7,8,50000,1,-1\n", [LABELS], "whole numbers"),
+        (CLEAN + "7,8,50000,5,1,1\n", [], "line 5"),
+        (CLEAN, ["--columns=x=y"], "one column twice"),
         (CLEAN + "7,8,5,1,1\n", [], "not sorted"),
         (CLEAN.partition("\n")[2].replace(",2\n", "\n").replace(",0\n", "\n", 1), [], "header"),
     ],
@@ -49,3 +54,10 @@ def test_a_bad_table_is_refused(tmp_path, capsys, text, options, cause):
 
     assert cause in capsys.readouterr().err
     assert not (tmp_path / "a.h5").exists()
+
+
+def test_labels_are_copied_only_on_request(tmp_path):
+    assert convert(tmp_path, CLEAN) == 0
+
+    with h5py.File(tmp_path / "a.h5") as file:
+        assert "instance" not in file

@@ -153,7 +153,7 @@ def test_a_video_gives_a_mask_for_each_frame(frames):
 
 def test_pairing_survives_dropped_frames():
     clock = 9_000_000 + 25_000 * np.array([0, 1, 2, 4, 5, 9, 10])
-    times = timing.on_the_event_clock(clock, timing.Cue(frame=1, event_time=126_000))
+    times = timing.on_the_event_clock(clock, timing.Cue(frame=1, seconds=0.026), 100_000)
 
     frames = timing.pair(times, 100_000, 12)
 
@@ -202,6 +202,7 @@ def test_scenarios_give_tags_and_the_papers_tables(tmp_path, capsys):
         ("a;9;11;1;", "lines 2 and 7"),
         ("a;3;2;;", "must come after"),
         ("c;0;1;4;", "<= 3"),
+        ("c;0;1;1;red;blue", "more cells"),
         ("aa;0;1;;meet", "line 7: it lies in no"),
         ("#REF!;#REF!;1;1;", "line 7"),
     ],

@@ -12,6 +12,7 @@ import yaml
 import evaluator
 from recordings import Annotations, Recording
 from recordings.cli import main
+from recordings.simulation.rig import CLOCK_OFFSET
 
 
 def columns(source):
@@ -100,3 +101,15 @@ def test_a_bad_config_is_refused_and_leaves_nothing(label, tmp_path, capsys, cha
 
     assert cause in capsys.readouterr().err
     assert not [path for path in tmp_path.iterdir() if path.is_dir() and not path.is_symlink()]
+
+
+def test_converted_events_keep_their_place_on_a_shared_clock(label, rig, tmp_path):
+    events, made = columns(rig / "events.h5"), columns(rig / "bundle/labels/park-002.h5")
+    rows = np.c_[events["x"], events["y"], events["t"] + CLOCK_OFFSET, events["p"]]
+    np.savetxt(tmp_path / "events.csv", rows, "%d", ",", header="x,y,t,p")
+    assert main(["convert", f"{tmp_path}/events.csv", f"{tmp_path}/a.h5", "--size=384x320"]) == 0
+
+    assert label({"events": "a.h5", "cue": None}) == 0
+
+    again = columns(tmp_path / "bundle/labels/park-002.h5")
+    assert (again["instance"] == made["instance"]).mean() > 0.99

@@ -31,6 +31,7 @@ def test_a_labelled_rig_becomes_a_challenge_that_takes_submissions(rig, alice, p
     )
     manifest = json.loads(kit.read("manifests/test.json"))
     assert evaluator.check(manifest, kit.read("samples/test.npz")) == []
+    assert b'h5py.File("park-002.h5")' in kit.read("README.md")
     organizer = person("olga")
     Challenge.objects.get().organizers.add(organizer.user)
     diagnosis = organizer.browser.get(f"/submissions/{perfect['id']}/diagnosis/").text
@@ -38,7 +39,8 @@ def test_a_labelled_rig_becomes_a_challenge_that_takes_submissions(rig, alice, p
     assert "walking" in diagnosis
 
 
-def test_event_labels_cannot_be_offered_as_recordings(rig, db, tmp_path):
+def test_event_labels_cannot_be_offered_as_recordings(rig, db, tmp_path, monkeypatch):
+    monkeypatch.setattr("evaluator.limits.SUBMISSION_BYTES", 1000)  # labels may be larger
     shutil.copytree(rig / "bundle", tmp_path / "bundle")
     shutil.make_archive(tmp_path / "bundle/recordings", "zip", rig / "bundle/labels")
 
