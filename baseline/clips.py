@@ -1,5 +1,6 @@
 """Frames and events as a network takes them, and random clips of them to learn from."""
 
+import os
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Annotated
@@ -18,7 +19,7 @@ from recordings import Events, Mask, voxel_grid
 
 Side = Annotated[int, msgspec.Meta(ge=32, multiple_of=16)]
 
-KEPT_BYTES = 3 * 2**30
+KEPT_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 5
 BLACK = 0.15  # of the mean brightness: it keeps noise in the dark out of the logarithm
 NEAR_AN_ANIMAL = 0.8  # the share of clips
 LEAST_AREA = 0.15  # of its own: an animal that a crop cuts to less is left out
@@ -37,6 +38,11 @@ def image_input(image: Array, size: tuple[int, int]) -> Array:
 
 def voxel_input(events: Events, old: tuple[int, ...], size: tuple[int, int], bins: int) -> Array:
     down, across = np.divide(size, old)
+    if across > 1 / 3 and old != size:  # cells would get very unequal numbers of pixels
+        native = bins * voxel_grid(events, (old[0], old[1]), bins)
+        return np.array(
+            [cv2.resize(one, size[::-1], interpolation=cv2.INTER_AREA) for one in native]
+        )
     x, y = (events.x + 0.5) * across - 0.5, (events.y + 0.5) * down - 0.5
     grid = voxel_grid(Events(x, y, events.t, events.p), size, bins)
     grid *= np.float32(bins * across * down)

@@ -50,14 +50,15 @@ def prepare(
                 f"{dataset.path} has no annotations for these sequences to train on."
             )
     stride = sum(map(len, labelled)) // MOST_EXAMPLES + 1
-    examples = []
+    examples, passed = [], 0
     for recording, labels in progress("Preparing", labelled.items(), "sequences"):
         end = seconds and time.monotonic() + seconds / len(labelled)
         for frame in enhancing.frames(recording):
-            if frame.index // RUN % stride == 0:
+            if (passed + frame.index) // RUN % stride == 0:
                 examples.append(Example(_save(frame, folder), recording, labels, frame.index))
             if end and time.monotonic() > end and frame.index >= SHORTEST - 1:
                 break
+        passed += len(recording)
     return examples
 
 

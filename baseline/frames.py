@@ -1,15 +1,20 @@
 """What flows through the pipeline."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 
 from evaluator.errors import InvalidInput, listed
 from evaluator.jit import Array
 from recordings import Events, Mask, Recording
+
+Item = TypeVar("Item")
 
 
 @dataclass(eq=False)
@@ -64,3 +69,15 @@ def batches(frames: Iterable[Frame], size: int) -> Iterator[list[Frame]]:
     stream = iter(frames)
     while batch := list(islice(stream, size)):
         yield batch
+
+
+def ahead(items: Iterator[Item], count: int) -> Iterator[Item]:
+    """Makes the next few on a thread, while the caller works on earlier ones."""
+    with ThreadPoolExecutor(1) as thread:
+        coming: deque[Future[Item | None]] = deque()
+        while True:
+            while len(coming) <= count:
+                coming.append(thread.submit(lambda: next(items, None)))
+            if (item := coming.popleft().result()) is None:
+                return
+            yield item

@@ -1,7 +1,8 @@
 """What our networks share: their device and precision, a few blocks, and their weights files."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -54,11 +55,17 @@ def save(network: nn.Module, shape: dict[str, Any], width: int, path: Path) -> N
 
 def load(kind: Callable[..., Network], path: Path | None) -> tuple[Network, int]:
     """What `save` wrote: the network, ready to run, and its width."""
+    with opened(path) as (made, state):
+        network, width = kind(**json.loads(made["shape"])), int(made["width"])
+        network.load_state_dict(state)
+    return placed(network).eval(), width
+
+
+@contextmanager
+def opened(path: Path | None) -> Iterator[tuple[dict[str, str], dict[str, Tensor]]]:
+    """A weights file's notes and tensors. If they do not fit their use, the file is refused."""
     try:
         with safetensors.safe_open(path, "pt") as file:
-            made = file.metadata()
-        network = kind(**json.loads(made["shape"]))
-        network.load_state_dict(safetensors.torch.load_file(path))
-        return placed(network).eval(), int(made["width"])
+            yield file.metadata(), safetensors.torch.load_file(path)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InvalidInput(f"{path} holds no weights of this stage ({shown(error)}).") from None

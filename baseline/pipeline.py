@@ -1,12 +1,11 @@
 """Stages, one after another, over one recording."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 
-from baseline.frames import Frame
+from baseline.frames import Frame, ahead
 from baseline.preset import Preset
 from baseline.stages import FrameStage, Refiner, Stage, Tracker
 from baseline.tracks import Track
@@ -41,7 +40,7 @@ class Pipeline:
         """Each frame, as the last stage before `refine` leaves it."""
         frames = (Frame(recording, index) for index in range(len(recording)))
         early = self.preset.section("enhance")
-        enhanced = _ahead(self._chain(early, frames, recording))
+        enhanced = ahead(self._chain(early, frames, recording), FRAMES_AHEAD)
         return self._chain([name for name in self.stages if name not in early], enhanced, recording)
 
     def track(self, recording: Recording) -> list[Track]:
@@ -76,15 +75,3 @@ class Pipeline:
             self.stages[name].load(self.weights.get(name))
             self._loaded.add(name)
         return self.stages[name]
-
-
-def _ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
-    """Reads and enhances on a thread, while the caller works on earlier frames."""
-    with ThreadPoolExecutor(1) as thread:
-        coming: deque[Future[Frame | None]] = deque()
-        while True:
-            while len(coming) < FRAMES_AHEAD:
-                coming.append(thread.submit(lambda: next(frames, None)))
-            if (frame := coming.popleft().result()) is None:
-                return
-            yield frame

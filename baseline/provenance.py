@@ -37,6 +37,7 @@ def _inputs(preset: Preset, name: str, dataset: Dataset) -> dict[str, object]:
             repr(one) for one in enhancers if view in (None, getattr(one, "view", view))
         ],
     }
+    inputs |= {option: getattr(stages[name], option) for option in stages[name].learnt_with}
     if view != "frames" and not stages[name].makes:
         makers = [one for one in stages.values() if isinstance(one, Reconstructor)]
         inputs["E2VID frames"] = bool(makers) and all(

@@ -22,7 +22,7 @@ def predict(pipeline: Pipeline, dataset: Dataset, memo: Path) -> SubmissionWrite
     method = _describe(pipeline)
     for recording in dataset:
         files = [recording.path, *sorted(E2vidFrames.folder(recording).glob("*.png"))]
-        name = hashlib.sha256(repr((method, _stamps(files))).encode()).hexdigest()
+        name = hashlib.sha256(repr((method, stamps(files))).encode()).hexdigest()
         with recording:
             tracks = pipeline.refine(_tracks(pipeline, recording, memo / name), recording.size)
             for number, track in enumerate(tracks, 1):
@@ -49,8 +49,8 @@ def _describe(pipeline: Pipeline) -> str:
     stages = [stage for stage in pipeline.stages.values() if not isinstance(stage, Refiner)]
     files = [*pipeline.weights.values(), *sorted(Path(__file__).parent.rglob("*.py"))]
     files += [Path(inspect.getfile(type(stage))) for stage in stages]
-    return repr((evaluator.__version__, stages, _stamps(files)))
+    return repr((evaluator.__version__, stages, stamps(files)))
 
 
-def _stamps(files: list[Path]) -> list[tuple[Path, int, int]]:
+def stamps(files: list[Path]) -> list[tuple[Path, int, int]]:
     return [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]

@@ -28,6 +28,7 @@ class Stage:
     makes: ClassVar[str | None] = None  # a view that it adds
     finds: ClassVar[bool] = False  # whether it adds detections
     needs_labels: ClassVar[bool] = True  # to be trained
+    learnt_with: ClassVar[tuple[str, ...]] = ()  # options that a run should share with training
     effort: ClassVar[int] = 1  # its share of a limited training time
 
     def weights_file(self) -> str | None:

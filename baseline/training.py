@@ -13,6 +13,7 @@ from baseline import provenance
 from baseline.examples import Example, prepare
 from baseline.pipeline import Pipeline
 from baseline.preset import Preset
+from baseline.running import stamps
 from baseline.validation import validate
 from evaluator.errors import InvalidInput
 from recordings import Dataset
@@ -80,6 +81,8 @@ def train(
             )
             print(f"Training {name} on {len(examples):,} of {frames:,} frames.", file=sys.stderr)
             share = efforts[done] / sum(efforts[done:])
+            sources = [one.path for one in dataset]
+            sources += [out / file for one in earlier if (file := stages[one].weights_file())]
             lesson = Lesson(
                 examples,
                 seconds=allowed and share * max(allowed - (time.monotonic() - start), 1),
@@ -87,7 +90,7 @@ def train(
                 scratch=folder,
                 validate=partial(validate, preset, out, name, folder / path.name, validation),
                 checkpoint=path.with_suffix(".checkpoint"),
-                recipe=repr((stages[name], earlier, seed, [one.path.resolve() for one in dataset])),
+                recipe=repr(([stages[one] for one in (*earlier, name)], seed, stamps(sources))),
                 curves=path.with_suffix(".png"),
             )
             with whole_or_nothing(path) as unfinished:

@@ -1,12 +1,14 @@
 """The score of a preset while one of its stages is being trained."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from baseline import ablation
-from baseline.pipeline import MissingWeights, Pipeline
+from baseline.pipeline import Pipeline
 from baseline.preset import Preset
 from baseline.running import predict
+from evaluator.errors import InvalidInput
 from recordings import Dataset
 
 VALIDATION_FRAMES = 200  # whole sequences are taken until there are this many
@@ -14,12 +16,15 @@ VALIDATION_FRAMES = 200  # whole sequences are taken until there are this many
 
 def validation_part(dataset: Dataset) -> Dataset | None:
     """The first labelled sequences of the split `val`, unless they are trained on."""
-    whole = Dataset(dataset.path)
-    if "val" not in whole.splits or "val" in dataset.splits:
+    if "val" in dataset.splits:
+        return None
+    try:
+        split = Dataset(dataset.path, "val")
+    except InvalidInput:  # there is none
         return None
     ids, frames = [], 0
-    for recording in Dataset(dataset.path, "val"):
-        if frames < VALIDATION_FRAMES and whole.annotations(recording.id):
+    for recording in split:
+        if frames < VALIDATION_FRAMES and split.annotations(recording.id):
             ids.append(recording.id)
             frames += len(recording)
     return Dataset(dataset.path, "val", ids) if ids else None
@@ -37,7 +42,8 @@ def validate(
             preset = preset.changed(tracker, {"propagate": False})
     try:
         pipeline = Pipeline(preset, weights, {name: draft})
-    except MissingWeights:  # of a stage that is trained later
+        report = ablation.score(dataset, predict(pipeline, dataset, draft.parent).to_bytes())
+    except InvalidInput as error:  # also if a later stage is not trained yet
+        print(f"Training goes on with no validation. {error}", file=sys.stderr)
         return None
-    report = ablation.score(dataset, predict(pipeline, dataset, draft.parent).to_bytes())
     return report.combined["HOTA"] if report else None

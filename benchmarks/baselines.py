@@ -37,19 +37,18 @@ def run(parts: list[str], seed: int, targets: Targets) -> None:
         for data_name, (hota, rate) in runs.items():
             targets.at_least(f"classic, {data_name}: HOTA", hota, 0.6, "")
             targets.at_least(f"classic, {data_name}: speed", rate, 30, " frames/s")
-        ablations = [python("-m", "baseline", "ablate", "classic", simulated)]
+        ablations: list[tuple[object, ...]] = [("classic", simulated)]
         if "emilmed" in parts:
             options = "--small", "--weights", str(_trained(Path(name, "train")))
             hota, _ = measure(rows, "emilmed --small", simulated, "emilmed", *options)
             targets.at_least(
                 "emilmed --small, simulated: HOTA against classic's", hota, runs["simulated"][0], ""
             )
-            simulate_dataset(Path(name, "short"), {"val": 2}, 60, seed + 1, animals=4)
-            ablations.append(
-                python("-m", "baseline", "ablate", "emilmed", Path(name, "short"), *options)
-            )
+            simulate_dataset(Path(name, "short"), {"val": 2}, 30, seed + 1, animals=4)
+            ablations.append(("emilmed", Path(name, "short"), *options))
         print_table("Baselines", rows)
-        print("\n### Ablations\n", *ablations, sep="\n")
+        for words in ablations:
+            print("", python("-m", "baseline", "ablate", *words), sep="\n", flush=True)
 
 
 def measure(
@@ -71,12 +70,14 @@ def measure(
 
 def _trained(folder: Path) -> Path:
     """Many short sequences teach the most, but reconstructions need some history."""
-    for stages, sequences, frames, seed, minutes in (
-        ("yolo_frame,sam", 80, 10, 1, 15),
-        ("yolo_e2vid", 20, 45, 2, 6),
+    for stage, file, sequences, frames, seed, minutes in (
+        ("yolo_frame", "yolo_frame.pt", 500, 2, 1, 40),
+        ("sam", "sam.safetensors", 500, 2, 1, 26),
+        ("yolo_e2vid", "yolo_e2vid.pt", 20, 45, 2, 12),
     ):
-        if not (WEIGHTS / "yolo_e2vid.pt").is_file():
-            simulate_dataset(folder / stages, {"train": sequences}, frames, seed)
-            options = "--small", f"--only={stages}", f"--minutes={minutes}", f"--out={WEIGHTS}"
-            python("-m", "baseline", "train", "emilmed", folder / stages, *options)
+        if not (WEIGHTS / file).is_file():
+            if not (dataset := folder / str(seed)).exists():
+                simulate_dataset(dataset, {"train": sequences}, frames, seed)
+            options = "--small", f"--only={stage}", f"--minutes={minutes}", f"--out={WEIGHTS}"
+            python("-m", "baseline", "train", "emilmed", dataset, *options, OMP_NUM_THREADS="1")
     return WEIGHTS

@@ -38,7 +38,7 @@ def _fusion(folder: Path, seed: int, targets: Targets) -> None:
     hota, _ = measure(rows, "fusion-small", folder / "simulated", "fusion-small", weights)
     print_table("The fusion segmenter", rows)
     targets.at_least("fusion-small after 10 minutes: HOTA", hota, 0.5, "")
-    simulate_dataset(folder / "short", {"val": 2}, 30, seed + 1, animals=4)
+    simulate_dataset(folder / "short", {"val": 1}, 40, seed + 1, animals=4)
     words = "ablate", "mysterypeople", folder / "short", "--small", weights, "--only=fusion,memory"
     print("", python("-m", "baseline", *words), sep="\n")
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Annotated
 
 import cv2
+import msgspec
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -13,9 +15,11 @@ from torch import Tensor, nn
 from baseline import networks
 from baseline.clips import BLACK, Clips, Side, stacked, voxel_input, working_size
 from baseline.enhance.reconstruction import Reconstructor
+from baseline.examples import RUN
 from baseline.fitting import fit
 from baseline.stages import Count, Positive
 from baseline.training import Lesson
+from evaluator.errors import InvalidInput
 from evaluator.jit import Array
 from recordings import Reconstruction, Recording
 
@@ -96,7 +100,7 @@ class LearnedReconstruct(Reconstructor):
     channels: Count = 16
     width: Side = 320
     crop: Side = 64
-    length: Count = 16  # frames in a clip
+    length: Annotated[int, msgspec.Meta(ge=2, le=RUN)] = 16  # frames in a clip
     steps: Count = 20_000
     training_batch: Count = 8
     learning_rate: Positive = 0.004
@@ -111,6 +115,8 @@ class LearnedReconstruct(Reconstructor):
         return self._method
 
     def train(self, lesson: Lesson, weights: Path) -> None:
+        if not any(len(one.recording.events) for one in lesson.examples):
+            raise InvalidInput("These recordings hold no events to reconstruct from.")
         torch.manual_seed(lesson.seed)
         network = networks.placed(RecurrentUnet(self.channels))
         clips = Clips(lesson.examples, self.length, "frames", self.width, BINS)

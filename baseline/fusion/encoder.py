@@ -34,7 +34,7 @@ class CrossModalAttention(nn.Module):
     def forward(self, image: Tensor, events: Tensor, event_mask: Tensor) -> tuple[Tensor, Tensor]:
         masked = events * event_mask
         temperature = self.log_temperature.exp() * image.shape[1]  # the same for any image size
-        affinity = image.mT @ masked / temperature
+        affinity = (image / temperature).mT @ masked  # divided first, or half precision overflows
         return masked @ affinity.softmax(-1) + image, image @ affinity.mT.softmax(-1) + events
 
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from baseline import networks
 from baseline.clips import Clips, Side, image_input, stacked, voxel_input, working_size
 from baseline.fitting import fit
-from baseline.frames import Detection, Frame, batches
+from baseline.frames import Detection, Frame, ahead, batches
 from baseline.fusion.encoder import BINS
 from baseline.fusion.network import FusionNetwork
 from baseline.segment.enlarging import enlarged
@@ -29,6 +29,7 @@ class Fusion(FrameStage):
 
     finds = True
     effort = 2
+    learnt_with = "frames", "events", "boxes"
 
     weights: str = "fusion.safetensors"
     view: str = "frames"
@@ -59,22 +60,24 @@ class Fusion(FrameStage):
 
     def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
         size, last = working_size(recording.size, self._width), None
-        for batch in batches(frames, self.batch):
-            images = [
-                image_input(one.view(self.view), size) if self.frames else np.zeros((1, *size))
-                for one in batch
-            ]
-            voxels = [
-                voxel_input(one.events, one.size, size, BINS)
-                if self.events
-                else np.zeros((BINS, *size))
-                for one in batch
-            ]
+        read = (self._with_inputs(batch, size) for batch in batches(frames, self.batch))
+        for batch, images, voxels in ahead(read, 1):
             with torch.inference_mode(), networks.half_precision():
-                found, last = self._network(stacked(images), stacked(voxels), last)
+                found, last = self._network(images, voxels, last)
             for frame, *own in zip(batch, found.masks, found.motion, found.boxes, strict=True):
                 frame.detections += self._detections(frame.size, *own)
             yield from batch
+
+    def _with_inputs(
+        self, batch: list[Frame], size: tuple[int, int]
+    ) -> tuple[list[Frame], Tensor, Tensor]:
+        layers = np.zeros((len(batch), 1 + BINS, *size), np.float32)
+        for frame, own in zip(batch, layers, strict=True):
+            if self.frames:
+                own[:1] = image_input(frame.view(self.view), size)
+            if self.events:
+                own[1:] = voxel_input(frame.events, frame.size, size, BINS)
+        return batch, stacked(layers[:, :1]), stacked(layers[:, 1:])
 
     def _detections(
         self, size: tuple[int, int], masks: Tensor, motion: Tensor, boxes: Tensor
@@ -91,12 +94,13 @@ class Fusion(FrameStage):
         torch.manual_seed(lesson.seed)
         shape = {name: getattr(self, name) for name in SHAPE}
         try:
-            network = networks.placed(FusionNetwork(**shape, pretrained=self.pretrained))
+            network = FusionNetwork(**shape, pretrained=self.pretrained)
         except (OSError, RuntimeError) as error:
             raise InvalidInput(
                 f"Cannot get timm's {shown(self.backbone)} ({shown(error, 200)}). To start from "
                 "random weights, add --set STAGE.pretrained=false."
             ) from None
+        networks.placed(network)
         clips = Clips(lesson.examples, 2, self.view, self.width, BINS)
 
         def next_loss(random: np.random.Generator) -> dict[str, Tensor]:

@@ -15,11 +15,10 @@ from torch.nn import functional
 from baseline import hub
 from baseline.examples import Example
 from baseline.fitting import fit
-from baseline.networks import DEVICE, dice_losses, half_precision
+from baseline.networks import DEVICE, dice_losses, half_precision, opened
 from baseline.segment.enlarging import enlarged, padded
 from baseline.stages import Count, Positive, Segmenter
 from baseline.training import Lesson
-from evaluator.errors import InvalidInput, shown
 from evaluator.jit import Array
 from recordings import Mask
 
@@ -47,15 +46,10 @@ class Sam(Segmenter):
         if weights is None:
             self._size, self._network = self.size, hub.load_sam(self.model, self.size)
             return
-        try:
-            with safetensors.safe_open(weights, "pt") as file:
-                made = file.metadata()
+        with opened(weights) as (made, state):
             model, self._size, rank = made["model"], int(made["size"]), int(made["rank"])
-        except (safetensors.SafetensorError, KeyError, TypeError) as error:
-            raise InvalidInput(f"{weights} holds no fine-tuned SAM ({shown(error)}).") from None
         adapted = _with_lora(hub.load_sam(model, self._size), rank)
-        state = adapted.state_dict() | safetensors.torch.load_file(weights)
-        adapted.load_state_dict(state)
+        adapted.load_state_dict(adapted.state_dict() | state)
         self._network = adapted.merge_and_unload().eval()
 
     @torch.inference_mode()
