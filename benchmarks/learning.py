@@ -58,34 +58,33 @@ def _low_light(folder: Path, seed: int, targets: Targets) -> None:
 
 
 def _reconstruction(folder: Path, seed: int, targets: Targets) -> None:
-    """The detector is trained on each reconstruction, and sees no events besides."""
+    """The detector sees no events. It is trained on frames, and again on each reconstruction."""
     from baseline.enhance.recurrent import LearnedReconstruction
 
-    simulate_dataset(folder / "train", {"train": 20}, 45, 2)
-    simulate_dataset(folder / "simulated", {"val": 5}, FRAMES, seed)
+    train, unseen = folder / "train", folder / "simulated"
+    simulate_dataset(train, {"train": 20}, 45, 2)
+    simulate_dataset(unseen, {"val": 5}, FRAMES, seed)
     steps = NO_EVENTS, "--set=fusion.steps=800"
+    _trained("frames", "fusion-small", train, *steps)
+    of_frames = f"--set=fusion.weights={WEIGHTS / 'frames/fusion.safetensors'}"
     rows: list[dict[str, str]] = []
-    hotas, ssims = [], []
-    for name, options in (
-        ("integrator", [INTEGRATOR]),
-        ("learned", ["--set=reconstruct.steps=1500"]),
-    ):
-        weights = _trained(name, "events-only", folder / "train", *steps, *options)
-        hotas.append(
-            measure(rows, name, folder / "simulated", "events-only", weights, *steps, *options)[0]
-        )
+    results: dict[str, list[float]] = {}
+    for name, option in (("integrator", INTEGRATOR), ("learned", "--set=reconstruct.steps=1500")):
+        words = _trained(name, "events-only", train, *steps, option), *steps, option
+        for seen, extra in (("frames", [of_frames]), ("it", [])):
+            label = f"{name}, detector trained on {seen}"
+            hota, _ = measure(rows, label, unseen, "events-only", *words, *extra)
+            results.setdefault(f"HOTA of a detector trained on {seen}", []).append(hota)
         method: Reconstruction = LeakyIntegrator(memory=0.5)
         if name == "learned":
             method = LearnedReconstruction.load(WEIGHTS / name / "reconstruction.safetensors")
-        ssims.append(_ssims(method, Dataset(folder / "simulated")))
-        rows[-1] |= {"SSIM": f"{ssims[-1][0]:.3f}", "SSIM on the animals": f"{ssims[-1][1]:.3f}"}
+        for place, ssim in zip(
+            ("", " on the animals"), _ssims(method, Dataset(unseen)), strict=True
+        ):
+            results.setdefault(f"SSIM{place}", []).append(ssim)
     print_table("Reconstructions", rows)
-    targets.at_least(
-        "Learned reconstruction: SSIM against the integrator's", ssims[1][0], ssims[0][0], ""
-    )
-    targets.at_least(
-        "Learned reconstruction: HOTA against the integrator's", hotas[1], hotas[0], ""
-    )
+    for name, (integrator, learned) in results.items():
+        targets.at_least(f"Learned reconstruction: {name}", learned, integrator, "")
 
 
 def _ssims(method: Reconstruction, dataset: Dataset) -> Array:
