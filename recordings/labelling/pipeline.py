@@ -74,10 +74,8 @@ def calibrate(config: Config, report: Path | None = None) -> calibration.Rig:
         ("Event camera", "frame", event_errors),
         ("Ground points", "line", ground_errors),
     ):
-        worst, rms = (
-            max(errors, key=errors.__getitem__),
-            np.sqrt(np.mean(np.square([*errors.values()]))),
-        )
+        worst = max(errors, key=errors.__getitem__)
+        rms = np.sqrt(np.mean(np.square([*errors.values()])))
         print(
             f"{name}: residual {rms:.2f} px RMS over {len(errors)} {unit}s, "
             f"and at most {errors[worst]:.2f} px, in {unit} {worst}."

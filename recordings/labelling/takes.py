@@ -46,10 +46,8 @@ class OpenTake:
                 f"{self.footage.path}: the frames differ in size from `colour_boards`."
             )
         height, width = rig.events.size
-        if (
-            values_at(self._events[: timing.BLOCK], np.ones((height, width), np.uint8)).mean()
-            < 0.95
-        ):
+        inside = values_at(self._events[: timing.BLOCK], np.ones((height, width), np.uint8))
+        if inside.mean() < 0.95:
             raise InvalidInput(f"Many events lie outside the {width}x{height} of `event_boards`.")
 
     def windows(self, sequence: Sequence, labels_of: Callable[[Array], Array]) -> Iterator[Window]:
