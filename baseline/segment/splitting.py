@@ -52,9 +52,8 @@ class Split(FrameStage):
                 if animals > 1:
                     fitted = _fit(blob, own, seeds[:animals], animals, area)
                     for mask, body in _divide(blob, fitted):
-                        bodies[Detection.of_mask(mask, confidence(mask.area / area), one.view)] = (
-                            body
-                        )
+                        score = confidence(mask.area / area)
+                        bodies[Detection.of_mask(mask, score, one.view)] = body
                     continue
                 size = seeds[0].area if seeds else area
                 if len(seeds) == 1 and blob.area > guess / 2:
