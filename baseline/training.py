@@ -60,25 +60,21 @@ def train(
         return []
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out, prefix=".training-") as scratch:
+        frames = sum(map(len, dataset))
         allowed = 60 * minutes if minutes else None
         enhancers, efforts = preset.section("enhance"), [stages[name].effort for name in files]
 
         @cache
         def examples_for(earlier: tuple[str, ...], needs_labels: bool) -> list[Example]:
             enhancing = Pipeline(preset.without(stages.keys() - earlier), out)
-            views, seconds = (
-                Path(tempfile.mkdtemp(dir=scratch)),
-                allowed and allowed * PREPARING_SHARE,
-            )
+            views = Path(tempfile.mkdtemp(dir=scratch))
+            seconds = allowed and allowed * PREPARING_SHARE
             return prepare(enhancing, dataset, views, seconds, needs_labels)
 
         for done, (name, path) in enumerate(files.items()):
             folder = Path(tempfile.mkdtemp(dir=scratch)).absolute()
             earlier = tuple(takewhile(name.__ne__, enhancers))
-            examples, frames = (
-                examples_for(earlier, stages[name].needs_labels),
-                sum(map(len, dataset)),
-            )
+            examples = examples_for(earlier, stages[name].needs_labels)
             print(f"Training {name} on {len(examples):,} of {frames:,} frames.", file=sys.stderr)
             share = efforts[done] / sum(efforts[done:])
             sources = [one.path for one in dataset]

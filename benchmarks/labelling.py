@@ -77,12 +77,8 @@ def _whole(rig: Path, targets: Targets) -> None:
 
 def _stages(folder: Path, targets: Targets) -> None:
     config = read_config(folder / "config.yaml")
-    footage, raw, limits = (
-        config.footage(folder / "frames.raw"),
-        config.raw,
-        config.suits.thresholds,
-    )
-    assert raw
+    footage = config.footage(folder / "frames.raw")
+    raw, limits = config.raw, config.suits.thresholds
     with contextlib.redirect_stdout(io.StringIO()):
         rig = pipeline.calibrate(config)
     palette = hues.learn(footage, config.suits.regions, 4, limits).hues

@@ -38,8 +38,8 @@ def pack(path: Path, packed: IO[bytes], suffixes: tuple[str, ...] = ()) -> str:
             open_files(path, limits.GROUND_TRUTH_BYTES) as files,
             zipfile.ZipFile(packed, "w") as archive,
         ):
-            has_events = not suffixes and formats.holds_only(files, TRUTH_SUFFIXES)
-            suffixes = suffixes or (TRUTH_SUFFIXES if has_events else MASK_SUFFIXES)
+            if not suffixes:
+                suffixes = TRUTH_SUFFIXES if formats.is_event_labels(files) else MASK_SUFFIXES
             for file in files:
                 if file.suffix in suffixes or "seqmap" in file.path.name.lower():
                     entry = zipfile.ZipInfo(str(file.path))

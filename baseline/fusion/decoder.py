@@ -1,7 +1,7 @@
 """Queries, each of which may become an animal with a mask, a box and a motion score.
 
-A query starts at a peak of a map of centres, and sees places relative to it. Free queries, as in
-the paper, need far longer to learn where to look.
+A query starts at a peak of a map of centres, and sees places relative to it. Unlike the paper's
+free queries, it need not learn where to look.
 """
 
 from typing import NamedTuple

@@ -62,10 +62,8 @@ class ByteTrack(Tracker):
 
     def _associate(self, tracks: list[_Candidate], frame: Frame) -> list[Detection]:
         """Returns the sure detections that no track took."""
-        now, usable = (
-            frame.index,
-            [one for one in frame.detections if (one.box[2:] > one.box[:2]).all()],
-        )
+        now = frame.index
+        usable = [one for one in frame.detections if (one.box[2:] > one.box[:2]).all()]
         sure = [one for one in usable if one.score >= self.high]
         doubtful = [one for one in usable if self.low < one.score < self.high]
         known = [track for track in tracks if track.confirmed]

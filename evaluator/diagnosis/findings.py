@@ -13,9 +13,7 @@ class Findings(msgspec.Struct, frozen=True):
     what_if: dict[str, float]
     timeline: bytes
     objects_left_out: int  # of the timeline
-    masks: dict[
-        str, bytes
-    ]  # by sequence; none for events, whose places the evaluator does not read
+    masks: dict[str, bytes]  # by sequence; none for events, whose places are not read
 
 
 def findings_of(diagnosis: Diagnosis) -> Findings:

@@ -16,7 +16,7 @@ MOTS_LINE = re.compile(rb"^(?:[0-9]+[ \t,;]+){5}\S", re.MULTILINE)
 def read_truth(source: Source) -> Contents[Any]:
     """Each sequence gives `Rows` or, in the format `events`, `EventLabels`."""
     with open_files(source, limits.GROUND_TRUTH_BYTES) as files:
-        if holds_only(files, event_labels.TRUTH_SUFFIXES):
+        if is_event_labels(files):
             return event_labels.read_truth(files)
         return mots.read_truth(files) if _is_mots(files) else json_tracks.read_truth(files)
 
@@ -39,10 +39,11 @@ def read_submission(source: Source, manifest: Manifest, spare_frames: int = 0) -
         return json_tracks.read_submission(files, manifest, spare_frames)
 
 
-def holds_only(files: list[File], suffixes: tuple[str, ...]) -> bool:
-    """Whether there are such files, and no masks beside them."""
+def is_event_labels(files: list[File]) -> bool:
+    """Whether there are HDF5 files, and no masks beside them."""
     found = {file.suffix for file in files}
-    return bool(found & set(suffixes)) and ".json" not in found and not _has_mots_lines(files)
+    has_hdf5 = not found.isdisjoint(event_labels.TRUTH_SUFFIXES)
+    return has_hdf5 and ".json" not in found and not _has_mots_lines(files)
 
 
 def _is_mots(files: list[File]) -> bool:

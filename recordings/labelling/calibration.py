@@ -8,6 +8,7 @@ import cv2
 import msgspec
 import numpy as np
 
+from evaluator import limits
 from evaluator.errors import InvalidInput
 from evaluator.jit import Array
 from recordings.labelling.footage import Footage
@@ -16,7 +17,7 @@ from recordings.tables import read_rows
 
 FEWEST_BOARDS, MOST_BOARDS = 3, 60
 PRECISELY = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4
-Coordinate = Annotated[float, msgspec.Meta(ge=0, le=16_384)]
+Coordinate = Annotated[float, msgspec.Meta(ge=0, le=limits.FRAME_SIDE)]
 
 
 class PointPair(msgspec.Struct):

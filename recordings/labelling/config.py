@@ -59,7 +59,7 @@ class Config(Section, frozen=True):
     suits: Suits
     calibration: Calibration
     export: Export
-    raw: RawFormat | None = None
+    raw: RawFormat = RawFormat()
     scenarios: Path | None = None  # without it, each recording is one sequence of quality 1
 
     def __post_init__(self) -> None:
@@ -74,7 +74,7 @@ class Config(Section, frozen=True):
     def footage(self, path: Path) -> Footage:
         """Of the colour camera: raw if it holds .raw files."""
         is_raw = path.suffix.lower() == ".raw" or any(path.glob("*.[rR][aA][wW]"))
-        return Footage(path, (self.raw or RawFormat()) if is_raw else None)
+        return Footage(path, self.raw if is_raw else None)
 
 
 def read_config(path: Path) -> Config:

@@ -7,11 +7,12 @@ import cv2
 import msgspec
 import numpy as np
 
+from evaluator import limits
 from evaluator.jit import Array, kernel
 
 WHITE = 2**12 - 1
 LEVELS = 2**14  # of the table of gamma
-Side = Annotated[int, msgspec.Meta(ge=4, le=16_384, multiple_of=2)]
+Side = Annotated[int, msgspec.Meta(ge=4, le=limits.FRAME_SIDE, multiple_of=2)]
 Scale = Annotated[float, msgspec.Meta(ge=0.9, le=1.1)]
 Triple = tuple[float, float, float]
 

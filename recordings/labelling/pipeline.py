@@ -52,15 +52,14 @@ def label(config: Config) -> None:
     print(f"Wrote {out}. Check its hues.png, and then run: sischallenge import_challenge {out}")
 
 
-def suit_finder(footage: Footage, suits: Suits, histogram: Path | None) -> Callable[[Array], Array]:
+def suit_finder(footage: Footage, suits: Suits, histogram: Path) -> Callable[[Array], Array]:
     """Stage 2, and stage 3 as a function of an image."""
     static = read_static_mask(suits.static_mask, footage.size) if suits.static_mask else None
     palette = hues.learn(footage, suits.regions, suits.colours, suits.thresholds)
     print("Hues by id:", ", ".join(f"{n}: {hue:.1f}°" for n, hue in enumerate(palette.hues, 1)))
     for warning in palette.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
-    if histogram:
-        palette.draw(histogram, suits.thresholds)
+    palette.draw(histogram, suits.thresholds)
     return partial(find_suits, hues=palette.hues, thresholds=suits.thresholds, static_mask=static)
 
 
