@@ -22,7 +22,7 @@ from evaluator.table import headline
 from recordings import Dataset, arguments
 from recordings.arguments import within
 from recordings.atomic import whole_or_nothing
-from recordings.dataset import annotation_paths
+from recordings.layout import annotation_paths
 
 
 def main(words: list[str]) -> int:

@@ -1,7 +1,7 @@
 """Masks by sequence, frame and instance, from and to the MouseSIS annotation file."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -90,18 +90,25 @@ class Annotations:
 
 
 class AnnotationWriter:
-    def __init__(self, description: str, category: str = "mouse") -> None:
+    """`encode` may be `Mask.to_coco`. `category` is that of the instances that are given none."""
+
+    def __init__(
+        self,
+        description: str,
+        category: str = "mouse",
+        encode: Callable[[Mask, tuple[int, int]], dict[str, Any]] = Mask.to_mousesis,
+    ) -> None:
+        self._description, self._category, self._encode = description, (1, category), encode
         self._videos: list[dict[str, Any]] = []
         self._tracks: list[dict[str, Any]] = []
-        self._document = {
-            "info": {"description": description},
-            "videos": self._videos,
-            "annotations": self._tracks,
-            "categories": [{"id": 1, "name": category}],
-        }
+        self._categories: set[tuple[int, str]] = set()
 
     def add(
-        self, sequence: str, size: tuple[int, int], frames: Iterable[Mapping[int, Mask]]
+        self,
+        sequence: str,
+        size: tuple[int, int],
+        frames: Iterable[Mapping[int, Mask]],
+        categories: Mapping[int, tuple[int, str]] | None = None,
     ) -> None:
         """`frames` gives each frame's masks by instance, and is read once."""
         entries: dict[int, dict[int, tuple[Any, ...]]] = {}
@@ -109,7 +116,7 @@ class AnnotationWriter:
         for masks in frames:
             for instance, mask in masks.items():
                 box = [mask.left, mask.top, *mask.pixels.shape[::-1]]
-                entries.setdefault(instance, {})[length] = mask.to_mousesis(size), mask.area, box
+                entries.setdefault(instance, {})[length] = self._encode(mask, size), mask.area, box
             length += 1
         self._videos.append({"id": sequence, "width": size[1], "height": size[0], "length": length})
         taken = self._tracks[-1]["id"] if self._tracks else 0  # ids are unique in the file
@@ -118,11 +125,18 @@ class AnnotationWriter:
             columns = zip(
                 ("segmentations", "areas", "bboxes"), zip(*rows, strict=True), strict=True
             )
-            self._tracks.append(
-                {"id": taken + instance, "video_id": sequence, "category_id": 1, "iscrowd": 0}
-                | dict(columns)
-            )
+            category = (categories or {}).get(instance, self._category)
+            self._categories.add(category)
+            track = {"id": taken + instance, "video_id": sequence, "category_id": category[0]}
+            self._tracks.append(track | {"iscrowd": 0} | dict(columns))
 
     def write(self, path: Path) -> None:
+        categories = sorted(self._categories) or [self._category]
+        document = {
+            "info": {"description": self._description},
+            "videos": self._videos,
+            "annotations": self._tracks,
+            "categories": [{"id": number, "name": name} for number, name in categories],
+        }
         with whole_or_nothing(path) as partial:
-            partial.write_bytes(msgspec.json.encode(self._document))
+            partial.write_bytes(msgspec.json.encode(document))

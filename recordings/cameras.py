@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import faery
@@ -11,36 +10,29 @@ import numpy as np
 
 from evaluator.errors import InvalidInput, shown
 from evaluator.jit import Array
-from recordings.events import Events
+from recordings.events import Batch, Events, Frame, Source
+from recordings.kinds import it_is
 
-SUFFIXES = (".aedat4", ".raw")
+EVT2_PERIOD = 2**34  # microseconds
 # Older RAW files state no size, but their plugin's name tells the sensor.
 SENSORS = {rb"gen1": (240, 304), rb"gen3": (480, 640), rb"gen4|imx636": (720, 1280)}
 
 
-@dataclass(frozen=True)
-class Frame:
-    image: Array
-    time: int
-
-
 @contextmanager
-def open_camera_file(
-    path: Path, size: tuple[int, int] | None
-) -> Iterator[tuple[tuple[int, int], Iterator[Events | Frame]]]:
-    """The sensor's height and width, and what the file holds. `size` serves if it states none."""
+def open_camera_file(path: Path, size: tuple[int, int] | None) -> Iterator[Source]:
+    """`size` serves if the file states none."""
     try:
         if path.suffix.lower() == ".raw":
             size = size or _size_by_sensor(path)
             with faery.evt.Decoder(path, size and size[::-1], None) as raw:
-                packets = (_events(packet["events"]) for packet in raw if "events" in packet)
-                yield raw.dimensions[::-1], (events for events in packets if len(events))
+                packets = (packet["events"] for packet in raw if "events" in packet)
+                yield Source(raw.dimensions[::-1], _raw_batches(packets))
         else:
             with faery.aedat.Decoder(path) as aedat:
                 tracks = [track for track in aedat.tracks() if track.data_type == "events"]
                 if not tracks or not tracks[0].dimensions:
                     raise InvalidInput(f"{path} holds no events.")
-                yield tracks[0].dimensions[::-1], _aedat_packets(aedat, tracks[0])
+                yield Source(tracks[0].dimensions[::-1], _aedat_packets(aedat, tracks[0]))
     except BaseException as error:
         # A panic in Faery's Rust is not an Exception, and its class cannot be imported.
         if type(error).__name__ not in ("RuntimeError", "PanicException"):
@@ -49,9 +41,11 @@ def open_camera_file(
         hint = (
             "Give the sensor's --size, such as 640x480"
             if is_about_size
-            else "It is damaged, cut short, or in a format that Faery lacks, such as EVT 2.1"
+            else "It may be damaged, cut short, or in a format that Faery lacks, such as EVT 2.1"
         )
-        raise InvalidInput(f"{path} cannot be decoded ({shown(error, 200)}). {hint}.") from None
+        raise InvalidInput(
+            f"{path} cannot be decoded ({shown(error, 200)}).{it_is(path)} {hint}."
+        ) from None
 
 
 def _size_by_sensor(path: Path) -> tuple[int, int] | None:
@@ -63,9 +57,20 @@ def _size_by_sensor(path: Path) -> tuple[int, int] | None:
     return None
 
 
+def _raw_batches(packets: Iterator[Array]) -> Iterator[Batch]:
+    """Faery takes any fall of EVT 2.0's upper time bits for a wrap, and that is undone here."""
+    last = None
+    for batch in map(_events, filter(len, packets)):
+        t = batch.events.t
+        steps = np.diff(t, prepend=t[0] if last is None else last)
+        t -= EVT2_PERIOD * ((steps + EVT2_PERIOD // 2) // EVT2_PERIOD).cumsum()
+        last = t[-1]
+        yield batch
+
+
 def _aedat_packets(
     decoder: "faery.aedat.Decoder", events: "faery.aedat.Track"
-) -> Iterator[Events | Frame]:
+) -> Iterator[Batch | Frame]:
     """Of a rig with several cameras, only the first."""
     frames = [
         track.id
@@ -82,5 +87,5 @@ def _aedat_packets(
             yield Frame(image.astype(np.uint8), packet.exposure_start_t or packet.t)
 
 
-def _events(packet: Array) -> Events:
-    return Events(packet["x"], packet["y"], packet["t"], packet["on"])
+def _events(packet: Array) -> Batch:
+    return Batch(Events(packet["x"], packet["y"], packet["t"], packet["on"]))

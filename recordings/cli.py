@@ -10,15 +10,22 @@ import numpy as np
 from evaluator import limits
 from evaluator.errors import InvalidInput
 from evaluator.formats.event_labels import COLUMNS
-from recordings import arguments, cameras, event_tables, hdf5, importing, info, rendering
+from recordings import arguments, event_tables, hdf5, importing, info, rendering, videos
 from recordings.annotations import Annotations
 from recordings.arguments import frame_size, within
-from recordings.dataset import SPLITS, Dataset, own_annotations
+from recordings.cameras import open_camera_file
+from recordings.dat import open_dat
+from recordings.dataset import Dataset
+from recordings.dsec import open_dsec
+from recordings.kinds import it_is
 from recordings.labelling.cli import add_commands
+from recordings.layout import SPLITS, own_annotations
 from recordings.progress import progress
 from recordings.simulation import datasets, simulate_dataset
 
 PATH_HELP = "a dataset folder, or one HDF5 file"
+EVENT_READERS = {".aedat4": open_camera_file, ".raw": open_camera_file, ".dat": open_dat}
+EVENT_READERS |= dict.fromkeys(hdf5.SUFFIXES, open_dsec)
 
 
 def main(words: list[str]) -> int:
@@ -27,6 +34,7 @@ def main(words: list[str]) -> int:
 
     add = command("info", _info)
     add("path", metavar="PATH", help=PATH_HELP)
+    add("--split", help="default: all")
     add("--json", action="store_true")
 
     add = command("simulate", _simulate)
@@ -41,12 +49,12 @@ def main(words: list[str]) -> int:
     add("--light", choices=datasets.BRIGHTNESS, help="default: low in every third, else normal")
 
     add = command("convert", _convert)
-    add("source", metavar="SOURCE", type=Path, help=".raw, .aedat4, .csv, a video or images")
+    add("source", metavar="SOURCE", type=Path, help="events, a video or a folder of images")
     add("out", metavar="OUT.h5", type=Path)
     add("--fps", type=within(0.01, 10_000), help="of frames with no times; default: 30")
-    add("--size", metavar="WxH", type=frame_size, help="of the sensor, for a .csv or .raw file")
-    add("--columns", metavar="x=NAME,...", type=_headers, help="a CSV's x, y, t, p and instance")
-    add("--time-unit", choices=event_tables.MICROSECONDS, help="of a CSV; default: us")
+    add("--size", metavar="WxH", type=frame_size, help="of the sensor, if the file states none")
+    add("--columns", type=_columns, help="of text: their order (t,x,y,p), or headers (t=time,...)")
+    add("--time-unit", choices=event_tables.MICROSECONDS, help="of text; default: us")
     add("--simulate-events", action="store_true", help="from a video or images")
     add("--labels", metavar="DIR", type=Path, help="an image of instance ids for each frame")
 
@@ -65,17 +73,25 @@ def main(words: list[str]) -> int:
     return arguments.run(parser, words)
 
 
-def _headers(text: str) -> dict[str, str]:
-    pairs = (pair.partition("=") for pair in text.split(","))
-    headers = {column.strip().lower(): header.strip() for column, _, header in pairs}
-    if not all(column in COLUMNS and header for column, header in headers.items()):
-        raise argparse.ArgumentTypeError("write it as x=X,y=Y,t=time,p=polarity,instance=label")
-    return headers
+def _columns(text: str) -> dict[str, str] | list[str]:
+    """Headers by column, or the file's columns in order."""
+    pairs = [pair.partition("=") for pair in text.split(",")]
+    order = [column.strip().lower() for column, _, _ in pairs]
+    headers = dict(zip(order, (header.strip() for _, _, header in pairs), strict=True))
+    if set(order) <= set(COLUMNS) and all(headers.values()):
+        return headers
+    used = sorted(column for column in order if column != "_")
+    if "=" not in text and used in (sorted(COLUMNS[:4]), sorted(COLUMNS)):
+        return order
+    raise argparse.ArgumentTypeError(
+        "list x, y, t, p and perhaps instance in the file's order, with _ for a column to skip, "
+        "or name their headers, as in x=X,y=Y,t=time,p=polarity,instance=label"
+    )
 
 
 def _info(options: argparse.Namespace) -> None:
     """Describe and check recordings."""
-    facts = info.facts(Dataset(options.path))
+    facts = info.facts(Dataset(options.path, options.split))
     if options.json:
         print(json.dumps(facts, indent=2))
     else:
@@ -91,7 +107,7 @@ def _simulate(options: argparse.Namespace) -> None:
 
 
 def _convert(options: argparse.Namespace) -> None:
-    """Import an event camera's file, a CSV of events, a video or images."""
+    """Import an event camera's file, events as text or HDF5, a video or images."""
     source, out = options.source, options.out
     if not source.exists():
         raise InvalidInput(f"{source}: no such file or folder.")
@@ -99,24 +115,30 @@ def _convert(options: argparse.Namespace) -> None:
         raise InvalidInput(f"{out}: name the file to write, ending in .h5.")
     for path in filter(Path.exists, (out, own_annotations(out))):
         raise InvalidInput(f"{path} exists already. Remove it, or name another file.")
-    is_table = source.suffix.lower() in event_tables.SUFFIXES
-    if options.size and not is_table and source.suffix.lower() != ".raw":
-        raise InvalidInput("--size is for a .raw or .csv file. Other sources state their own.")
+    suffix = "" if source.is_dir() else source.suffix.lower()
+    known = [*EVENT_READERS, *event_tables.SUFFIXES, *videos.SUFFIXES]
+    if source.is_file() and suffix not in known:
+        raise InvalidInput(
+            f"{source} cannot be imported.{it_is(source)} The source must be a folder of images, "
+            f"or end in {', '.join(known)}."
+        )
+    is_table = suffix in event_tables.SUFFIXES
+    has_events = is_table or suffix in EVENT_READERS
+    if options.size and (suffix == ".aedat4" or not has_events):
+        raise InvalidInput(f"{source} states its own size, so leave --size out.")
     if (options.columns or options.time_unit) and not is_table:
-        raise InvalidInput("--columns and --time-unit are for a .csv file.")
-    if not is_table and source.suffix.lower() not in cameras.SUFFIXES:
+        raise InvalidInput("--columns and --time-unit are for a .csv, .tsv or .txt file.")
+    if not has_events:
         importing.import_video(source, out, options.fps, options.simulate_events, options.labels)
     elif options.labels or options.simulate_events:
         raise InvalidInput("--labels and --simulate-events are for a video or a folder of images.")
-    elif not is_table:
-        importing.import_camera_file(source, out, options.fps, options.size)
-    elif options.size:
-        layout = options.columns or {}, options.time_unit or "us"
-        importing.import_event_table(source, out, options.fps, options.size, *layout)
-        if "instance" in layout[0]:
-            print(f"{out} holds labels, so keep it from participants.")
     else:
-        raise InvalidInput(f"{source}: give the sensor's --size, such as 768x640.")
+        columns = options.columns or {}
+        open_text = partial(event_tables.open_events, columns=columns, unit=options.time_unit)
+        with EVENT_READERS.get(suffix, open_text)(source, options.size) as events:
+            importing.import_events(source, events, out, options.fps)
+        if "instance" in columns:
+            print(f"{out} holds labels, so keep it from participants.")
     info.print_facts(info.facts(Dataset(out)))
 
 

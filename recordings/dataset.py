@@ -7,11 +7,12 @@ from pathlib import Path
 from evaluator.errors import InvalidInput, listed
 from evaluator.files import is_litter
 from evaluator.manifest import Manifest, Sequence, id_key
-from recordings import hdf5
+from recordings import hdf5, layout
 from recordings.annotations import Annotations, SequenceMasks
+from recordings.layout import SPLITS, annotation_paths
+from recordings.progress import warn
 from recordings.recording import Recording
 
-SPLITS = ("train", "val", "test")
 # The first of these that holds recordings counts.
 PLACES = (["top/*/*"], ["top/*"], [f"{split}/*" for split in SPLITS], ["*"], ["*/*"])
 
@@ -27,9 +28,12 @@ class Dataset:
     ) -> None:
         self.path = Path(path)
         self.recordings = [Recording(file) for file in _find_files(self.path)]
+        self._listed_splits: dict[Path, dict[str, str]] = {}
+        self._searched: set[Path] = set()
+        self._needs_splits = bool(split)
         if split:
             splits = self.splits
-            self.recordings = [one for one in self if split_of(one) == split.lower()]
+            self.recordings = [one for one in self if self.split_of(one) == split.lower()]
             if not self.recordings:
                 raise InvalidInput(
                     f"{path} has no split `{split}`. It has {listed(splits) or 'none'}."
@@ -58,7 +62,20 @@ class Dataset:
 
     @property
     def splits(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, map(split_of, self))))
+        return list(dict.fromkeys(filter(None, map(self.split_of, self))))
+
+    def split_of(self, recording: Recording) -> str | None:
+        """By its folder or, where all lie in one, by dataset_info.csv."""
+        if split := layout.split_by_folder(recording):
+            return split
+        if (root := layout.root_of(recording)) not in self._listed_splits:
+            try:
+                self._read_split_table(root)
+            except InvalidInput as error:
+                if self._needs_splits:
+                    raise
+                warn(f"the splits are unknown. {error}")
+        return self._listed_splits[root].get(id_key(recording.id)) or None
 
     @property
     def manifest(self) -> Manifest:
@@ -72,25 +89,35 @@ class Dataset:
             annotations = self._annotations.setdefault(path, Annotations(path))
             if sequence in annotations:
                 return annotations
+        self._warn_of_stray_labels(self[sequence])
         return None
 
     def labels(self, sequence: str | int) -> SequenceMasks | None:
         annotations = self.annotations(sequence)
         return annotations.of(self[sequence]) if annotations else None
 
+    def _read_split_table(self, root: Path) -> None:
+        self._listed_splits[root] = {}
+        if not (table := root / "dataset_info.csv").is_file():
+            return
+        self._listed_splits[root] = layout.read_splits(table)
+        own = (one for one in self if layout.root_of(one) == root)
+        if lost := [one.id for one in own if self.split_of(one) not in SPLITS]:
+            warn(f"{table} puts these sequences in none of {listed(SPLITS)}: {listed(lost)}.")
 
-def split_of(recording: Recording) -> str | None:
-    folder = _folder_of(recording).name.lower()
-    return folder if folder in SPLITS else None
-
-
-def own_annotations(file: Path) -> Path:
-    """Where the labels of a file outside any dataset lie."""
-    return file.with_name(f"{file.stem}_annotations.json")
-
-
-def _folder_of(recording: Recording) -> Path:
-    return Path(os.path.abspath(recording.path)).parent  # noqa: PTH100 (links must stay links)
+    def _warn_of_stray_labels(self, recording: Recording) -> None:
+        own = layout.own_annotations(layout.folder_of(recording) / recording.path.name)
+        if own in self._annotations and own not in self._searched:
+            known = listed(one.id for one in self._annotations[own].manifest.sequences)
+            warn(f"{own} has no sequence {recording.id}, only {known}. Correct the video's `id`.")
+        if own.parent not in self._searched and (strays := layout.stray_labels(recording)):
+            root = layout.root_of(recording)
+            warn(
+                f"sequence {recording.id} has no labels, and what looks like them is not read: "
+                f"{listed(path.relative_to(root) for path in strays)}. Name the file "
+                f"annotations.json or SPLIT_annotations.json, in {root}."
+            )
+        self._searched |= {own, own.parent}
 
 
 def _find_files(path: Path) -> list[Path]:
@@ -106,15 +133,3 @@ def _find_files(path: Path) -> list[Path]:
         ]:
             return files
     raise InvalidInput(f"{path} holds no recordings. They lie at top/SPLIT/seqNN.h5.")
-
-
-def annotation_paths(recording: Recording) -> Iterator[Path]:
-    yield own_annotations(recording.path)
-    root, split = _folder_of(recording), split_of(recording)
-    if split:
-        root = root.parent
-    if root.name == "top":
-        root = root.parent
-    for name in [split] if split else SPLITS:
-        yield root / f"{name}_annotations.json"
-    yield root / "annotations.json"

@@ -1,4 +1,4 @@
-"""Events in memory, as columns."""
+"""Events in memory, as columns, and what the readers of other formats hand over."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -39,3 +39,31 @@ class Events:
     def join(parts: Iterable["Events"]) -> "Events":
         columns = zip(*((part.x, part.y, part.t, part.p) for part in parts), strict=True)
         return Events(*map(np.concatenate, columns))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Events on their way from a file, with their labels and their lines of text, if any."""
+
+    events: Events
+    instances: Array | None = None
+    lines: Array | None = None
+
+    def __getitem__(self, which: slice | Array) -> "Batch":
+        extras = (None if one is None else one[which] for one in (self.instances, self.lines))
+        return Batch(self.events[which], *extras)
+
+
+@dataclass(frozen=True)
+class Frame:
+    image: Array
+    time: int
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file to import. No batch is empty, and they need not be in order."""
+
+    size: tuple[int, int]
+    packets: Iterable[Batch | Frame]
+    may_leave_frame: bool = False  # as rectified events do

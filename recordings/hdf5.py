@@ -8,6 +8,7 @@ import hdf5plugin  # noqa: F401 (adds Blosc, LZ4 and Zstandard to HDF5's filters
 
 from evaluator.errors import InvalidInput, listed, shown
 from evaluator.jit import Array
+from recordings.kinds import it_is
 
 SUFFIXES = (".h5", ".hdf5")
 FRAME_COLUMNS: tuple[str, ...] = ("images", "img_ts", "img2event")
@@ -19,25 +20,42 @@ GZIP = {"compression": "gzip", "compression_opts": 1}  # which every HDF5 reader
 
 def open_file(path: Path, frames: bool = True) -> h5py.File:
     """Without `frames`, events alone will do."""
+    file = open_any(path)
     try:
-        file = h5py.File(path, "r")
+        if "events/t" in file and "t" not in file:
+            raise InvalidInput(
+                f"{path} holds events as DSEC does. Make a recording of it with "
+                "`python -m recordings convert`."
+            )
+        require(file, [FRAME_COLUMNS] * frames + [EVENT_COLUMNS])
+    except InvalidInput:
+        file.close()
+        raise
+    return file
+
+
+def open_any(path: Path) -> h5py.File:
+    try:
+        return h5py.File(path, "r")
     except OSError as error:
-        cause = (
-            os.strerror(error.errno)
-            if error.errno
-            else f"it is not an HDF5 file, or it is cut short ({shown(error, 150)})"
-        )
-        raise InvalidInput(f"{path}: {cause}.") from None
-    groups = [FRAME_COLUMNS] * frames + [EVENT_COLUMNS]
+        if error.errno:
+            raise InvalidInput(f"{path}: {os.strerror(error.errno)}.") from None
+        if h5py.is_hdf5(path) or not (kind := it_is(path)):
+            cause = f", or it is cut short ({shown(error, 150)})."
+        else:
+            cause = f".{kind}"
+        raise InvalidInput(f"{path}: it is not an HDF5 file{cause}") from None
+
+
+def require(file: h5py.File, groups: list[tuple[str, ...]]) -> None:
+    """The datasets of a group have one length."""
     names = [name for group in groups for name in group]
     if (
         problems := _missing(file, names)
         or _wrong_types(file, names)
         or _wrong_lengths(file, groups)
     ):
-        file.close()
-        raise InvalidInput(*(f"{path}: {problem}" for problem in problems))
-    return file
+        raise InvalidInput(*(f"{file.filename}: {problem}" for problem in problems))
 
 
 def open_dataset(file: h5py.File, name: str) -> h5py.Dataset:
@@ -75,11 +93,11 @@ def append(dataset: h5py.Dataset, values: Array) -> None:
 
 
 def _missing(file: h5py.File, names: list[str]) -> list[str]:
-    return [
-        f"the dataset `{name}` is missing. The file has {listed(file) or 'nothing'}."
-        for name in names
-        if not isinstance(file.get(name), h5py.Dataset)
-    ]
+    missing = [f"`{name}`" for name in names if not isinstance(file.get(name), h5py.Dataset)]
+    what = f"{len(missing)} datasets are missing: {listed(missing)}"
+    if len(missing) == 1:
+        what = f"the dataset {missing[0]} is missing"
+    return [f"{what}. The file has {listed(file) or 'nothing'}."] if missing else []
 
 
 def _wrong_types(file: h5py.File, names: list[str]) -> list[str]:

@@ -1,7 +1,6 @@
 """Other people's files become recordings."""
 
-import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from itertools import chain, count, pairwise
 from pathlib import Path
 
@@ -11,13 +10,16 @@ import numpy as np
 from evaluator import limits
 from evaluator.errors import InvalidInput
 from evaluator.jit import Array
-from recordings import cameras, event_tables, videos
+from recordings import videos
 from recordings.annotations import AnnotationWriter
-from recordings.dataset import own_annotations
-from recordings.events import Events
-from recordings.images import image_files, read_image, read_labels
+from recordings.events import Frame, Source
+from recordings.images import image_files, read_image
+from recordings.kinds import it_is
+from recordings.label_images import LabelImages
+from recordings.layout import own_annotations
 from recordings.masks import Mask
-from recordings.progress import counter, progress
+from recordings.ordering import in_order
+from recordings.progress import counter, progress, warn
 from recordings.reconstruction import LeakyIntegrator
 from recordings.recording import sequence_id
 from recordings.simulation.sensors import EventCamera
@@ -27,47 +29,40 @@ FPS = 30
 SECOND = 10**6
 
 
-def import_camera_file(
-    source: Path, out: Path, fps: float | None = None, size: tuple[int, int] | None = None
-) -> None:
+def import_events(path: Path, source: Source, out: Path, fps: float | None = None) -> None:
     """A file with no frames gets `fps` of them a second, reconstructed from its events."""
-    with cameras.open_camera_file(source, size) as (size, packets):
-        _import_events(source, out, fps, size, ((packet, None) for packet in packets))
-
-
-def import_event_table(
-    source: Path, out: Path, fps: float | None, size: tuple[int, int],
-    headers: Mapping[str, str], unit: str,
-) -> None:  # fmt: skip
-    _import_events(source, out, fps, size, event_tables.read_events(source, headers, unit))
-
-
-def _import_events(
-    source: Path, out: Path, fps: float | None, size: tuple[int, int],
-    packets: Iterable[tuple[Events | cameras.Frame, Array | None]],
-) -> None:  # fmt: skip
+    packets = iter(source.packets)
+    if (first := next(packets, None)) is None:
+        raise InvalidInput(f"{path} holds no events.")
+    start = first.time if isinstance(first, Frame) else int(first.events.t[0])
+    origin = (start // SECOND - (start >= SECOND)) * SECOND  # times since 1970 overflow 32 bits
+    (height, width), outside = source.size, 0
     with (
-        RecordingWriter.open(out, size) as writer,
-        counter(f"Reading {source.name}", "events") as bar,
+        RecordingWriter.open(out, source.size) as writer,
+        counter(f"Reading {path.name}", "events") as bar,
     ):
-        origin = None
-        for packet, instances in packets:
-            if origin is None:  # clocks that count from 1970 would not fit 32 bits
-                first = packet.time if isinstance(packet, cameras.Frame) else int(packet.t[0])
-                origin = (first // SECOND - (first >= SECOND)) * SECOND
-            if isinstance(packet, cameras.Frame):
+        for packet in in_order(chain([first], packets), path):
+            if isinstance(packet, Frame):
                 writer.add_frame(packet.image, packet.time - origin)
             else:
-                packet.t -= origin
-                writer.add_events(packet, instances)
-                bar.update(len(packet))
+                events = packet.events
+                events.t -= origin
+                x, y = events.x, events.y
+                outside += int(np.count_nonzero((x < 0) | (y < 0) | (x >= width) | (y >= height)))
+                writer.add_events(events, packet.instances)
+                bar.update(len(events))
         bar.close()
-        story = f"Imported from {source.name}, with times counted from {origin} µs"
+        if outside:
+            fault = f"{path}: {outside:,} events lie outside {width}x{height}. Check the --size"
+            if not source.may_leave_frame:
+                raise InvalidInput(f"{fault}, or the size in the file's header.")
+            warn(f"{fault}, and which column is x.")
+        story = f"Imported from {path.name}, with times counted from {origin} µs"
         writer.describe(
-            story + ("" if writer.frames else ", and frames made from the events"), origin or 0
+            story + ("" if writer.frames else ", and frames made from the events"), origin
         )
         if not writer.frames:
-            _add_reconstruction(writer, size, SECOND / (fps or FPS), source)
+            _add_reconstruction(writer, source.size, SECOND / (fps or FPS), path)
 
 
 def _add_reconstruction(
@@ -101,9 +96,9 @@ def import_video(
     images, stated, stated_fps = _open_folder(source) if source.is_dir() else _open_video(source)
     first = next(images, None)
     if first is None:
-        raise InvalidInput(f"{source} is not a video, or it is damaged.")
+        raise InvalidInput(f"{source} is not a video, or it is damaged.{it_is(source)}")
     size, period = (len(first), len(first[0])), SECOND / (fps or stated_fps or FPS)
-    label_files = image_files(labels) if labels else []
+    label_images = LabelImages(labels, size) if labels else None
     origin = f"Imported from {source.name}" + ", with simulated events" * simulate_events
     camera = EventCamera(np.random.default_rng(0), _gray(first), 0) if simulate_events else None
     with RecordingWriter.open(out, size, origin) as writer:
@@ -112,18 +107,14 @@ def import_video(
                 writer.add_events(camera.watch(_gray(image), writer.frames * period))
             writer.add_frame(image, writer.frames * period)
         if writer.frames < stated - 1:  # some formats only estimate their length
-            print(
-                f"Warning: {source} states {stated:,} frames, but has only {writer.frames:,}.",
-                file=sys.stderr,
-            )
-        if labels:
-            if len(label_files) != writer.frames:
+            warn(f"{source} states {stated:,} frames, but has only {writer.frames:,}.")
+        if labels and label_images:
+            if len(label_images.files) != writer.frames:
                 raise InvalidInput(
-                    f"{labels} has {len(label_files)} images for {writer.frames} frames."
+                    f"{labels} has {len(label_images.files)} images for {writer.frames} frames."
                 )
-            annotations = AnnotationWriter(f"Imported from {labels.name}", category="object")
-            masks = (Mask.from_labels(read_labels(path, size)) for path in label_files)
-            annotations.add(sequence_id(out), size, masks)
+            annotations = AnnotationWriter(f"Imported from {labels.name}", "object", Mask.to_coco)
+            annotations.add(sequence_id(out), size, label_images.masks(), label_images.categories)
             annotations.write(own_annotations(out))
 
 
@@ -138,9 +129,6 @@ def _open_folder(folder: Path) -> tuple[Iterator[Array], int, float]:
 
 
 def _open_video(path: Path) -> tuple[Iterator[Array], int, float]:
-    if path.suffix.lower() not in videos.SUFFIXES:
-        known = ", ".join(cameras.SUFFIXES + event_tables.SUFFIXES + videos.SUFFIXES)
-        raise InvalidInput(f"{path}: the source must be a folder of images, or end in {known}.")
     video = videos.open_video(path)
     stated, fps = video.get(cv2.CAP_PROP_FRAME_COUNT), video.get(cv2.CAP_PROP_FPS)
     return videos.frames_of(path, count()), max(int(stated), 0), max(fps, 0)

@@ -6,7 +6,7 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-from recordings.dataset import Dataset, split_of
+from recordings.dataset import Dataset
 from recordings.reconstruction import E2vidFrames
 from recordings.recording import Recording
 
@@ -41,7 +41,7 @@ def _facts_of(recording: Recording, dataset: Dataset) -> dict[str, Any]:
         labels = dataset.labels(recording.id)
         return {
             "sequence": recording.id,
-            "split": split_of(recording),
+            "split": dataset.split_of(recording),
             "path": str(recording.path),
             "frames": len(recording),
             "events": len(recording.events),

@@ -1,4 +1,4 @@
-"""The progress bars of all long work. They go to stderr, and stay quiet for short work."""
+"""Warnings and progress bars. They go to stderr, and bars stay quiet for short work."""
 
 import sys
 from collections.abc import Iterable
@@ -7,6 +7,10 @@ from typing import Any, NoReturn, TypeVar
 from tqdm import tqdm
 
 Item = TypeVar("Item")
+
+
+def warn(message: str) -> None:
+    tqdm.write(f"Warning: {message}", file=sys.stderr)
 
 
 def progress(

@@ -1,7 +1,7 @@
-"""The events of an HDF5 file, read piece by piece, on a clock that never wraps."""
+"""The events of an HDF5 file, read piece by piece, in order and on a clock that never wraps."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import h5py
@@ -9,17 +9,32 @@ import numpy as np
 
 from evaluator.errors import InvalidInput
 from evaluator.jit import Array
-from recordings.events import Events
+from recordings.events import Batch, Events
 from recordings.hdf5 import open_dataset, read
+from recordings.ordering import TOLERANCE, lateness
 
 PERIOD = 2**32  # microseconds: about 72 minutes
 PROBES = 65
 BLOCK = 2**20
+REACH = 2**13  # how many later events may stand before an event, so reads need this margin
 
 
 def is_wrap(step: Array) -> Array:
     """Whether a step between two readings of a clock is the clock starting again."""
     return (step > -PERIOD) & (step < -PERIOD // 2)
+
+
+def unwrapped(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """For a 32-bit clock that is read from its start. A late event may step back over a wrap."""
+    last = None
+    for batch in batches:
+        t = batch.events.t
+        steps = np.diff(t, prepend=t[0] if last is None else last[0])
+        wraps = is_wrap(steps).astype(np.int64) - (abs(PERIOD - steps) <= TOLERANCE)
+        added = PERIOD * wraps.cumsum() + (last[1] if last else 0)
+        last = int(t[-1]), int(added[-1])
+        t += added
+        yield batch
 
 
 class EventStream:
@@ -38,34 +53,76 @@ class EventStream:
         if not isinstance(span, slice) or span.step not in (None, 1):
             raise TypeError("Events are read in runs, as in events[100:200].")
         start, stop, _ = span.indices(len(self))
-        span = slice(start, max(start, stop))
-        x, y, p = (read(column, span) for column in (self._x, self._y, self._p))
-        return Events(x, y, self._times(span.start, span.stop), p)
+        times, places = self._sorted(start, max(start, stop))
+        columns = self._x, self._y, self._p
+        if places is None:
+            x, y, p = (read(column, slice(start, start + len(times))) for column in columns)
+        else:
+            span = slice(places.min(), places.max() + 1)
+            x, y, p = (read(column, span)[places - span.start] for column in columns)
+        return Events(x, y, times, p)
 
     def during(self, start: float, stop: float) -> Events:
         """The events with `start <= t < stop`, in microseconds."""
         return self[self.count_before(start) : self.count_before(stop)]
 
     def count_before(self, time: float) -> int:
-        return bisect_left(range(len(self)), time, key=self.time_of)
+        near = bisect_left(
+            range(len(self)), time - self._epoch, key=lambda n: self._stored(n, n + 1)[0]
+        )
+        start, stop = max(near - REACH - 1, 0), min(near + REACH + 1, len(self))
+        times = self._stored(start, stop)
+        self._is_sorted(times, start)
+        return start + int(np.count_nonzero(times < time - self._epoch))
 
     def time_of(self, index: int) -> int:
-        return int(self._times(index, index + 1)[0])
+        return int(self._sorted(index, index + 1)[0][0])
 
     def time_blocks(self) -> Iterator[Array]:
-        """Every time, in pieces of bounded size. Reading them all proves them sorted."""
+        """Every time, in pieces of bounded size. Reading them all checks their order."""
         for start in range(0, len(self), BLOCK):
-            overlap = min(start, 1)
-            yield self._times(start - overlap, min(start + BLOCK, len(self)))[overlap:]
+            yield self._sorted(start, min(start + BLOCK, len(self)))[0]
 
-    def _times(self, start: int, stop: int) -> Array:
+    def _sorted(self, start: int, stop: int) -> tuple[Array, Array | None]:
+        """The times that a sorted file has there and, unless this one is, where they are stored."""
+        first = max(start - REACH - 1, 0)
+        times = self._stored(first, min(stop + REACH + 1, len(self)))
+        if self._epoch:
+            times += self._epoch
+        wanted = slice(start - first, stop - first)
+        if start == stop or self._is_sorted(times, first):
+            return times[wanted], None
+        order = times.argsort(kind="stable")[wanted]
+        return times[order], first + order
+
+    def _is_sorted(self, times: Array, first: int) -> bool:
+        """Refuses times that are more than slightly out of order."""
+        if (times[1:] >= times[:-1]).all():
+            return True
+        behind = lateness(times)
+        is_wrong = behind > TOLERANCE
+        is_wrong[REACH + 1 :] |= times[REACH + 1 :] < (times + behind)[: -REACH - 1]
+        if is_wrong.any():
+            late = int(is_wrong.argmax())
+            peak = late - int(times[late::-1].argmax())
+            raise InvalidInput(
+                f"{self._file.filename}: the time `t` is not sorted: it falls to "
+                f"{self._clock(first + late)} at event {first + late}, from "
+                f"{self._clock(first + peak)} at event {first + peak}. Only events up to "
+                f"{TOLERANCE // 1000} ms and {REACH:,} places out of order are sorted here. "
+                "Sort the events by time or, if the clock wrapped, use 64 bits."
+            )
+        return False
+
+    def _stored(self, start: int, stop: int) -> Array:
+        """Times in the file's order, counted on over the wraps within the file."""
         times = self._clock(slice(start, stop))
-        times += self._epoch + PERIOD * bisect_left(self._wraps, start + 1)
-        for wrap in self._wraps:
-            if start < wrap < stop:
-                times[wrap - start :] += PERIOD
-        if (falls := times[1:] < times[:-1]).any():
-            raise self._unsorted(start + int(falls.argmax()) + 1)
+        for number, (wrap, is_busy) in enumerate(self._wraps, 1):
+            times[max(wrap - start, 0) :] += PERIOD
+            if is_busy:  # events that are out of order may stand on the wrong side of it
+                near = times[max(wrap - REACH - start, 0) : max(wrap + REACH - start, 0)]
+                off = near - number * PERIOD
+                near -= PERIOD * np.sign(off) * (abs(abs(off) - PERIOD) <= TOLERANCE)
         return times
 
     def _clock(self, which: int | slice) -> Array:
@@ -77,22 +134,26 @@ class EventStream:
         return np.asarray(values, np.int64)
 
     @cached_property
-    def _wraps(self) -> list[int]:
-        """The events at which the clock has started again, found without reading them all."""
+    def _wraps(self) -> list[tuple[int, bool]]:
+        """The events at which the clock has started again, found without reading them all, and
+        whether each follows closely on the event before."""
         probes = np.linspace(0, len(self) - 1, min(PROBES, len(self))).astype(int)
         readings = np.array([self._clock(index) for index in probes])
         wraps = []
-        for probe in np.flatnonzero(readings[1:] < readings[:-1]):
+        for probe in np.flatnonzero(readings[1:] < readings[:-1] - TOLERANCE):
             before, after = probes[probe : probe + 2].tolist()
             while after - before > 1:
                 middle = (before + after) // 2
-                if self._clock(middle) < readings[probe]:
+                if self._clock(middle) < readings[probe] - TOLERANCE:
                     after = middle
                 else:
                     before = middle
-            if not is_wrap(self._clock(after) - self._clock(before)):
-                raise self._unsorted(after)
-            wraps.append(after)
+            step = self._clock(after) - self._clock(before)
+            if is_wrap(step):
+                wraps.append((after, bool(step + PERIOD <= 2 * TOLERANCE)))
+            else:
+                around = self._clock(slice(first := max(before - REACH, 0), after + 1))
+                self._is_sorted(around, first)
         return wraps
 
     @cached_property
@@ -100,14 +161,8 @@ class EventStream:
         if self._anchor is None or not len(self):
             return 0
         index = min(max(self._anchor[0], 0), len(self) - 1)
-        periods, rest = divmod(self._anchor[1] - int(self._clock(index)) + PERIOD // 8, PERIOD)
+        reading = int(self._stored(index, index + 1)[0])
+        periods, rest = divmod(self._anchor[1] - reading + PERIOD // 8, PERIOD)
         if rest > PERIOD // 4:  # no number of wraps brings the two clocks together
             return 0
-        return PERIOD * (int(periods) - bisect_left(self._wraps, index + 1))
-
-    def _unsorted(self, index: int) -> InvalidInput:
-        before, after = self._clock(slice(index - 1, index + 1))
-        return InvalidInput(
-            f"{self._file.filename}: the time `t` is not sorted: it falls from {before} to {after} "
-            f"at event {index}. Sort the events by time or, if the clock wrapped, use 64 bits."
-        )
+        return PERIOD * int(periods)

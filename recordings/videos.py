@@ -7,6 +7,7 @@ import cv2
 
 from evaluator.errors import InvalidInput
 from evaluator.jit import Array
+from recordings.kinds import it_is
 
 SUFFIXES = (
     ".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm", ".wmv",
@@ -24,7 +25,7 @@ def measure(path: Path) -> tuple[tuple[int, int], int]:
     video = open_video(path)
     found, first = video.read()
     if not found:
-        raise InvalidInput(f"{path} is not a video, or it is damaged.")
+        raise InvalidInput(f"{path} is not a video, or it is damaged.{it_is(path)}")
     return (first.shape[0], first.shape[1]), 1 + sum(iter(video.grab, False))
 
 

@@ -27,7 +27,7 @@ class RecordingWriter:
         self._pending: list[Future[None]] = []
         self._frame_times: list[float] = []
         self._first_event: int | None = None
-        self._last_event = 0
+        self._last_event = self._events = 0
         shape = (*size, 3)
         self._columns = {name: new_column(file, name, kind) for name, kind in EVENT_TYPES.items()}
         self._images = file.create_dataset(
@@ -77,10 +77,18 @@ class RecordingWriter:
         if self._first_event is None:
             self._first_event = self._last_event = int(events.t[0])
         steps = np.diff(events.t, prepend=self._last_event)
-        if steps.min() < 0:
-            raise InvalidInput(f"The events near {events.t[0]} µs are not sorted by time.")
-        if steps.max() >= PERIOD // 2:
-            raise InvalidInput("The layout's 32-bit clock cannot hold a pause of over 35 minutes.")
+        if (is_wrong := (steps < 0) | (steps >= PERIOD // 2)).any():
+            index = int(is_wrong.argmax())
+            cause = (
+                "the events are not sorted by time"
+                if steps[index] < 0
+                else "the layout's 32-bit clock cannot hold a pause of over 35 minutes"
+            )
+            raise InvalidInput(
+                f"At event {self._events + index}, the time goes from "
+                f"{events.t[index] - steps[index]} to {events.t[index]} µs: {cause}."
+            )
+        self._events += len(events)
         self._last_event = int(events.t[-1])
         values = {name: getattr(events, name).astype(kind) for name, kind in EVENT_TYPES.items()}
         if instances is not None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from evaluator.errors import InvalidInput
 from recordings.annotations import AnnotationWriter
-from recordings.dataset import SPLITS
+from recordings.layout import SPLITS
 from recordings.simulation.scene import DESCRIPTION, FULL_SIZE, random_scene, record
 
 MOST_ANIMALS = 7

@@ -1,9 +1,12 @@
 """Recordings written with plain h5py, as other people's tools write them."""
 
+from pathlib import Path
+
 import h5py
 import numpy as np
 
 HEIGHT, WIDTH, FRAMES = 24, 32, 6
+INPUTS = Path(__file__).parents[1] / "data/inputs"
 
 
 def columns(start=1000, events=600, span=200_000, seed=0):

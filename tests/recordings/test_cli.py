@@ -9,28 +9,8 @@ import pytest
 from PIL import Image
 
 from recordings import Dataset, Recording
-from recordings.cli import main
 from tests.recordings import files
 from tests.support import reference_data
-
-
-@pytest.fixture
-def run(capsys):
-    def command(*words, status=0):
-        assert main(list(map(str, words))) == status, capsys.readouterr().err
-        output = capsys.readouterr()
-        return output.err if status else output.out
-
-    return command
-
-
-@pytest.fixture
-def shape(run):
-    def of(path):
-        facts = json.loads(run("info", path, "--json"))
-        return [facts[name] for name in ("frames", "events", "width", "height")]
-
-    return of
 
 
 def test_simulate_makes_a_train_and_a_val_split(run, tmp_path):

@@ -41,6 +41,30 @@ def test_frames_and_events_are_those_in_the_file(tmp_path, start, options):
         recording.frame(FRAMES)
 
 
+@pytest.mark.parametrize("start", [1000, 2**32 - 1_000_000])
+def test_slightly_unsorted_events_are_read_as_if_sorted(tmp_path, start):
+    data = columns(start, events=100_000, span=2_000_000)
+    data["t"] -= np.random.default_rng(1).integers(0, 900, 100_000)
+    recording = Recording(write(tmp_path / "a.h5", data))
+    order = data["t"].argsort(kind="stable")
+    t = data["t"][order]
+
+    recording.check()
+    pieces = (recording.events[n : n + 7001] for n in range(0, 100_000, 7001))
+    assert_events(Events.join(pieces), data, order)
+    for begin in start + np.array([0, 500_000, 999_900, 1_000_000, 1_999_000]):
+        chosen = order[(t >= begin) & (t < begin + 300)]
+        assert_events(recording.events.during(begin, begin + 300), data, chosen)
+    assert recording.events.time_of(50_000) == t[50_000]
+
+
+def test_an_event_too_many_places_out_of_order_is_refused(tmp_path):
+    data = columns(events=30_000, span=3000)
+    data["t"][20_000] = data["t"][0]
+    with pytest.raises(InvalidInput, match=r"at event 20000, .* 8,192 places"):
+        Recording(write(tmp_path / "a.h5", data)).events[19_990:20_010]
+
+
 @pytest.fixture(scope="module")
 def five_hours(tmp_path_factory):
     data = columns(span=5 * 3600 * 10**6)
@@ -80,7 +104,7 @@ def test_a_missing_dataset_is_named(tmp_path, name):
     ("name", "damage", "message"),
     [
         ("t", lambda t: t[::-1], "`t` is not sorted"),
-        ("t", lambda t: np.r_[t[:301], t[299], t[302:]], "`t` is not sorted.* event 301"),
+        ("t", lambda t: np.r_[t[:301], t[200], t[302:]], "`t` is not sorted.* event 301"),
         ("img_ts", lambda times: times[::-1], "`img_ts` is not sorted"),
         ("img_ts", lambda times: times * np.nan, "`img_ts` has no number"),
         ("img2event", lambda last: last * 9, "the file has 600 events"),
