@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from evaluator.truth import load_ground_truth as load_ground_truth
     from evaluator.writer import SubmissionWriter as SubmissionWriter
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Loaded on first use: importing Numba takes longer than scoring does.
 _MODULES = {

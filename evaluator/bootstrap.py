@@ -5,7 +5,7 @@ combined from the tallies as the metrics prescribe. Percentile intervals are far
 handful of sequences, so an interval is Student's t around the score, with the bootstrap's spread.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -42,7 +42,7 @@ class Place(NamedTuple):
 
 def resample(report: Report) -> Resampled | None:
     """None for a single sequence, which tells nothing of any other."""
-    count = len(report.sequences)
+    count = len(report.by_sequence)
     if count < 2:
         return None
     drawn = combine(report, _weights(count))
@@ -80,17 +80,28 @@ def places(submissions: Sequence[Resampled]) -> list[Place]:
 
 def combine(report: Report, weights: Array) -> dict[str, Array]:
     """The rates of `report.combined` for each row of `weights`, which counts each sequence."""
-    by_class, present = [], []
-    for name in report.classes:
-        tallies = report.tallies(name)
-        totals = {
-            family: np.tensordot(weights, np.array([one[family] for one in tallies]), 1)
+    columns = {sequence: number for number, sequence in enumerate(report.by_sequence)}
+
+    def totals(tallies: Mapping[str, metrics.Tally]) -> metrics.Tally:
+        own = weights[:, [columns[sequence] for sequence in tallies]]
+        return {
+            family: np.tensordot(own, np.array([one[family] for one in tallies.values()]), 1)
             for family in metrics.FAMILIES
         }
-        by_class.append(metrics.rates(totals))
-        present.append(totals["identity"][:, :2].sum(axis=1) > 0)
-    counted = np.array(present) | ~np.any(present, axis=0)
-    return {name: np.average([one[name] for one in by_class], 0, counted) for name in MAIN_RATES}
+
+    pooled = {name: metrics.total(own.values()) for name, own in report.by_sequence.items()}
+    rates = metrics.rates(totals(pooled))
+    if len(report.by_class) < 2:
+        return {name: rates[name] for name in MAIN_RATES}
+    sums, classes = np.zeros((len(MAIN_RATES), len(weights))), np.zeros(len(weights))
+    for own in report.by_class.values():
+        if any(map(metrics.true_masks, own.values())):
+            drawn = totals(own)
+            of_class, present = metrics.rates(drawn), metrics.true_masks(drawn) > 0
+            sums += present * np.array([of_class[name] for name in MAIN_RATES])
+            classes += present
+    means = zip(MAIN_RATES, sums / np.maximum(classes, 1), strict=True)
+    return {name: np.where(classes > 0, mean, rates[name]) for name, mean in means}
 
 
 @lru_cache(maxsize=8)

@@ -3,7 +3,9 @@
 import argparse
 import gc
 import json
+import math
 import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
@@ -54,6 +56,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         type=lambda text: text.replace(",", " ").split(),
         help="score only these sequences",
+    )
+    parser.add_argument(
+        "--min-score", metavar="X", type=_number, help="leave out tracks whose score is below X"
+    )
+    parser.add_argument(
+        "--per-sequence", action="store_true", help="print the sequences' rows, however many"
     )
     parser.add_argument(
         "--cross-check", action="store_true", help="score with TrackEval too; fail on a difference"
@@ -111,11 +119,18 @@ def _file_to_write(suffix: str, text: str) -> Path:
     return Path(text)
 
 
+def _number(text: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            return number
+    raise argparse.ArgumentTypeError("give a number, such as 0.05")
+
+
 def _score(truth: "GroundTruth", path: str, options: argparse.Namespace) -> Outcome | None:
     def say(message: object) -> None:
         print(f"{path}: {message}" if len(options.submissions) > 1 else message, file=sys.stderr)
 
-    inputs = truth, path, options.protocol, options.sequences
+    inputs = truth, path, options.protocol, options.sequences, options.min_score
     try:
         diagnosis = evaluator.diagnose(*inputs) if options.errors or options.report else None
         report = diagnosis.report if diagnosis else evaluator.evaluate(*inputs)
@@ -124,7 +139,7 @@ def _score(truth: "GroundTruth", path: str, options: argparse.Namespace) -> Outc
         if options.cross_check:
             from evaluator.crosscheck import differences
 
-            if found := differences(report, options.truth, path):
+            if found := differences(report, options.truth, path, options.min_score):
                 raise InvalidInput("Cross-check failed: TrackEval gives other scores.", *found)
             say("Cross-check passed: TrackEval gives the same scores.")
     except InvalidInput as error:
@@ -169,8 +184,11 @@ def _print_tables(
 ) -> None:
     several = len(options.submissions) > 1
     reports = {path: one.report for path, one in outcomes.items()}
-    print(table.comparison_table(reports) if several else table.report_table(*reports.values()))
+    if several:
+        print(table.comparison_table(reports))
     for path, (report, diagnosis) in outcomes.items():
+        if options.per_sequence or not several:
+            print(f"\n{path}:\n" * several + table.report_table(report, options.per_sequence))
         if tags:
             print(
                 table.block(
@@ -182,7 +200,9 @@ def _print_tables(
     if options.protocol is None and truth.is_mousesis_text:
         print()
         for path in reports:
-            toolkit = evaluator.evaluate(truth, path, "mousesis-2025", options.sequences)
+            toolkit = evaluator.evaluate(
+                truth, path, "mousesis-2025", options.sequences, options.min_score
+            )
             print(
                 "Under mousesis-2025, as in published MouseSIS figures: "
                 + (f"{path}: " if several else "")

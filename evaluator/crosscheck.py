@@ -1,7 +1,7 @@
 """Score the same files with TrackEval.
 
-Only the readers are shared. Masks go to pycocotools as they were written, and TrackEval's own
-datasets and metrics do the rest.
+Only the readers are shared. Masks go to pycocotools as they were written, less those with no
+pixels where the protocol has none, and TrackEval's own datasets and metrics do the rest.
 """
 
 import io
@@ -25,14 +25,18 @@ from evaluator.jit import Array
 from evaluator.manifest import Sequence
 from evaluator.protocols import Protocol, protocol_named
 from evaluator.report import Report
+from evaluator.table import rates_of
 
 TOLERANCE = 1e-9
 FIRST_CLASS = 100  # clear of class 10, which marks ignore regions
 
 Mask = tuple[int, int, int, dict[str, Any]]  # frame, track, class, COCO RLE
+Results = dict[Any, dict[str, Any]]  # by TrackEval's metric
 
 
-def differences(report: Report, truth: Source, submission: Source) -> list[str]:
+def differences(
+    report: Report, truth: Source, submission: Source, min_score: float | None = None
+) -> list[str]:
     """Where TrackEval disagrees with `report`, which vouches that the files are valid."""
     try:
         with redirect_stdout(io.StringIO()):
@@ -49,32 +53,71 @@ def differences(report: Report, truth: Source, submission: Source) -> list[str]:
     labelled = formats.read_truth(truth)
     protocol = protocol_named(report.protocol, labelled.manifest.format)
     manifest = labelled.manifest.only(report.sequences)
-    predicted = formats.read_submission(submission, manifest, protocol.unscored_last_frames)
-    classes = {name: FIRST_CLASS + n for n, name in enumerate(manifest.categories.values())}
+    predicted = formats.read_submission(
+        submission, manifest, protocol.unscored_last_frames, True, min_score
+    )
+    names = list(manifest.categories.values())
 
-    results: dict[str, list[dict[str, Any]]] = {name: [{} for _ in families] for name in classes}
+    results: dict[str, dict[str, Results]] = {}  # by class, then by sequence
     for sequence in manifest.sequences:
         sides = labelled.sequences[sequence.id](), predicted.sequences[sequence.id]()
         if protocol.per_event:
-            prepared = dict.fromkeys(classes, _event_data(*sides))
+            prepared = {names[0]: _event_data(*sides)}
         else:
-            prepared = _mask_data(trackeval, sides[0], sides[1], sequence, protocol, classes)
+            prepared = _mask_data(trackeval, sides[0], sides[1], sequence, protocol, names)
         for name, data in prepared.items():
-            for family, by_sequence in zip(families, results[name], strict=True):
-                by_sequence[sequence.id] = family.eval_sequence(data)
+            if data["num_gt_dets"] + data["num_tracker_dets"]:
+                scores = {family: family.eval_sequence(data) for family in families}
+                results.setdefault(name, {})[sequence.id] = scores
+    return _compare_rows(report, results)
 
-    found = []
-    for name, ours in report.classes.items():
-        for family, by_sequence in zip(families, results[name], strict=True):
-            combined = family.combine_sequences(by_sequence)
-            found += _compare(f"{name}, combined", ours["combined"], combined)
-            for label, theirs in by_sequence.items():
-                found += _compare(f"{name}, sequence {label}", ours["sequences"][label], theirs)
+
+def _compare_rows(report: Report, results: dict[str, dict[str, Results]]) -> list[str]:
+    ours = {(name, key) for name, own in report.by_class.items() for key in own}
+    if odd := ours ^ {(name, key) for name, own in results.items() for key in own}:
+        return [f"{name}, sequence {key}: only one side has masks." for name, key in sorted(odd)]
+    found, totals = [], {}
+    for name, rows in report.classes.items():
+        totals[name] = _combine("combine_sequences", results[name])
+        found += _compare(f"{name}, combined", rows["combined"], totals[name])
+        for key, theirs in results[name].items():
+            found += _compare(f"{name}, sequence {key}", rows["sequences"][key], theirs)
+    if totals:
+        found += _compare("pooled", report.pooled, _combine("combine_classes_det_averaged", totals))
+    found += _compare_means("combined", report.combined, totals)
+    for key, row in report.sequences.items():
+        own = {name: results[name][key] for name in report.by_sequence[key]}
+        found += _compare_means(f"sequence {key}", row, own)
     return found
 
 
-def _compare(place: str, ours: dict[str, float], theirs: dict[str, Any]) -> list[str]:
-    means = {name: float(np.mean(theirs[name])) for name in ours if name in theirs}
+def _compare_means(place: str, ours: dict[str, float], classes: dict[str, Results]) -> list[str]:
+    """The rates are those of the classes with true masks, and the counts those of all."""
+    with_truth = {
+        name: results
+        for name, results in classes.items()
+        if any(one.get("IDTP") or one.get("IDFN") for one in results.values())
+    }
+    if not with_truth:
+        return []  # TrackEval has no mean of no class
+    rates = rates_of(ours)
+    counts = {name: value for name, value in ours.items() if name not in rates}
+    return [
+        *_compare(place, rates, _combine("combine_classes_class_averaged", with_truth)),
+        *_compare(place, counts, _combine("combine_classes_det_averaged", classes)),
+    ]
+
+
+def _combine(method: str, parts: dict[str, Results]) -> Results:
+    return {
+        family: getattr(family, method)({key: one[family] for key, one in parts.items()})
+        for family in next(iter(parts.values()))
+    }
+
+
+def _compare(place: str, ours: dict[str, float], results: Results) -> list[str]:
+    theirs = {name: value for one in results.values() for name, value in one.items()}
+    means = {name: float(np.mean(theirs[name])) for name in ours}
     return [
         f"{place}: {name} is {ours[name]} here and {value} in TrackEval."
         for name, value in means.items()
@@ -104,10 +147,19 @@ def _event_data(truth: EventLabels, ids: Array) -> dict[str, Any]:
 
 
 def _mask_data(
-    trackeval: Any, truth: Rows, rows: Rows, sequence: Sequence, protocol: Protocol, classes: Any
+    trackeval: Any,
+    truth: Rows,
+    rows: Rows,
+    sequence: Sequence,
+    protocol: Protocol,
+    names: list[str],
 ) -> dict[str, Any]:
     true_masks = _masks(truth, sequence, protocol, is_truth=True)
     masks = _masks(rows, sequence, protocol, is_truth=False)
+    numbers = sorted({mask[2] for mask in true_masks + masks if mask[2] >= FIRST_CLASS})
+    classes = {names[number - FIRST_CLASS]: number for number in numbers}
+    if not classes:
+        return {}
     load = _kitti_dataset if protocol.ignore_regions else _youtube_vis_dataset
     with tempfile.TemporaryDirectory() as folder:
         dataset = load(trackeval, Path(folder), *_without_empty_frames(true_masks, masks), classes)
@@ -119,7 +171,7 @@ def _masks(rows: Rows, sequence: Sequence, protocol: Protocol, is_truth: bool) -
     end = sequence.first_frame + (sequence.length or np.inf) - protocol.unscored_last_frames
     rectangles = is_truth and protocol.runs_as_rectangles
     columns = rows.frames.tolist(), rows.ids.tolist(), rows.categories.tolist(), rows.counts
-    return [
+    masks = (
         (
             frame,
             track,
@@ -128,7 +180,8 @@ def _masks(rows: Rows, sequence: Sequence, protocol: Protocol, is_truth: bool) -
         )
         for frame, track, category, counts in zip(*columns, strict=True)
         if frame < end
-    ]
+    )
+    return [mask for mask in masks if protocol.empty_masks_count or coco.area(mask[3])]
 
 
 def _coco_mask(counts: str, size: tuple[int, int], rectangles: bool) -> dict[str, Any]:

@@ -1,8 +1,12 @@
 """How the evaluator refuses an input, and how it quotes one."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 MAX_PROBLEMS = 20
+MAX_REPEATS = 100_000  # counting further would only delay the answer
+PARTICULARS = re.compile(r"\d[\d,]*|'[^ ]+'|(?<=cannot read )`.*`")
 
 
 class InvalidInput(Exception):
@@ -17,6 +21,69 @@ class InvalidInput(Exception):
         return "\n".join(self.problems + more)
 
 
+class Problems:
+    """Faults or warnings. Each kind is kept once, with its first place and how often it occurs.
+
+    Causes are of one kind if their first sentences differ only in numbers and quoted values.
+    """
+
+    def __init__(self) -> None:
+        self._first: dict[str, str] = {}
+        self._counts: dict[str, int] = {}
+        self.is_full = False
+
+    @staticmethod
+    def joined(parts: Iterable["Problems"]) -> "Problems":
+        whole = Problems()
+        for part in parts:
+            whole.update(part)
+        return whole
+
+    def add(self, place: str, cause: str, count: int = 1) -> None:
+        self._add(PARTICULARS.sub("", cause).partition(". ")[0], f"{place}: {cause}", count)
+
+    def update(self, other: "Problems | InvalidInput") -> None:
+        if isinstance(other, Faults):
+            self.update(other.found)
+        elif isinstance(other, InvalidInput):
+            for line in other.args:
+                self._add(line, line, 1)
+        else:
+            for kind, line in other._first.items():
+                self._add(kind, line, other._counts[kind])
+            self.is_full |= other.is_full
+
+    def refuse(self) -> None:
+        """Raises `InvalidInput` if there are any."""
+        if self:
+            raise Faults(self)
+
+    def _add(self, kind: str, line: str, count: int) -> None:
+        self._first.setdefault(kind, line)
+        self._counts[kind] = self._counts.get(kind, 0) + count
+        self.is_full |= len(self) > MAX_PROBLEMS or self._counts[kind] >= MAX_REPEATS
+
+    def __len__(self) -> int:
+        return len(self._first)
+
+    def __iter__(self) -> Iterator[str]:
+        for kind, line in self._first.items():
+            count = self._counts[kind]
+            repeats = f" This occurs {'at least ' * self.is_full}{count:,} times."
+            yield line + repeats * (count > 1)
+
+
+class Faults(InvalidInput):
+    """A refusal whose problems can still be joined with those of other sequences."""
+
+    def __init__(self, found: Problems) -> None:
+        super().__init__(*found)
+        self.found = found
+
+    def __reduce__(self) -> tuple[type, tuple[str, ...]]:
+        return InvalidInput, self.args
+
+
 def shown(value: object, width: int = 60) -> str:
     """A value from a user's file, cut short and without control characters."""
     text = str(value)
@@ -24,7 +91,8 @@ def shown(value: object, width: int = 60) -> str:
     return printable + ("..." if len(text) > width else "")
 
 
-def listed(values: Iterable[object], most: int = 30) -> str:
-    items = list(values)
-    more = f" and {len(items) - most} more" if len(items) > most else ""
-    return ", ".join(shown(item) for item in items[:most]) + more
+def listed(values: Iterable[object], most: int = 30, total: int = 0) -> str:
+    """Given their `total`, it reads no more of them than it shows."""
+    items = list(islice(values, most) if total else values)
+    rest = (total or len(items)) - most
+    return ", ".join(map(shown, items[:most])) + f" and {rest} more" * (rest > 0)

@@ -15,7 +15,8 @@ from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
 
 from evaluator import limits
-from evaluator.errors import InvalidInput, shown
+from evaluator.errors import InvalidInput, listed, shown
+from evaluator.file_kinds import kind_of
 from evaluator.manifest import id_key
 
 Source = str | os.PathLike[str] | bytes | IO[bytes]
@@ -42,17 +43,26 @@ class File:
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
-    def utf8(self) -> bytes:
-        """The content, known to be UTF-8, without a byte-order mark."""
+    def utf8(self, expected: str = "") -> bytes:
+        """The content, known to be UTF-8, without a byte-order mark.
+
+        `expected` is a sentence on what the file should hold.
+        """
         data = self.read()
         try:
             if not data.isascii():
                 data.decode()
         except UnicodeDecodeError as error:
+            self.refuse_other_kinds(data, expected)
             raise InvalidInput(
                 f"{self.place(data, error.start)}: the file is not UTF-8 text. Save it as UTF-8."
             ) from None
         return data.removeprefix(codecs.BOM_UTF8)
+
+    def refuse_other_kinds(self, data: bytes, expected: str) -> None:
+        """For content that could not be read. Says what it is instead, if that is known."""
+        if kind := kind_of(data):
+            raise InvalidInput(f"{self} is {kind[0]}. {kind[1] or expected}".strip())
 
     def place(self, data: bytes, offset: int) -> str:
         line = data.count(b"\n", 0, offset) + 1
@@ -61,6 +71,12 @@ class File:
 
     def __str__(self) -> str:
         return shown(self.path, 120)
+
+
+def described(files: list[File]) -> str:
+    """For a message on files that are not those expected."""
+    kind = kind_of(files[0].read()) if len(files) == 1 else None
+    return f"{files[0]}, which is {kind[0]}" if kind else listed(files) or "no file"
 
 
 @contextmanager

@@ -5,16 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from evaluator.errors import MAX_PROBLEMS, InvalidInput, shown
+from evaluator.errors import InvalidInput, Problems, shown
 from evaluator.formats.rows import IGNORE_REGION
 from evaluator.intersections import intersect
 from evaluator.jit import Array, kernel
 from evaluator.manifest import Sequence
+from evaluator.protocols import Protocol
 from evaluator.tracks import Tracks, measure
 
 
-def without_last_frames(tracks: Tracks, sequence: Sequence, count: int) -> Tracks:
-    if not count:
+def scored_masks(tracks: Tracks, sequence: Sequence, protocol: Protocol) -> Tracks:
+    """Drops masks with no pixels and those of the last frames, as the protocol says."""
+    if not protocol.empty_masks_count:
+        tracks = tracks.where(tracks.areas > 0)
+    if not (count := protocol.unscored_last_frames):
         return tracks
     if sequence.length is None:
         raise InvalidInput(
@@ -28,13 +32,16 @@ def refuse_overlaps(tracks: Tracks, place: Callable[[int], str]) -> None:
     """Ignore regions may overlap each other, and nothing else."""
     first, second, _ = intersect(tracks, tracks)
     is_object = tracks.categories != IGNORE_REGION
-    clashes = np.flatnonzero(is_object[first] | is_object[second])[: MAX_PROBLEMS + 1]
+    clashes = np.flatnonzero(is_object[first] | is_object[second])
     if len(clashes):
-        raise InvalidInput(*(
-            f"{place(tracks.rows[second[pair]])}: the mask overlaps another, which this protocol "
-            f"forbids. Give each pixel to one object. The other: {place(tracks.rows[first[pair]])}."
-            for pair in clashes
-        ))  # fmt: skip
+        problems = Problems()
+        problems.add(
+            place(tracks.rows[second[clashes[0]]]),
+            "the mask overlaps another, which this protocol forbids. Give each pixel to one "
+            f"object. The other: {place(tracks.rows[first[clashes[0]]])}.",
+            len(clashes),
+        )
+        problems.refuse()
 
 
 def outside_regions(predicted: Tracks, regions: Tracks) -> Tracks:

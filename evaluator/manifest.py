@@ -21,6 +21,11 @@ def id_key(identifier: object) -> str:
     return (number[1].lstrip("0") or "0") if number else text.casefold()
 
 
+def spelling(identifier: int | float | str) -> str:
+    """A file's own id as text."""
+    return identifier if isinstance(identifier, str) else id_key(identifier)
+
+
 class Sequence(msgspec.Struct, frozen=True):
     """`size` is (height, width). MOTS text may leave it, or the length, unknown.
 

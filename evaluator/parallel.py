@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from evaluator.errors import InvalidInput
+from evaluator.errors import InvalidInput, Problems
 from evaluator.formats.rows import Contents
 from evaluator.manifest import Sequence
 
@@ -38,12 +38,11 @@ def map_sequences(work: Callable[[Sequence], Result], contents: Contents[Any]) -
     sequences = contents.manifest.sequences
     outcomes = on_threads(attempt, list(sequences), contents.size // BYTES_PER_THREAD)
     results: dict[str, Result] = {}
-    problems: list[str] = []
+    problems = Problems()
     for sequence, outcome in zip(sequences, outcomes, strict=True):
         if isinstance(outcome, InvalidInput):
-            problems += outcome.args
+            problems.update(outcome)
         else:
             results[sequence.id] = outcome
-    if problems:
-        raise InvalidInput(*problems)
+    problems.refuse()
     return results

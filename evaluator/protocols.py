@@ -8,6 +8,8 @@ from evaluator.errors import InvalidInput, listed, shown
 @dataclass(frozen=True)
 class Protocol:
     name: str
+    revision: int  # rises whenever one of its scores can change
+    empty_masks_count: bool = False  # a mask with no pixels is an object
     runs_as_rectangles: bool = False
     unscored_last_frames: int = 0
     exclusive_masks: bool = False  # no two masks of a frame may overlap
@@ -18,10 +20,16 @@ class Protocol:
 PROTOCOLS = {
     protocol.name: protocol
     for protocol in (
-        Protocol("standard"),
-        Protocol("mousesis-2025", runs_as_rectangles=True, unscored_last_frames=1),
-        Protocol("mots", exclusive_masks=True, ignore_regions=True),
-        Protocol("events", per_event=True),
+        Protocol("standard", 2),
+        Protocol(
+            "mousesis-2025",
+            2,
+            empty_masks_count=True,
+            runs_as_rectangles=True,
+            unscored_last_frames=1,
+        ),
+        Protocol("mots", 2, exclusive_masks=True, ignore_regions=True),
+        Protocol("events", 1, per_event=True),
     )
 }
 

@@ -1,7 +1,8 @@
-"""Scores by sequence, by class and combined."""
+"""Scores by sequence, by class and over all of them."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from copy import deepcopy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,48 +11,79 @@ from evaluator import metrics
 from evaluator.files import counting_order
 from evaluator.jit import Array
 from evaluator.metrics import Scores, Tally, hota
+from evaluator.protocols import PROTOCOLS
 
 
 class Report:
     """Rates are fractions and counts are integers, under TrackEval's names.
 
-    `classes` has `combined` and `sequences` again for each class.
+    It holds only what has a true or a predicted mask, and computes each row on first use.
     """
 
     def __init__(
-        self, protocol: str, tallies: dict[str, dict[str, Tally]], warnings: list[str]
-    ) -> None:
+        self, protocol: str, tallies: Mapping[str, Mapping[str, Tally]], warnings: list[str],
+        class_order: Iterable[str] = (),
+    ) -> None:  # fmt: skip
         """`tallies` are by sequence, then by class."""
         self.protocol = protocol
         self.warnings = warnings
-        self._tallies = tallies
-        self.classes: dict[str, dict[str, Any]] = {
+        self.by_sequence: dict[str, dict[str, Tally]] = {sequence: {} for sequence in tallies}
+        by_class: dict[str, dict[str, Tally]] = {}
+        for sequence, own in tallies.items():
+            for name, tally in own.items():
+                if not metrics.is_empty(tally):
+                    self.by_sequence[sequence][name] = tally
+                    by_class.setdefault(name, {})[sequence] = tally
+        self.by_class = {name: by_class[name] for name in class_order if name in by_class}
+        self.by_class |= by_class
+
+    @cached_property
+    def combined(self) -> Scores:
+        """The mean rates of the classes that have true masks, and the counts of all classes."""
+        return _over_classes(self._class_totals, metrics.scores)
+
+    @cached_property
+    def pooled(self) -> Scores:
+        """Every class's masks in one sum, so that a false mask costs in any class."""
+        return metrics.scores(metrics.total(self._class_totals))
+
+    @cached_property
+    def sequences(self) -> dict[str, Scores]:
+        """Each as `combined` is, over its own classes."""
+        return {
+            sequence: _over_classes(list(own.values()), metrics.sequence_scores)
+            for sequence, own in self.by_sequence.items()
+        }
+
+    @cached_property
+    def class_scores(self) -> dict[str, Scores]:
+        return dict(zip(self.by_class, map(metrics.scores, self._class_totals), strict=True))
+
+    @cached_property
+    def classes(self) -> dict[str, dict[str, Any]]:
+        """`combined` and `sequences` again, for each class."""
+        return {
             name: {
-                "combined": metrics.combined_scores([one[name] for one in tallies.values()]),
-                "sequences": {
-                    sequence: metrics.sequence_scores(one[name])
-                    for sequence, one in tallies.items()
-                },
+                "combined": self.class_scores[name],
+                "sequences": {key: metrics.sequence_scores(one) for key, one in own.items()},
             }
-            for name in next(iter(tallies.values()))
+            for name, own in self.by_class.items()
         }
-        classes = self.classes.values()
-        self.combined = _over_classes([one["combined"] for one in classes])
-        self.sequences = {
-            sequence: _over_classes([one["sequences"][sequence] for one in classes])
-            for sequence in tallies
-        }
+
+    @cached_property
+    def _class_totals(self) -> list[Tally]:
+        return [metrics.total(own.values()) for own in self.by_class.values()]
 
     def only(self, sequences: Container[str]) -> "Report":
         """As if no other sequences had been scored."""
-        kept = {name: one for name, one in self._tallies.items() if name in sequences}
-        return Report(self.protocol, kept, [])
+        kept = {name: one for name, one in self.by_sequence.items() if name in sequences}
+        return Report(self.protocol, kept, [], self.by_class)
 
     def conditions(self, tags: Mapping[str, list[str]]) -> dict[str, list[str]]:
         """The sequences of each tag, whatever its letter case. `tags` are by sequence."""
         spellings: dict[str, str] = {}
         groups: dict[str, dict[str, None]] = {}
-        for sequence in self.sequences:
+        for sequence in self.by_sequence:
             for tag in tags.get(sequence, []):
                 groups.setdefault(spellings.setdefault(tag.casefold(), tag), {})[sequence] = None
         return {tag: list(groups[tag]) for tag in sorted(groups, key=counting_order)}
@@ -59,55 +91,53 @@ class Report:
     def by_condition(self, tags: Mapping[str, list[str]]) -> dict[str, Scores]:
         return {tag: self.only(names).combined for tag, names in self.conditions(tags).items()}
 
-    def tallies(self, class_name: str) -> list[Tally]:
-        return [one[class_name] for one in self._tallies.values()]
-
     def curves(self) -> dict[str, Array]:
         """HOTA, DetA and AssA at each IoU threshold. Their means are the combined scores."""
-        present = [name for name, one in self.classes.items() if _has_truth(one["combined"])]
-        totals = [
-            sum(one["hota"] for one in self.tallies(name)) for name in present or self.classes
-        ]
-        return dict(zip(hota.RATES[:3], hota.curves(np.array(totals)).mean(axis=2), strict=False))
+        totals = np.array([one["hota"] for one in _averaged(self._class_totals)])
+        return dict(zip(hota.RATES[:3], hota.curves(totals).mean(axis=2), strict=False))
 
     def to_tallies(self) -> list[dict[str, Any]]:
         """JSON from which `from_tallies` rebuilds the scores of any choice of sequences."""
-        return [
+        return [{"sequence": sequence} for sequence in self.by_sequence] + [
             {"sequence": sequence, "class": name}
             | {family: sums.tolist() for family, sums in tally.items()}
-            for sequence, by_class in self._tallies.items()
-            for name, tally in by_class.items()
+            for name, own in self.by_class.items()
+            for sequence, tally in own.items()
         ]
 
     @classmethod
     def from_tallies(
-        cls, protocol: str, records: list[dict[str, Any]], sequences: Container[str] | None = None
+        cls, protocol: str, records: list[dict[str, Any]], sequences: Iterable[str] | None = None
     ) -> "Report":
         """The report on some of the sequences, as if no others had been scored."""
+        wanted = None if sequences is None else set(sequences)
         tallies: dict[str, dict[str, Tally]] = {}
         for record in records:
-            if sequences is None or record["sequence"] in sequences:
-                tally = {family: np.array(record[family]) for family in metrics.FAMILIES}
-                tallies.setdefault(record["sequence"], {})[record["class"]] = tally
-        return cls(protocol, tallies, [])
+            if wanted is None or record["sequence"] in wanted:
+                own = tallies.setdefault(record["sequence"], {})
+                if "class" in record:
+                    own[record["class"]] = {
+                        name: np.array(record[name]) for name in metrics.FAMILIES
+                    }
+        return cls(protocol, tallies, [], (one["class"] for one in records if "class" in one))
 
     def to_dict(self) -> dict[str, Any]:
-        keys = ("protocol", "combined", "sequences", "classes", "warnings")
-        return {key: deepcopy(getattr(self, key)) for key in keys}
+        keys = ("combined", "pooled", "sequences", "classes", "warnings")
+        rules = {"protocol": self.protocol, "revision": PROTOCOLS[self.protocol].revision}
+        return rules | {key: deepcopy(getattr(self, key)) for key in keys}
 
 
-def _over_classes(rows: list[Scores]) -> Scores:
-    """Sums all classes' counts, and averages the rates of the classes that have true masks."""
-    if len(rows) == 1:
-        return dict(rows[0])
-    present = [row for row in rows if _has_truth(row)] or rows
+def _averaged(classes: list[Tally]) -> list[Tally]:
+    """The classes that have true masks. If none has, they count as one."""
+    return [one for one in classes if metrics.true_masks(one)] or [metrics.total(classes)]
+
+
+def _over_classes(classes: list[Tally], scores: Callable[[Tally], Scores]) -> Scores:
+    summed = scores(metrics.total(classes))
+    if len(classes) < 2:
+        return summed
+    rows = list(map(scores, _averaged(classes)))
     return {
-        name: sum(row[name] for row in rows)
-        if isinstance(value, int)
-        else sum(row[name] for row in present) / len(present)
-        for name, value in rows[0].items()
+        name: value if isinstance(value, int) else sum(row[name] for row in rows) / len(rows)
+        for name, value in summed.items()
     }
-
-
-def _has_truth(row: Scores) -> bool:
-    return bool(row["CLR_TP"] + row["CLR_FN"])

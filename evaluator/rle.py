@@ -6,17 +6,28 @@ entries that its row of `spans` delimits.
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from evaluator import limits
 from evaluator.errors import InvalidInput, shown
 from evaluator.jit import Array, kernel
 
 # What a parser returns in place of a count.
 BAD_CHARACTER, BAD_NUMBER, WRONG_TOTAL, BAD_TEXT, BAD_ORDER, PAST_THE_FRAME = range(-1, -7, -1)
 SPACE, ZERO = ord(" "), ord("0")
+NOT_LAST = bytes(range(ZERO + 32, 256))  # the characters that do not end a number
 ENCODE_AGAIN = "Encode the mask with pycocotools.mask.encode or evaluator.SubmissionWriter."
+TOO_MANY_IN_MASK = (
+    f"the mask has more than the limit of {limits.RUNS_PER_MASK:,} runs of pixels. "
+    "Remove its specks."
+)
+TOO_MANY_IN_SEQUENCE = (
+    f"the sequence has more than the limit of {limits.RUNS_PER_SEQUENCE:,} runs of pixels. "
+    "Remove specks, or tracks of low confidence."
+)
 
 
 class Decoded(NamedTuple):
@@ -28,10 +39,7 @@ class Decoded(NamedTuple):
 
 def decode(counts: list[str], order: Array, pixels: int) -> Decoded:
     """Decode COCO strings and MouseSIS text, in the given order."""
-    joined = "".join(counts)
-    if not joined.isascii():
-        joined = re.sub(r"[^\0-\x7f]", "~", joined)  # keeps one byte to a character
-    text = np.frombuffer(joined.encode(), np.uint8)
+    text = np.frombuffer(_as_bytes("".join(counts)), np.uint8)
     offsets = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, counts), np.int64, len(counts)), out=offsets[1:])
     decoded = Decoded(
@@ -43,6 +51,26 @@ def decode(counts: list[str], order: Array, pixels: int) -> Decoded:
     used = _decode_all(text, offsets, order, pixels, *decoded)
     decoded.bounds.resize(used, refcheck=False)
     return decoded
+
+
+def _as_bytes(text: str) -> bytes:
+    """One byte to a character."""
+    return (text if text.isascii() else re.sub(r"[^\0-\x7f]", "~", text)).encode()
+
+
+def count_runs(counts: str) -> int:
+    """Without decoding them. It is at most half the number of characters."""
+    if " " in counts[:12]:
+        return (counts.count(" ") + 1) // 2
+    return len(counts.encode(errors="replace").translate(None, NOT_LAST)) // 2
+
+
+@lru_cache(maxsize=64)
+def empty_mask(size: tuple[int, int]) -> str:
+    """What pycocotools writes for a mask with no pixels: one run, five bits to a character."""
+    pixels = size[0] * size[1]
+    *more, last = (pixels >> shift & 31 for shift in range(0, pixels.bit_length() + 1, 5))
+    return bytes([*(ZERO + 32 + bits for bits in more), ZERO + last]).decode()
 
 
 def describe_fault(fault: int, counts: str, size: tuple[int, int]) -> str:
@@ -83,6 +111,26 @@ def compress_counts(counts: list[int], size: tuple[int, int]) -> str:
         raise InvalidInput(_wrong_total(size))
     mask = coco.frPyObjects({"size": size, "counts": counts}, *size)
     return str(mask["counts"].decode())
+
+
+def draw_polygons(polygons: list[list[float]], size: tuple[int, int]) -> tuple[str, int]:
+    """The COCO string of their union, and the most runs that outlines so long can have."""
+    from pycocotools import mask as coco
+
+    drawn = [points for points in polygons if len(points) >= 6]
+    if not drawn or any(len(points) % 2 for points in drawn):
+        raise InvalidInput("a polygon needs three points or more, as [x, y, x, y, ...].")
+    corners = [np.reshape(points + points[:2], (-1, 2)) for points in drawn]
+    # Drawing takes memory for every pixel of the outline, in the frame or not.
+    if max(np.abs(one).max() for one in corners) > 2 * limits.FRAME_SIDE:
+        raise InvalidInput("a polygon has a point far outside the frame. Give x and y in pixels.")
+    runs = int(sum(np.abs(np.diff(one, axis=0)).max(axis=1).sum() for one in corners) / 2)
+    if runs > limits.RUNS_PER_MASK:
+        raise InvalidInput(
+            f"the polygons' outline is longer than the limit of {2 * limits.RUNS_PER_MASK:,} "
+            "pixels. Simplify it."
+        )
+    return str(coco.merge(coco.frPyObjects(drawn, *size))["counts"].decode()), runs
 
 
 def _wrong_total(size: tuple[int, int]) -> str:

@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 import msgspec
 
 from evaluator import event_masks, filters, formats, metrics
-from evaluator.errors import InvalidInput
+from evaluator.errors import InvalidInput, Problems
 from evaluator.files import Source
 from evaluator.manifest import Manifest, Sequence
 from evaluator.overlaps import find_overlaps
 from evaluator.parallel import map_sequences
 from evaluator.protocols import Protocol, protocol_named
 from evaluator.report import Report
-from evaluator.tracks import Tracks, decode_rows
+from evaluator.tracks import Tracks, check_runs, decode_rows
 from evaluator.truth import GroundTruth, load_ground_truth
 
 Result = TypeVar("Result")
@@ -24,13 +24,20 @@ def evaluate(
     submission: Source,
     protocol: str | None = None,
     sequences: Iterable[str | int] | None = None,
+    min_score: float | None = None,
 ) -> Report:
-    """Score a submission, by default on every sequence and by its format's usual protocol."""
+    """Score a submission, by default on every sequence and by its format's usual protocol.
+
+    Tracks whose `score` is below `min_score` are left out.
+    """
 
     def tally(_: Sequence, true: Tracks, predicted: Tracks) -> metrics.Tally:
         return metrics.tally(find_overlaps(true, predicted))
 
-    return Report(*for_each_class(tally, truth, submission, protocol, sequences))
+    manifest, tallies, warnings = for_each_class(
+        tally, truth, submission, protocol, sequences, min_score
+    )
+    return Report(manifest.protocol, tallies, warnings, manifest.categories.values())
 
 
 def for_each_class(
@@ -39,29 +46,36 @@ def for_each_class(
     submission: Source,
     protocol: str | None,
     sequences: Iterable[str | int] | None,
-) -> tuple[str, dict[str, dict[str, Result]], list[str]]:
-    """Hands `use` the true and the predicted masks that count.
+    min_score: float | None,
+) -> tuple[Manifest, dict[str, dict[str, Result]], list[str]]:
+    """Hands `use` the true and the predicted masks of each class that has any in a sequence.
 
-    Returns the protocol's name, the results by sequence and class, and the warnings.
+    Returns the manifest of what was scored, the results by sequence and class, and the warnings.
     """
     if not isinstance(truth, GroundTruth):
         truth = load_ground_truth(truth)
     manifest = truth.manifest if sequences is None else truth.manifest.only(sequences)
     rules = protocol_named(protocol or manifest.protocol, manifest.format)
-    labels = truth.labels(rules.name)
+    labels, names = truth.labels(rules.name), list(manifest.categories.values())
 
     def by_class(sequence: Sequence, predicted: Any) -> dict[str, Result]:
+        true = labels[sequence.id]
         if rules.per_event:
             predicted = event_masks.as_tracks(predicted, truth.events[sequence.id], sequence.id)
-        if regions := labels[sequence.id].ignore_regions:
-            predicted = filters.outside_regions(predicted, regions)
-        true = labels[sequence.id].by_category
+        if true.ignore_regions:
+            predicted = filters.outside_regions(predicted, true.ignore_regions)
         return {
-            name: use(sequence, true[number], predicted.where(predicted.categories == number))
-            for number, name in enumerate(manifest.categories.values())
+            names[number]: use(
+                sequence,
+                true.by_category.get(number, true.nothing),
+                predicted.where(predicted.categories == number),
+            )
+            for number in sorted({*true.by_category, *predicted.category_numbers()})
         }
 
-    return rules.name, *_for_each_sequence(by_class, submission, manifest, rules)
+    results, warnings = _for_each_sequence(by_class, submission, manifest, rules, min_score)
+    scored = msgspec.structs.replace(manifest, protocol=rules.name)
+    return scored, results, truth.warnings + warnings
 
 
 def check(
@@ -73,30 +87,33 @@ def check(
     except msgspec.ValidationError as error:
         raise InvalidInput(f"The manifest is malformed: {error}.") from None
     rules = protocol_named(protocol or facts.protocol, facts.format)
-    return _for_each_sequence(lambda *_: None, submission, facts, rules)[1]
+    return _for_each_sequence(lambda *_: None, submission, facts, rules, None)[1]
 
 
 def _for_each_sequence(
-    use: Callable[[Sequence, Any], Result], source: Source, manifest: Manifest, rules: Protocol
-) -> tuple[dict[str, Result], list[str]]:
+    use: Callable[[Sequence, Any], Result], source: Source, manifest: Manifest, rules: Protocol,
+    min_score: float | None,
+) -> tuple[dict[str, Result], list[str]]:  # fmt: skip
     """Hands each sequence's valid tracks, or ids of events, to `use`.
 
     Returns its results, and the warnings.
     """
-    contents = formats.read_submission(source, manifest, rules.unscored_last_frames)
-    warnings: dict[str, list[str]] = {}
+    contents = formats.read_submission(
+        source, manifest, rules.unscored_last_frames, rules.empty_masks_count, min_score
+    )
+    warnings: dict[str, Problems] = {}
 
     def read(sequence: Sequence) -> Any:
         rows = contents.sequences[sequence.id]()
         if rules.per_event:
             return rows
         warnings[sequence.id] = rows.warnings
+        check_runs(rows)
         tracks = decode_rows(rows)
         if rules.exclusive_masks:
             filters.refuse_overlaps(tracks, rows.place)
-        return filters.without_last_frames(tracks, sequence, rules.unscored_last_frames)
+        return filters.scored_masks(tracks, sequence, rules)
 
     results = map_sequences(lambda sequence: use(sequence, read(sequence)), contents)
-    return results, contents.warnings + [
-        line for name in results for line in warnings.get(name, [])
-    ]
+    in_order = (warnings[name] for name in results if name in warnings)
+    return results, [*contents.warnings, *Problems.joined(in_order)]

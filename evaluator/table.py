@@ -9,9 +9,16 @@ if TYPE_CHECKING:
     from evaluator.diagnosis import Diagnosis
     from evaluator.report import Report
 
+Rows = list[tuple[str, dict[str, float]]]
+
 COLUMNS = ("HOTA", "DetA", "AssA", "LocA", "MOTA", "IDF1", "IDSW", "CLR_FN", "CLR_FP")
 HEADLINE = ("HOTA", "MOTA", "IDF1")
 MAIN_RATES = (*HEADLINE, "DetA", "AssA", "LocA")
+MOST_LINES = 80  # about two screens
+TOTALS = (
+    "combined ranks: it is the mean of the classes that have true objects.\n"
+    "pooled sums the masks of all classes, so a false mask costs in any class."
+)
 FIXES = {
     "identities": "Perfect identities",
     "false": "No false masks",
@@ -41,31 +48,60 @@ def headline(report: "Report") -> str:
     return ", ".join(f"{name} {format_score(report.combined[name])}" for name in HEADLINE)
 
 
-def report_table(report: "Report") -> str:
-    """A block for each class, and one over all classes where there are several."""
-    blocks = [
-        (name, [*scores["sequences"].items(), ("combined", scores["combined"])])
-        for name, scores in report.classes.items()
-    ]
-    if len(blocks) > 1:
-        blocks.append(("all classes", [("combined", report.combined)]))
-    return _layout(report.protocol, blocks)
+def report_table(report: "Report", per_sequence: bool = False) -> str:
+    """The classes and the totals, and the sequences if they are few or asked for."""
+    lines = sum(len(own) + 4 for own in report.by_class.values())
+    fits = per_sequence or max(lines, len(report.by_sequence)) <= MOST_LINES
+    if len(report.by_class) < 2:
+        sequences = list(report.sequences.items()) if fits else []
+        title = next(iter(report.by_class), "no masks")
+        text = _layout(report.protocol, [(title, [*sequences, ("combined", report.combined)])])
+    else:
+        parts = _class_blocks(report) if fits else [("class", list(report.class_scores.items()))]
+        totals = [("combined", rates_of(report.combined)), ("pooled", report.pooled)]
+        text = _layout(report.protocol, [*parts, ("all classes", totals)]) + f"\n\n{TOTALS}"
+    return text if fits else f"{text}\n\nAdd --per-sequence for the rows of each sequence."
+
+
+def rates_of(scores: dict[str, float]) -> dict[str, float]:
+    return {name: value for name, value in scores.items() if isinstance(value, float)}
 
 
 def comparison_table(reports: dict[str, "Report"]) -> str:
-    """The combined scores of several submissions, best HOTA first."""
-    protocol = next(iter(reports.values())).protocol
-    rows = [(name, report.combined) for name, report in _best_first(reports)]
-    return _layout(protocol, [("submission", rows)])
+    """The totals of several submissions, best combined HOTA first."""
+    protocol, ranked = next(iter(reports.values())).protocol, _best_first(reports)
+    if not _have_classes(reports):
+        return _layout(protocol, [("submission", [(name, one.combined) for name, one in ranked])])
+    blocks = [
+        ("combined", [(name, rates_of(one.combined)) for name, one in ranked]),
+        ("pooled", [(name, one.pooled) for name, one in ranked]),
+    ]
+    return f"{_layout(protocol, blocks)}\n\n{TOTALS}"
 
 
 def comparison_csv(reports: dict[str, "Report"]) -> str:
     """The same with every metric, and with rates as unrounded fractions."""
     rows = [
         {"submission": name, "protocol": report.protocol, **report.combined}
+        | {
+            f"pooled_{metric}": value
+            for metric, value in rates_of(report.pooled).items()
+            if _have_classes(reports)
+        }
         for name, report in _best_first(reports)
     ]
     return to_csv([list(rows[0]), *(row.values() for row in rows)])
+
+
+def _have_classes(reports: dict[str, "Report"]) -> bool:
+    return any(len(report.by_class) > 1 for report in reports.values())
+
+
+def _class_blocks(report: "Report") -> list[tuple[str, Rows]]:
+    return [
+        (name, [*scores["sequences"].items(), ("combined", scores["combined"])])
+        for name, scores in report.classes.items()
+    ]
 
 
 def to_csv(rows: Iterable[Iterable[object]]) -> str:
@@ -89,7 +125,7 @@ def block(title: str, rows: Mapping[str, dict[str, float]], width: int = 0) -> s
     header = title.ljust(width) + "".join(f" {name:>7}" for name in COLUMNS)
     lines = ["", header, "-" * len(header)]
     for label, scores in rows.items():
-        cells = (f" {format_score(scores[name]):>7}" for name in COLUMNS)
+        cells = (f" {format_score(scores[name]):>7}" for name in COLUMNS if name in scores)
         lines.append(label.ljust(width) + "".join(cells))
     return "\n".join(lines)
 
@@ -107,7 +143,7 @@ def diagnosis_text(diagnosis: "Diagnosis") -> str:
     return "\n".join(lines)
 
 
-def _layout(protocol: str, blocks: list[tuple[str, list[tuple[str, dict[str, float]]]]]) -> str:
+def _layout(protocol: str, blocks: list[tuple[str, Rows]]) -> str:
     width = max(len(label) for title, rows in blocks for label in [title, *dict(rows)])
     tables = (block(title, dict(rows), width) for title, rows in blocks)
     return "\n".join([f"Protocol: {protocol}. Rates are in percent.", *tables])

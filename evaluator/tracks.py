@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evaluator import limits, rle
-from evaluator.errors import MAX_PROBLEMS, InvalidInput, shown
+from evaluator.errors import InvalidInput, Problems, shown
 from evaluator.formats.rows import Rows
 from evaluator.jit import Array, kernel
 
@@ -37,6 +37,10 @@ class Tracks:
         kept = {name: column.compress(keep, axis=0) for name, column in self.columns().items()}
         return Tracks(self.size, self.given_ids, self.bounds, **kept)
 
+    def category_numbers(self) -> list[int]:
+        """Those that have a mask."""
+        return sorted(set(self.categories.tolist()))
+
     def columns(self) -> dict[str, Any]:
         shared = ("size", "given_ids", "bounds")
         return {name: column for name, column in vars(self).items() if name not in shared}
@@ -62,17 +66,31 @@ def decode_rows(rows: Rows) -> Tracks:
     frames = rows.frames[order]
     _check_crowding(rows, order, frames)
     bounds, spans, is_text, faults = rle.decode(rows.counts, order, rows.size[0] * rows.size[1])
-    if rows.problems or faults.any():
-        faulty = sorted(zip(order[faults != 0], faults[faults != 0], strict=True))
-        problems = [
-            f"{rows.place(row)}: {rle.describe_fault(fault, rows.counts[row], rows.size)}"
-            for row, fault in faulty[: MAX_PROBLEMS + 1]
-        ]
-        raise InvalidInput(*rows.problems, *problems)
+    problems = Problems.joined([rows.problems])
+    if faults.any():
+        in_file_order = faults[order.argsort()]
+        kinds, firsts, counts = np.unique(in_file_order, return_index=True, return_counts=True)
+        for row, fault, count in sorted(zip(firsts, kinds, counts.tolist(), strict=True)):
+            if fault:
+                cause = rle.describe_fault(fault, rows.counts[row], rows.size)
+                problems.add(rows.place(row), cause, count)
+    problems.refuse()
     areas, boxes = measure(bounds, spans, rows.size[0])
     ids, categories = rows.ids[order], rows.categories[order]
     columns = spans, is_text, areas, boxes, frames, ids, categories, order
     return Tracks(rows.size, rows.given_ids, bounds, *columns)
+
+
+def check_runs(rows: Rows) -> None:
+    """Refuses too many, before they are decoded. Few masks are long enough to need counting."""
+    lengths = np.fromiter(map(len, rows.counts), np.int64, len(rows.counts))
+    for row in np.flatnonzero(lengths > 2 * limits.RUNS_PER_MASK).tolist():
+        if rle.count_runs(rows.counts[row]) > limits.RUNS_PER_MASK:
+            raise InvalidInput(f"{rows.place(row)}: {rle.TOO_MANY_IN_MASK}")
+    if lengths.sum() > 2 * limits.RUNS_PER_SEQUENCE:
+        beyond = np.cumsum(list(map(rle.count_runs, rows.counts))) > limits.RUNS_PER_SEQUENCE
+        if beyond.any():
+            raise InvalidInput(f"{rows.place(int(beyond.argmax()))}: {rle.TOO_MANY_IN_SEQUENCE}")
 
 
 def _check_crowding(rows: Rows, order: Array, frames: Array) -> None:

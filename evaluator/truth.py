@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from evaluator import event_masks, filters, formats
-from evaluator.errors import InvalidInput, shown
+from evaluator.errors import InvalidInput, Problems, shown
 from evaluator.files import Source
 from evaluator.formats.event_labels import EventLabels
 from evaluator.formats.rows import IGNORE_REGION
@@ -24,15 +24,18 @@ from evaluator.tracks import Tracks, decode_rows
 class Labels:
     """One sequence as a protocol sees it."""
 
-    by_category: list[Tracks]
+    by_category: dict[int, Tracks]  # only those that it has
+    nothing: Tracks  # stands for any other category
     ignore_regions: Tracks | None
 
 
 class GroundTruth:
     def __init__(
-        self, manifest: Manifest, tracks: dict[str, Tracks], events: dict[str, EventLabels]
-    ) -> None:
+        self, manifest: Manifest, tracks: dict[str, Tracks], events: dict[str, EventLabels],
+        warnings: list[str],
+    ) -> None:  # fmt: skip
         self.manifest = manifest
+        self.warnings = warnings  # they tell of the labels, so participants must not get them
         self.events = events  # empty, unless the format is `events`
         self._tracks = tracks
         self._labels: dict[str, dict[str, Labels]] = {}
@@ -43,15 +46,12 @@ class GroundTruth:
 
     def summary(self) -> list[dict[str, Any]]:
         """For organizers only. A fingerprint recognizes the same labels in another file."""
-        return [
-            {
-                "sequence": name,
-                "tracks": len(np.unique(tracks.ids[tracks.categories != IGNORE_REGION])),
-                "masks": int(np.count_nonzero(tracks.categories != IGNORE_REGION)),
-                "fingerprint": _fingerprint(name, tracks),
-            }
-            for name, tracks in self._tracks.items()
-        ]
+        rows = []
+        for name, tracks in self._tracks.items():
+            ids = tracks.ids[(tracks.categories != IGNORE_REGION) & (tracks.areas > 0)]
+            counts = {"tracks": len(np.unique(ids)), "masks": len(ids)}
+            rows.append({"sequence": name, **counts, "fingerprint": _fingerprint(name, tracks)})
+        return rows
 
     def labels(self, protocol: str) -> dict[str, Labels]:
         """Raises `InvalidInput` if the ground truth breaks the protocol's rules."""
@@ -70,28 +70,34 @@ class GroundTruth:
             filters.refuse_overlaps(tracks, partial(_place, sequence, tracks))
         if protocol.runs_as_rectangles:
             tracks = filters.runs_as_rectangles(tracks)
-        tracks = filters.without_last_frames(tracks, sequence, protocol.unscored_last_frames)
-        regions = tracks.where(tracks.categories == IGNORE_REGION)
+        tracks = filters.scored_masks(tracks, sequence, protocol)
+        by_category = {n: tracks.where(tracks.categories == n) for n in tracks.category_numbers()}
+        regions = by_category.pop(IGNORE_REGION, None)
         return Labels(
-            [tracks.where(tracks.categories == n) for n in range(len(self.manifest.categories))],
-            filters.disjoint(regions) if protocol.ignore_regions and len(regions) else None,
+            by_category,
+            tracks.where(np.zeros(len(tracks), bool)),
+            filters.disjoint(regions) if protocol.ignore_regions and regions else None,
         )
 
 
 def load_ground_truth(source: Source) -> GroundTruth:
     """Read ground truth of any format from a path, bytes or a binary file."""
     events: dict[str, EventLabels] = {}
+    warnings: dict[str, Problems] = {}
 
     def decode(sequence: Sequence) -> Tracks:
         read = contents.sequences[sequence.id]()
         if not isinstance(read, EventLabels):
+            warnings[sequence.id] = read.warnings
             return decode_rows(read)
         events[sequence.id] = read
         return event_masks.as_tracks(read.instances, read, sequence.id)
 
     with _blame_the_truth():
         contents = formats.read_truth(source)
-        return GroundTruth(contents.manifest, map_sequences(decode, contents), events)
+        tracks = map_sequences(decode, contents)
+    lines = Problems.joined(warnings[name] for name in tracks if name in warnings)
+    return GroundTruth(contents.manifest, tracks, events, [f"Ground truth: {one}" for one in lines])
 
 
 @contextmanager

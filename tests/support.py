@@ -14,6 +14,8 @@ from pycocotools import mask as coco
 
 ROOT = Path(__file__).parent.parent
 CONFORMANCE = ROOT / "tests/data/mousesis-conformance"
+INPUTS = ROOT / "tests/data/inputs"
+RELEASE = ROOT / "tests/data/release-0.3.0"
 TYPICAL = CONFORMANCE / "typical"
 HEIGHT, WIDTH = 20, 30
 
@@ -87,6 +89,11 @@ def small_submission(shift=1):
 
 def mots_line(frame, track_id, category, pixels):
     return f"{frame} {track_id} {category} {len(pixels)} {len(pixels[0])} {coco_string(pixels)}\n"
+
+
+def scoring_case(name):
+    """The labels and the results of a folder of `INPUTS`."""
+    return [next((INPUTS / name).glob(f"{side}*")) for side in ("gt", "results")]
 
 
 def as_json(document, **options):

@@ -12,6 +12,7 @@ from evaluator.diagnosis import corrections
 from evaluator.diagnosis.errors import Error, errors_in
 from evaluator.diagnosis.matches import Matches
 from evaluator.files import Source
+from evaluator.manifest import Manifest
 from evaluator.parallel import on_threads
 from evaluator.report import Report
 from evaluator.scoring import for_each_class
@@ -21,6 +22,7 @@ from evaluator.truth import GroundTruth
 @dataclass(frozen=True)
 class Diagnosis:
     report: Report
+    manifest: Manifest
     matches: dict[str, dict[str, Matches]]  # by sequence, then by class
 
     @cached_property
@@ -67,13 +69,15 @@ def diagnose(
     submission: Source,
     protocol: str | None = None,
     sequences: Iterable[str | int] | None = None,
+    min_score: float | None = None,
 ) -> Diagnosis:
     """Takes what `evaluate` takes."""
-    protocol, matches, warnings = for_each_class(
-        Matches.find, truth, submission, protocol, sequences
+    manifest, matches, warnings = for_each_class(
+        Matches.find, truth, submission, protocol, sequences, min_score
     )
     tallies = {
         sequence: {name: metrics.tally(one.overlaps) for name, one in by_class.items()}
         for sequence, by_class in matches.items()
     }
-    return Diagnosis(Report(protocol, tallies, warnings), matches)
+    report = Report(manifest.protocol, tallies, warnings, manifest.categories.values())
+    return Diagnosis(report, manifest, matches)

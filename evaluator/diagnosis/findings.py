@@ -1,5 +1,7 @@
 """A diagnosis as plain data: all that a page needs, and nothing left to compute."""
 
+from typing import Any
+
 import msgspec
 
 from evaluator.diagnosis import Diagnosis, charts
@@ -9,6 +11,7 @@ from evaluator.parallel import on_threads
 
 
 class Findings(msgspec.Struct, frozen=True):
+    tallies: list[dict[str, Any]]  # the scores that the rest explains
     errors: list[Error]
     what_if: dict[str, float]
     timeline: bytes
@@ -21,9 +24,12 @@ def findings_of(diagnosis: Diagnosis) -> Findings:
     for error in diagnosis.errors:
         errors[error.sequence].append(error)
     classes = {sequence: list(one.values()) for sequence, one in diagnosis.matches.items()}
-    drawn = [] if diagnosis.report.protocol == "events" else list(classes)
-    masks = on_threads(lambda name: pack_masks(classes[name], errors[name]), drawn)
-    timeline = charts.timeline([one for group in classes.values() for one in group])
+    drawn = [] if diagnosis.report.protocol == "events" else list(diagnosis.manifest.sequences)
+    masks = on_threads(lambda one: pack_masks(one, classes[one.id], errors[one.id]), drawn)
     return Findings(
-        diagnosis.errors, diagnosis.what_if, *timeline, dict(zip(drawn, masks, strict=True))
+        diagnosis.report.to_tallies(),
+        diagnosis.errors,
+        diagnosis.what_if,
+        *charts.timeline([one for group in classes.values() for one in group]),
+        {one.id: packed for one, packed in zip(drawn, masks, strict=True)},
     )

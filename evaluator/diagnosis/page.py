@@ -47,6 +47,8 @@ def body(
         letters=letters,
         metrics=MAIN_RATES if len(subjects) == 1 else HEADLINE,
         by_sequence={name: [one.sequences[name] for one in reports] for name in sequences},
+        pooled=[("Pooled", [one.pooled for one in reports])]
+        * any(len(one.by_class) > 1 for one in reports),
         by_condition={
             f"{tag} ({len(names)})": [one.only(names).combined for one in reports]
             for tag, names in reports[0].conditions(tags).items()

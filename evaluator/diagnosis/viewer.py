@@ -13,11 +13,11 @@ from evaluator.colours import track_colour
 from evaluator.diagnosis.errors import Error
 from evaluator.diagnosis.matches import NONE, Matches
 from evaluator.jit import Array, kernel
+from evaluator.manifest import Sequence
 
 
-def pack_masks(classes: list[Matches], errors: list[Error]) -> bytes:
-    sequence = classes[0].sequence
-    height, width = sequence.size or classes[0].predicted.size
+def pack_masks(sequence: Sequence, classes: list[Matches], errors: list[Error]) -> bytes:
+    height, width = sequence.size or (classes[0].predicted.size if classes else (1, 1))
     groups, parts, used, end = [], [], 0, sequence.first_frame + (sequence.length or 1)
     for one in classes:
         sides = (True, one.truth, one.partners == NONE), (False, one.predicted, one.is_false)

@@ -7,7 +7,7 @@ from evaluator import limits
 from evaluator.errors import InvalidInput
 from evaluator.files import File, Source, open_files
 from evaluator.formats import event_labels, json_tracks, mots
-from evaluator.formats.rows import Contents
+from evaluator.formats.rows import Contents, Reading
 from evaluator.manifest import Manifest
 
 MOTS_LINE = re.compile(rb"^(?:[0-9]+[ \t,;]+){5}\S", re.MULTILINE)
@@ -21,11 +21,16 @@ def read_truth(source: Source) -> Contents[Any]:
         return mots.read_truth(files) if _is_mots(files) else json_tracks.read_truth(files)
 
 
-def read_submission(source: Source, manifest: Manifest, spare_frames: int = 0) -> Contents[Any]:
+def read_submission(
+    source: Source, manifest: Manifest, spare_frames: int = 0,
+    keeps_empty_masks: bool = False, min_score: float | None = None,
+) -> Contents[Any]:  # fmt: skip
     """Each sequence gives `Rows` or, in the format `events`, an array of ids.
 
     A JSON track may lack the last `spare_frames` entries.
     """
+    if min_score is not None and manifest.format != "json":
+        raise InvalidInput("Only JSON tracks have a score, so a least score cannot apply here.")
     with open_files(source, limits.SUBMISSION_BYTES) as files:
         if manifest.format == "events":
             return event_labels.read_submission(files, manifest)
@@ -36,7 +41,8 @@ def read_submission(source: Source, manifest: Manifest, spare_frames: int = 0) -
                 "The submission is MOTS text, but this ground truth is JSON. "
                 + json_tracks.SUBMISSION_FORM
             )
-        return json_tracks.read_submission(files, manifest, spare_frames)
+        reading = Reading(spare_frames, not keeps_empty_masks, True, min_score)
+        return json_tracks.read_submission(files, manifest, reading)
 
 
 def is_event_labels(files: list[File]) -> bool:

@@ -11,7 +11,7 @@ from numpy.lib import format as npy
 
 from evaluator import limits
 from evaluator.errors import InvalidInput, listed, shown
-from evaluator.files import File, by_sequence, counting_order, open_files
+from evaluator.files import File, by_sequence, counting_order, described, open_files
 from evaluator.formats.rows import Contents, coverage_warnings, files_of_sequences
 from evaluator.jit import Array
 from evaluator.manifest import Manifest, Sequence
@@ -53,7 +53,7 @@ def read_submission(files: list[File], manifest: Manifest) -> Contents[Array]:
             files = inner
     arrays = [file for file in files if file.suffix == ".npy"]
     if not arrays:
-        raise InvalidInput(f"{SUBMISSION_FORM} Found {listed(files) or 'no array'}.")
+        raise InvalidInput(f"{SUBMISSION_FORM} Found {described(files)}.")
     found, foreign = files_of_sequences(arrays, manifest)
     if "arr_0" in foreign and not found:
         raise InvalidInput(f"The arrays have no names. {SUBMISSION_FORM}")

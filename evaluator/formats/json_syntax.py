@@ -9,15 +9,22 @@ import msgspec
 from evaluator.errors import InvalidInput, shown
 from evaluator.files import File
 
+JSON_LINES = re.compile(rb"\{[^\n]*\}\r?\n\{")
 
-def decode(file: File, schema: Any, expected: str, hook: Callable[[type, Any], Any]) -> Any:
+
+def decode(
+    file: File, data: bytes, schema: Any, expected: str, hook: Callable[[type, Any], Any]
+) -> Any:
     """`expected` is a sentence that describes the schema to a user."""
-    data = file.utf8()
     try:
         return msgspec.json.decode(data, type=schema, strict=False, dec_hook=hook)
     except msgspec.ValidationError as error:
+        file.refuse_other_kinds(data, expected)
+        if JSON_LINES.match(data):
+            raise InvalidInput(f"{file} is JSON Lines, with an object a line. {expected}") from None
         raise InvalidInput(f"{file}: {shown(error, 200)}. {expected}") from None
     except msgspec.DecodeError as error:
+        file.refuse_other_kinds(data, expected)
         raise InvalidInput(_syntax_problem(file, data, str(error))) from None
     except RecursionError:
         raise InvalidInput(

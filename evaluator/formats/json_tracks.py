@@ -1,5 +1,8 @@
-"""The challenge's JSON: a list of tracks, and YouTube-VIS style ground truth."""
+"""The challenge's JSON: a list of tracks, and ground truth as YouTube-VIS or COCO-video."""
 
+import math
+from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from itertools import count
 from typing import Any
@@ -7,12 +10,21 @@ from typing import Any
 import msgspec
 
 from evaluator import limits
-from evaluator.errors import InvalidInput, listed
-from evaluator.files import File
-from evaluator.formats import json_syntax
-from evaluator.formats.json_masks import SequenceId, Track, read_rows
-from evaluator.formats.rows import Contents, Rows, coverage_warnings
-from evaluator.manifest import Manifest, Sequence, id_key
+from evaluator.errors import InvalidInput, listed, shown
+from evaluator.files import File, described
+from evaluator.formats import coco_video, json_syntax
+from evaluator.formats.json_documents import (
+    Annotated,
+    Category,
+    Dataset,
+    SequenceId,
+    Track,
+    Video,
+    entries,
+)
+from evaluator.formats.json_masks import Numbered, TrackReader
+from evaluator.formats.rows import Contents, Reading, Rows, coverage_warnings
+from evaluator.manifest import Manifest, Sequence, id_key, spelling
 
 SUBMISSION_FORM = (
     "A submission is a JSON list of tracks, each with `video_id`, `category_id` and "
@@ -24,71 +36,93 @@ TRUTH_FORM = (
 )
 
 
-class Video(msgspec.Struct):
-    id: int | float | str
-    width: int
-    height: int
-    length: int
-
-
-class Category(msgspec.Struct):
-    id: int | float | str
-    name: str = ""
-
-
-class Annotated(msgspec.Struct):
-    annotations: list[Track]
-
-
-class Dataset(Annotated):
-    videos: list[Video]
-    categories: list[Category]
-
-
 def read_truth(files: list[File]) -> Contents[Rows]:
     file = _the_json_file(files)
     dataset: Dataset = _decode(file, Dataset, TRUTH_FORM)
-    categories = {id_key(one.id): one.name or id_key(one.id) for one in dataset.categories}
-    if not categories or len(set(categories.values())) < len(dataset.categories):
-        raise InvalidInput(f"{file}: `categories` needs entries, with distinct ids and names.")
-    sequences = tuple(
-        Sequence(_spelling(video.id), video.length, (video.height, video.width))
-        for video in dataset.videos
-    )
-    manifest = Manifest("json", "standard", sequences, categories)
+    a_track = {id_key(track.video_id): track for track in dataset.annotations}
+    sequences = tuple(_sequence(one, a_track.get(id_key(one.id))) for one in dataset.videos)
+    manifest = Manifest("json", "standard", sequences, _names(dataset.categories, file))
     grouped, foreign = _group(dataset.annotations, manifest)
     if foreign:
         raise InvalidInput(
             f"{file}: annotations have video_id {listed(foreign)}, which `videos` does not list."
         )
-    readers = {one.id: partial(read_rows, grouped[one.id], one, manifest) for one in sequences}
-    return Contents(manifest, readers, file.size)
+    return Contents(manifest, _readers(grouped, manifest, Reading(), True), file.size)
 
 
-def read_submission(files: list[File], manifest: Manifest, spare_frames: int) -> Contents[Rows]:
+def read_submission(files: list[File], manifest: Manifest, reading: Reading) -> Contents[Rows]:
     file = _the_json_file(files)
     document = _decode(file, list[Track] | Annotated, SUBMISSION_FORM)
-    tracks = document if isinstance(document, list) else document.annotations
-    grouped, foreign = _group(tracks, manifest)
-    readers = {
-        one.id: partial(read_rows, grouped[one.id], one, manifest, spare_frames)
-        for one in manifest.sequences
-    }
-    found = {name for name, group in grouped.items() if group}
-    return Contents(manifest, readers, file.size, coverage_warnings(manifest, found, foreign))
+    is_list = isinstance(document, list)
+    grouped, foreign = _group(document if is_list else document.annotations, manifest)
+    warnings = coverage_warnings(manifest, {name for name in grouped if grouped[name]}, foreign)
+    if (least := reading.min_score) is not None:
+        grouped = {
+            name: [one for one in tracks if _score(*one) >= least]
+            for name, tracks in grouped.items()
+        }
+        if not any(grouped.values()):
+            warnings.append(f"No track has a score of {least:g} or more.")
+    readers = _readers(grouped, manifest, reading, not is_list and bool(document.videos))
+    return Contents(manifest, readers, file.size, warnings)
+
+
+def _readers(
+    grouped: dict[str, list[Numbered]], manifest: Manifest, reading: Reading, are_labels: bool
+) -> dict[str, Callable[[], Rows]]:
+    numbers = manifest.category_numbers()
+
+    def read(sequence: Sequence) -> Rows:
+        reader = TrackReader(grouped[sequence.id], sequence, manifest.categories, numbers, reading)
+        return reader.rows(are_labels)
+
+    return {one.id: partial(read, one) for one in manifest.sequences}
 
 
 def _the_json_file(files: list[File]) -> File:
     candidates = files if len(files) == 1 else [file for file in files if file.suffix == ".json"]
     if not candidates:
-        raise InvalidInput(f"Expected one .json file, but found {listed(files) or 'no file'}.")
+        raise InvalidInput(f"Expected one .json file, but found {described(files)}.")
     if len(candidates) > 1:
         raise InvalidInput(f"Found several JSON files: {listed(candidates)}. Keep only one.")
     return candidates[0]
 
 
-def _spelling(identifier: int | float | str) -> str:
-    return identifier if isinstance(identifier, str) else id_key(identifier)
+def _sequence(video: Video, track: Track | None) -> Sequence:
+    """With no `length`, its file names tell, or else one of its tracks."""
+    length = video.length
+    if length is None:
+        length = len(entries(video.file_names) or (entries(track.segmentations) if track else []))
+        if not length:
+            raise InvalidInput(
+                f"Video {shown(video.id)} has no `length`, and no `file_names` to tell it."
+            )
+    if video.height is None or video.width is None:
+        raise InvalidInput(f"Video {shown(video.id)} needs a `height` and a `width`.")
+    return Sequence(spelling(video.id), length, (video.height, video.width))
+
+
+def _names(categories: list[Category], file: File) -> dict[str, str]:
+    """By id. A name that several have gets the id after it."""
+    names = {id_key(one.id): one.name or id_key(one.id) for one in categories}
+    uses = Counter(names.values())
+    names = {key: name if uses[name] == 1 else f"{name} ({key})" for key, name in names.items()}
+    if not names or len(set(names.values())) < len(categories):
+        raise InvalidInput(f"{file}: `categories` needs entries, with distinct ids.")
+    return names
+
+
+def _score(number: int, track: Track) -> float:
+    try:
+        score = msgspec.json.decode(track.score, type=float, strict=False)
+    except msgspec.DecodeError:
+        score = math.nan
+    if math.isnan(score):
+        raise InvalidInput(
+            f"Sequence {shown(track.video_id)}, track {number}: it has no number as its `score`, "
+            "so a least score cannot apply."
+        )
+    return score
 
 
 def _decode(file: File, schema: Any, expected: str) -> Any:
@@ -103,20 +137,22 @@ def _decode(file: File, schema: Any, expected: str) -> Any:
             )
         if type(value) not in (int, float, str):
             raise TypeError("Expected a number or a string")
-        return SequenceId(_spelling(value))
+        return SequenceId(spelling(value))
 
-    return json_syntax.decode(file, schema, expected, sequence_id)
+    data = file.utf8(expected)
+    if coco_video.is_coco_video(data):
+        document = json_syntax.decode(file, data, coco_video.Document, coco_video.FORM, sequence_id)
+        return coco_video.as_dataset(document)
+    return json_syntax.decode(file, data, schema, expected, sequence_id)
 
 
-def _group(
-    tracks: list[Track], manifest: Manifest
-) -> tuple[dict[str, list[tuple[int, Track]]], list[str]]:
+def _group(tracks: list[Track], manifest: Manifest) -> tuple[dict[str, list[Numbered]], list[str]]:
     """Numbered tracks by sequence, and the ids of sequences that the manifest lacks."""
     by_key = manifest.by_key()
     spellings = dict.fromkeys(track.video_id for track in tracks)
-    sequences = {spelling: by_key.get(id_key(spelling)) for spelling in spellings}
-    grouped: dict[str, list[tuple[int, Track]]] = {one.id: [] for one in manifest.sequences}
+    sequences = {given: by_key.get(id_key(given)) for given in spellings}
+    grouped: dict[str, list[Numbered]] = {one.id: [] for one in manifest.sequences}
     for number, track in enumerate(tracks):
         if sequence := sequences[track.video_id]:
             grouped[sequence.id].append((number, track))
-    return grouped, [spelling for spelling, sequence in sequences.items() if not sequence]
+    return grouped, [given for given, sequence in sequences.items() if not sequence]

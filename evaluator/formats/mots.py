@@ -5,9 +5,9 @@ import re
 from functools import partial
 from pathlib import PurePosixPath
 
-from evaluator.errors import InvalidInput, listed
-from evaluator.files import File, by_sequence
-from evaluator.formats.mots_lines import read_lines, size_of, to_rows
+from evaluator.errors import InvalidInput, Problems, listed
+from evaluator.files import File, by_sequence, described
+from evaluator.formats.mots_lines import Lines, read_lines, size_of, to_rows
 from evaluator.formats.rows import (
     IGNORE_REGION,
     Contents,
@@ -31,16 +31,16 @@ def sequence_files(files: list[File]) -> list[File]:
 def read_truth(files: list[File]) -> Contents[Rows]:
     lines = {name: read_lines(file) for name, file in by_sequence(sequence_files(files)).items()}
     ranges = _frame_ranges(files)
-    sequences = []
+    sequences, usual_start = [], _first_frame(list(lines.values()))
     for name in sorted(lines):
-        first_frame, length = ranges.get(id_key(name), (0, None))
+        first_frame, length = ranges.get(id_key(name), (usual_start, None))
         sequences.append(Sequence(name, length, size_of(lines[name], name), first_frame))
     classes = {number for one in lines.values() for number in one.fields[:, 2].tolist()}
     categories = {
         str(c): CLASS_NAMES.get(c, f"class {c}") for c in sorted(classes - {IGNORE_CLASS})
     }
     if not categories:
-        problems = [problem for one in lines.values() for problem in one.problems]
+        problems = Problems.joined(one.problems for one in lines.values())
         raise InvalidInput(*problems or ["The ground truth holds no object."])
     manifest = Manifest("mots", "mots", tuple(sequences), categories)
     numbers = _class_numbers(manifest) | {IGNORE_CLASS: IGNORE_REGION}
@@ -54,7 +54,7 @@ def read_submission(files: list[File], manifest: Manifest) -> Contents[Rows]:
         raise InvalidInput(
             "This ground truth is MOTS text, so a submission is a folder or zip with one "
             f"SEQUENCE.txt for each of {listed(one.id for one in manifest.sequences)}. "
-            f"Found {listed(files) or 'no file'}."
+            f"Found {described(files)}."
         )
     found, foreign = files_of_sequences(texts, manifest)
     contents = {name: file.read() for name, file in found.items()}  # a zip is not thread-safe
@@ -69,6 +69,11 @@ def read_submission(files: list[File], manifest: Manifest) -> Contents[Rows]:
     filled = {name for name, data in contents.items() if data and not data.isspace()}
     warnings = coverage_warnings(manifest, filled, foreign)
     return Contents(manifest, readers, sum(map(len, contents.values())), warnings)
+
+
+def _first_frame(files: list[Lines]) -> int:
+    """MOTChallenge, whose files are named gt.txt, counts from 1, unless the labels show a 0."""
+    return int(all(one.file.path.stem.lower() == "gt" and one.fields[:, 0].all() for one in files))
 
 
 def _class_numbers(manifest: Manifest) -> dict[int, int]:

@@ -2,14 +2,14 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import compress, islice
 
 import numpy as np
 
 from evaluator import limits
-from evaluator.errors import MAX_PROBLEMS, InvalidInput, listed, shown
+from evaluator.errors import InvalidInput, Problems, listed, shown
 from evaluator.files import File
 from evaluator.formats.rows import IGNORE_REGION, Rows, size_problem
 from evaluator.jit import Array
@@ -28,18 +28,18 @@ class Lines:
     line_numbers: Array
     fields: Array  # frame, id, class, height, width
     counts: list[str]
-    problems: list[str]
+    problems: Problems
 
 
 def read_lines(file: File) -> Lines:
-    data = file.utf8().replace(b'"', b"")
+    data = file.utf8(LINE_FORM).replace(b'"', b"")
     if data.count(b"\n" if b"\n" in data else b"\r") > limits.LINES_PER_FILE:
         raise InvalidInput(f"{file} has more than the limit of {limits.LINES_PER_FILE:,} lines.")
     header_lines, separator = _layout(data)
     numbers: list[int] = []
     fields: list[int] = []
     counts: list[str] = []
-    problems: list[str] = []
+    problems = Problems()
     whole, ids = _WholeNumbers(), _WholeNumbers()
     for number, line in enumerate(islice(_lines(data), header_lines, None), header_lines + 1):
         try:
@@ -50,16 +50,17 @@ def read_lines(file: File) -> Lines:
             fields += whole[frame], ids[track], whole[category], whole[height], whole[width]
         except ValueError:
             if line.strip(" \t,;\n") and not COMMENT.match(line):
-                problems.append(
-                    f"{file}, line {number}: cannot read `{shown(line.strip())}`. {LINE_FORM}"
-                )
-                if len(problems) > MAX_PROBLEMS:
+                cause = f"cannot read `{shown(line.strip())}`. {LINE_FORM}"
+                problems.add(f"{file}, line {number}", cause)
+                if problems.is_full:
                     break
         else:
             numbers.append(number)
             counts.append(rle)
             if len(ids) > limits.TRACKS:
                 raise InvalidInput(f"{file} has more than the limit of {limits.TRACKS:,} tracks.")
+    if problems:
+        file.refuse_other_kinds(data, LINE_FORM)
     table = np.array(fields, np.int64).reshape(-1, 5)
     return Lines(file, np.array(numbers, np.int64), table, counts, problems)
 
@@ -93,7 +94,7 @@ def to_rows(lines: Lines, sequence: Sequence, categories: dict[int, int]) -> Row
     size = sequence.size or size_of(lines, sequence.id) or (1, 1)
     last_frame = sequence.first_frame - 1
     last_frame += limits.FRAMES if sequence.length is None else sequence.length
-    problems = list(lines.problems)
+    problems, warnings = Problems.joined([lines.problems]), Problems()
 
     def place(row: int) -> str:
         return (
@@ -101,43 +102,54 @@ def to_rows(lines: Lines, sequence: Sequence, categories: dict[int, int]) -> Row
             f"({lines.file}, line {lines.line_numbers[row]})"
         )
 
-    def first_few(wrong: Array) -> Array:
-        return np.flatnonzero(wrong)[: MAX_PROBLEMS + 1]
+    def report(wrong: Array, cause: Callable[[int], str]) -> None:
+        if len(wrong):
+            problems.add(place(wrong[0]), cause(wrong[0]), len(wrong))
 
     scored = np.zeros(len(classes), bool)
     numbers = np.zeros(len(classes), np.int64)
     for category, number in categories.items():
         scored |= classes == category
         numbers[classes == category] = number
-    warnings = []
     if not scored.all():
-        warnings.append(
-            f"Sequence {shown(sequence.id)}: ignored {np.count_nonzero(~scored)} rows of class "
-            f"{listed(np.unique(classes[~scored]))}, which is not scored."
+        warnings.add(
+            f"Sequence {shown(sequence.id)}",
+            f"ignored {np.count_nonzero(~scored)} rows of class "
+            f"{listed(np.unique(classes[~scored]))}, which is not scored.",
         )
 
     wrong_size = scored & ((heights != size[0]) | (widths != size[1]))
-    for row in first_few(wrong_size):
-        problems.append(
-            f"{place(row)}: {size_problem((int(heights[row]), int(widths[row])), size)}"
-        )
+    report(
+        np.flatnonzero(wrong_size),
+        lambda row: size_problem((int(heights[row]), int(widths[row])), size),
+    )
     outside = scored & ((frames < sequence.first_frame) | (frames > last_frame))
-    for row in first_few(outside):
-        problems.append(
-            f"{place(row)}: the frame is outside the range {sequence.first_frame} to "
-            f"{last_frame}. Frames count from {sequence.first_frame} here."
-        )
+    report(np.flatnonzero(outside), lambda row: _range_problem(frames[row], sequence, last_frame))
     keep = scored & ~wrong_size & ~outside & np.fromiter(map(bool, lines.counts), bool)
     kept = np.flatnonzero(keep)
     given_ids, tracks = np.unique(ids[kept], return_inverse=True)
-    for row in kept[_repeats(frames[kept], tracks, numbers[kept])][: MAX_PROBLEMS + 1]:
-        problems.append(f"{place(row)}: this id occurs twice in the frame. Give each mask its own.")
+    report(
+        kept[_repeats(frames[kept], tracks, numbers[kept])],
+        lambda _: "this id occurs twice in the frame. Give each mask its own.",
+    )
 
     counts = list(compress(lines.counts, keep.tolist()))
     return Rows(
         size, frames[kept], tracks, given_ids.tolist(), numbers[kept], counts,
         lambda row: place(kept[row]), problems, warnings,
     )  # fmt: skip
+
+
+def _range_problem(frame: int, sequence: Sequence, last_frame: int) -> str:
+    if (frame, sequence.first_frame) == (0, 1):
+        return (
+            "the file counts frames from 0, but the labels count from 1, as MOTChallenge does. "
+            "Add 1 to every frame number."
+        )
+    return (
+        f"the frame is outside the range {sequence.first_frame} to {last_frame}. "
+        f"Frames count from {sequence.first_frame} here."
+    )
 
 
 def size_of(lines: Lines, name: str) -> tuple[int, int] | None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
-from evaluator.errors import InvalidInput, listed, shown
+from evaluator.errors import InvalidInput, Problems, listed, shown
 from evaluator.files import File, by_sequence, sequence_name
 from evaluator.jit import Array
 from evaluator.manifest import Manifest, id_key
@@ -12,6 +12,15 @@ from evaluator.manifest import Manifest, id_key
 Read = TypeVar("Read")
 
 IGNORE_REGION = -1  # stands in `categories` beside the numbers of the manifest's categories
+
+
+class Reading(NamedTuple):
+    """How JSON tracks are read. The defaults are those for ground truth."""
+
+    spare_frames: int = 0  # a track may lack so many last entries
+    skips_empty_masks: bool = False
+    limits_runs: bool = False
+    min_score: float | None = None
 
 
 @dataclass(frozen=True)
@@ -25,8 +34,8 @@ class Rows:
     categories: Array
     counts: list[str]
     place: Callable[[int], str]  # where a row stands in the file, for messages
-    problems: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    problems: Problems
+    warnings: Problems
 
 
 @dataclass(frozen=True)

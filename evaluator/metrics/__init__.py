@@ -4,6 +4,10 @@ Each has `tally`, whose results add up over sequences, and `scores`, which reads
 `rates` reads a stack of sums at once, for the bootstrap.
 """
 
+from collections.abc import Iterable
+
+import numpy as np
+
 from evaluator.jit import Array
 from evaluator.metrics import clear, hota, identity
 from evaluator.overlaps import Overlaps
@@ -13,24 +17,43 @@ FAMILIES = {"hota": hota, "clear": clear, "identity": identity}
 Tally = dict[str, Array]  # by family
 Scores = dict[str, float]  # rates are floats, counts are ints
 
+NOTHING: Tally = {
+    "hota": np.zeros((len(hota.THRESHOLDS), 7)),
+    "clear": np.zeros(len(clear.COUNTS) + 1),
+    "identity": np.zeros(3, int),
+}
+
 
 def tally(overlaps: Overlaps) -> Tally:
     return {name: family.tally(overlaps) for name, family in FAMILIES.items()}
 
 
+def total(tallies: Iterable[Tally]) -> Tally:
+    sums = NOTHING
+    for one in tallies:
+        sums = one if sums is NOTHING else {name: sums[name] + one[name] for name in FAMILIES}
+    return sums
+
+
+def true_masks(one: Tally) -> Array:
+    """Of a tally, or of each in a stack."""
+    count: Array = one["identity"][..., 0] + one["identity"][..., 1]
+    return count
+
+
+def is_empty(one: Tally) -> bool:
+    """Whether there is no mask, true or predicted."""
+    return not one["identity"].any()
+
+
 def sequence_scores(one: Tally) -> Scores:
-    scores = combined_scores([one])
-    if scores["CLR_TP"] + scores["CLR_FN"] == 0:
-        # TrackEval's rule for a sequence with nothing to find. It has none for a sum of them.
-        scores |= {"MOTA": 0.0, "sMOTA": 0.0}
-    return scores
+    # TrackEval's rule for a sequence with nothing to find. It has none for a sum of them.
+    return scores(one) | ({} if true_masks(one) else {"MOTA": 0.0, "sMOTA": 0.0})
 
 
-def combined_scores(tallies: list[Tally]) -> Scores:
-    scores: Scores = {}
-    for name, family in FAMILIES.items():
-        scores |= family.scores(sum((one[name] for one in tallies[1:]), tallies[0][name]))
-    return scores
+def scores(sums: Tally) -> Scores:
+    by_family = (family.scores(sums[name]) for name, family in FAMILIES.items())
+    return {name: value for one in by_family for name, value in one.items()}
 
 
 def rates(totals: Tally) -> dict[str, Array]:

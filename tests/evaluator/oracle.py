@@ -12,6 +12,7 @@ COMPARED = [
     *("CLR_TP", "CLR_FN", "CLR_FP", "IDSW", "MT", "PT", "ML", "Frag"),
     *("IDF1", "IDR", "IDP", "IDTP", "IDFN", "IDFP"),
 ]
+RATES = [*COMPARED[:11], "IDF1", "IDR", "IDP"]
 
 
 def write(path, text):
@@ -59,13 +60,36 @@ def score(dataset):
         fields = {name: value for part in parts for name, value in part.items()}
         return {name: float(np.mean(fields[name])) for name in COMPARED}
 
-    return {
-        category: {
-            "sequences": {name: row(one[category].values()) for name, one in results.items()},
-            "combined": row(
-                family.combine_sequences({s: one[category][name] for s, one in results.items()})
-                for family, name in zip(families, names, strict=True)
-            ),
-        }
+    def has_masks(scores):
+        return scores["IDTP"] + scores["IDFN"] + scores["IDFP"] > 0
+
+    def over_classes(method, classes):
+        return row(
+            getattr(family, method)({category: totals[category][n] for category in classes})
+            for n, family in enumerate(families)
+        )
+
+    totals = {
+        category: [
+            family.combine_sequences({s: one[category][name] for s, one in results.items()})
+            for family, name in zip(families, names, strict=True)
+        ]
         for category in dataset.class_list
     }
+    classes = {
+        category: {
+            "sequences": {
+                name: scores
+                for name, one in results.items()
+                if has_masks(scores := row(one[category].values()))
+            },
+            "combined": row(parts),
+        }
+        for category, parts in totals.items()
+        if has_masks(row(parts))
+    }
+    pooled = combined = over_classes("combine_classes_det_averaged", totals)
+    if true := [name for name, one in totals.items() if one[2]["IDTP"] + one[2]["IDFN"]]:
+        means = over_classes("combine_classes_class_averaged", true)
+        combined = pooled | {name: means[name] for name in RATES}
+    return {"classes": classes, "combined": combined, "pooled": pooled}

@@ -55,6 +55,14 @@ def random_tracks(random, pool, count, length):
     return tracks
 
 
+def assert_same_report(report, expected):
+    assert report.classes.keys() == expected["classes"].keys()
+    for name, scores in expected["classes"].items():
+        assert_same_scores(report.classes[name], scores)
+    assert report.combined == pytest.approx(expected["combined"], abs=1e-9, rel=0)
+    assert report.pooled == pytest.approx(expected["pooled"], abs=1e-9, rel=0)
+
+
 @given(seeds, sequence_shapes, st.sampled_from([coco_string, coco_list, mousesis_text]))
 @example(0, [(7, 14, 14)], coco_string)  # the last bit of a sum decides a tie
 def test_standard_equals_youtube_vis(seed, shapes, encode):
@@ -74,17 +82,46 @@ def test_standard_equals_youtube_vis(seed, shapes, encode):
     def written(tracks, encode):
         return [track(name, masks, encode, category_id=kind) for name, kind, masks in tracks]
 
-    def truth(encode):
-        return dataset(written(true_tracks, encode), lengths, SIZE, ["mouse", "rat"])
+    def with_null_for_empty(tracks):
+        return [
+            (name, kind, [mask if np.any(mask) else None for mask in masks])
+            for name, kind, masks in tracks
+        ]
 
-    report = evaluator.evaluate(as_json(truth(encode)), as_json(written(predicted_tracks, encode)))
+    def truth(tracks, encode):
+        return dataset(written(tracks, encode), lengths, SIZE, ["mouse", "rat"])
+
+    report = evaluator.evaluate(
+        as_json(truth(true_tracks, encode)), as_json(written(predicted_tracks, encode))
+    )
 
     with tempfile.TemporaryDirectory() as folder:
         expected = oracle.youtube_vis(
-            Path(folder), truth(coco_list), written(predicted_tracks, coco_string)
+            Path(folder),
+            truth(with_null_for_empty(true_tracks), coco_list),
+            written(with_null_for_empty(predicted_tracks), coco_string),
         )
-    for name in ("mouse", "rat"):
-        assert_same_scores(report.classes[name], expected[name])
+    assert_same_report(report, expected)
+
+
+@given(seeds)
+def test_labels_in_parts_equal_youtube_vis(seed):
+    random = np.random.default_rng(seed)
+    pool, parts = random_masks(random, 4), []
+    for number, (kind, masks) in enumerate(random_tracks(random, pool, 4, 6)):
+        owners = random.integers(3, size=6)
+        for part in range(3):
+            own = [
+                mask if owner == part else None for mask, owner in zip(masks, owners, strict=True)
+            ]
+            parts.append(track("s", own, coco_list, category_id=kind, id=number))
+    truth = dataset(random.permutation(parts), {"s": 6}, SIZE, ["mouse", "rat"])
+    tracks = [track("s", m, category_id=kind) for kind, m in random_tracks(random, pool, 5, 6)]
+
+    report = evaluator.evaluate(as_json(truth), as_json(tracks))
+
+    with tempfile.TemporaryDirectory() as folder:
+        assert_same_report(report, oracle.youtube_vis(Path(folder), truth, tracks))
 
 
 def label_images(random, length, objects):
@@ -143,6 +180,4 @@ def test_mots_equals_trackeval(benchmark, seed, shapes):
         else:
             dataset_class = trackeval.datasets.MOTSChallenge
             expected = oracle.mots(dataset_class, folder, lengths, SKIP_SPLIT_FOL=True)
-    assert report.classes.keys() == expected.keys()
-    for name, scores in expected.items():
-        assert_same_scores(report.classes[name], scores)
+    assert_same_report(report, expected)

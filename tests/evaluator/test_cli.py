@@ -7,21 +7,11 @@ import sys
 
 import pytest
 
-from evaluator import cli
 from evaluator.metrics import identity
 from tests.support import CONFORMANCE, ROOT, TYPICAL, as_zip, assert_same_scores, box, mots_line
 
 FILES = [str(TYPICAL / "annotations.json"), str(TYPICAL / "final_results.json")]
 EXPECTED = json.loads((TYPICAL / "expected.json").read_text())
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        status = cli.run(cli.build_parser("evaluate").parse_args(map(str, arguments)))
-        return status, *capsys.readouterr()
-
-    return run
 
 
 @pytest.mark.parametrize("command", [["-m", "evaluator"], ["manage.py", "evaluate"]])
@@ -33,7 +23,7 @@ def test_both_commands_score_with_no_database(command, tmp_path, monkeypatch):
         return subprocess.run(line, cwd=ROOT, capture_output=True, text=True)
 
     report = json.loads(process(*FILES, "--json").stdout)
-    assert list(report) == ["protocol", "combined", "sequences", "classes", "warnings"]
+    assert " ".join(report) == "protocol revision combined pooled sequences classes warnings"
     assert_same_scores(report, EXPECTED["standard"])
     assert not (tmp_path / "data").exists()
 

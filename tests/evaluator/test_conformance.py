@@ -29,4 +29,6 @@ def test_kitti_mots():
     assert report.protocol == "mots"
     assert list(report.classes) == ["car", "pedestrian"]
     for name, scores in report.classes.items():
-        assert_same_scores(scores, expected[name])
+        rows = expected[name]["sequences"].items()
+        filled = {key: row for key, row in rows if row["IDTP"] + row["IDFN"] + row["IDFP"]}
+        assert_same_scores(scores, expected[name] | {"sequences": filled})

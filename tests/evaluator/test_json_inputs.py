@@ -4,13 +4,17 @@ import gzip
 import io
 import json
 import math
+import pickle
+import tarfile
 import zipfile
 
 import pytest
 
 import evaluator
+from evaluator.formats import json_masks
 from tests.support import (
     HEIGHT,
+    INPUTS,
     WIDTH,
     as_json,
     as_zip,
@@ -60,6 +64,14 @@ def with_counts(counts):
     return with_mask({"size": SIZE, "counts": counts})
 
 
+def as_tar_gz(content):
+    packed, entry = io.BytesIO(), tarfile.TarInfo("results.json")
+    entry.size = len(content)
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        archive.addfile(entry, io.BytesIO(content))
+    return packed.getvalue()
+
+
 def refusal(truth, submission, **options):
     """Checking with the manifest alone must refuse in the same words as scoring."""
     with pytest.raises(evaluator.InvalidInput) as scoring:
@@ -87,6 +99,7 @@ SAME_AS_CLEAN = {
     "string category": edited(category_id="1"),
     "list counts": with_counts(coco_list(box(12, 20))),
     "float list counts": with_counts([float(run) for run in coco_list(box(12, 20))]),
+    "polygons": with_mask([[20, y, 26, y, 26, y + 3, 20, y + 3] for y in (12, 15)] + [[1, 1]]),
     "text counts": with_counts(mousesis_text(box(12, 20))),
     "gzip": gzip.compress(CLEAN),
     "gzip in two members": gzip.compress(CLEAN[:50]) + gzip.compress(CLEAN[50:]),
@@ -170,8 +183,24 @@ def test_empty_counts_mean_absent_on_either_side(truth, mask):
     assert report.to_dict() == evaluator.evaluate(truth, with_mask(None)).to_dict()
 
 
-def test_a_mask_without_pixels_is_a_false_detection(truth):
-    assert evaluator.evaluate(truth, with_counts([HEIGHT * WIDTH])).combined["CLR_FP"] == 1
+@pytest.mark.parametrize("counts", [[600], "hb0", [300, 0, 300], "5 0"])
+def test_a_mask_without_pixels_is_an_object_only_under_mousesis_2025(truth, counts):
+    labels, tracks = small_truth(), small_submission()
+    labels["annotations"][1]["segmentations"][1] = {"size": SIZE, "counts": counts}
+    tracks[1]["segmentations"][1] = {"size": SIZE, "counts": counts}
+
+    report = evaluator.evaluate(as_json(labels), as_json(tracks))
+
+    assert report.to_dict() == evaluator.evaluate(truth, CLEAN).to_dict()
+    assert evaluator.evaluate(truth, as_json(tracks), "mousesis-2025").combined["CLR_FP"] == 1
+
+
+def test_masks_without_pixels_do_not_crowd_a_frame(truth):
+    absent = [track("03", [box(0, 0, 0, 0)] * 3)] * 1500
+
+    report = evaluator.evaluate(truth, as_json(absent + small_submission()))
+
+    assert report.combined == evaluator.evaluate(truth, CLEAN).combined
 
 
 def test_crowd_tracks_are_scored_like_any_other(truth):
@@ -193,7 +222,11 @@ BAD_MASKS = {
     "invalid character '!' at position 2": with_counts("55!"),
     "invalid character 'é' at position 0": with_counts("é"),
     "counts.decode()": with_counts("b'hb0'"),
-    "polygon or a box": with_mask([[1, 1, 5, 1, 5, 5]]),
+    "found a box": with_mask([1, 1, 5, 5]),
+    "three points or more": with_mask([[1, 1, 5, 5]]),
+    "as [x, y, x, y": with_mask([[1, 1, 5, 1, 5, 5, 1]]),
+    "far outside the frame": with_mask([[1, 1, 5e12, 1, 5, 5]]),
+    "outline is longer than the limit": with_mask([[0, 0, 9000, 9000] * 100]),
     "holds a polygon": with_counts([[1, 1, 5, 1, 5, 5]]),
     "missing required field `counts`": with_mask({"bbox": [1, 2, 3, 4]}),
     "odd count": with_counts("1 2 3"),
@@ -222,7 +255,13 @@ BAD_FILES = {
     "line 1, column 101 (byte 100): the JSON is truncated": CLEAN[:100],
     "line 2, column 12 (byte 13): NaN is not a JSON number": b'[\n {"score": NaN}]',
     "Infinity is not a JSON number": edited(score=-math.inf),
-    "line 1, column 1 (byte 0): not valid JSON": b"<html>",
+    "line 1, column 1 (byte 0): not valid JSON": b"video_id,frame",
+    "is a web page": b"<!DOCTYPE html>",
+    "is a tar archive. Unpack it": as_tar_gz(CLEAN),
+    "is a PNG image. A submission is a JSON list": (INPUTS / "labels-void-255/images/00000.png"),
+    "is a Python pickle": pickle.dumps(small_submission()),
+    "an archive inside an archive": as_zip({"results.zip": as_zip({"a.json": CLEAN})}),
+    "is JSON Lines": b"\n".join(map(as_json, small_submission())),
     "is empty": b"\n",
     "(byte 0): the file is not UTF-8": CLEAN.decode().encode("utf-16"),
     "(byte 1): the file is not UTF-8": CLEAN.decode().encode("utf-16-le"),
@@ -256,11 +295,29 @@ def test_problems_of_every_kind_and_sequence_are_listed_together(truth):
     assert places == ["Sequence 03, track 0", "Sequence 03, track 1", "Sequence 12, track 2"]
 
 
-def test_at_most_twenty_problems_are_listed(truth):
-    lines = refusal(truth, as_json([track("03", [box(1, 1)])] * 50)).splitlines()
+def test_a_fault_that_repeats_is_reported_once_with_its_count(truth):
+    short = [track("03", [box(1, 1)])] * 50 + [track("12", [box(1, 1)] * 2)] * 10
+    swapped = [track("12", [box(1, 1).T] * 3)] * 30
 
-    assert len(lines) == 21
-    assert lines[-1] == "Further problems are not listed."
+    first, second = refusal(truth, as_json(short + swapped)).splitlines()
+
+    assert first.startswith("Sequence 03, track 0: `segmentations` has 1 entries")
+    assert first.endswith("This occurs 60 times.")
+    assert second.startswith("Sequence 12, track 60, frame 0: the mask's size")
+    assert second.endswith("This occurs 90 times.")
+
+
+@pytest.mark.parametrize("name", [*SAME_AS_CLEAN, *BAD_MASKS])
+def test_a_large_sequence_is_read_mask_by_mask_to_the_same_end(truth, name, monkeypatch):
+    def outcome():
+        if name in BAD_MASKS:
+            return refusal(truth, BAD_MASKS[name]).partition(": ")[0]
+        return evaluator.evaluate(truth, SAME_AS_CLEAN[name]).to_dict()
+
+    expected = outcome()
+    monkeypatch.setattr(json_masks, "DECODED_AT_ONCE", 0)
+
+    assert outcome() == expected
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,11 @@ from tests.support import (
     as_json,
     as_zip,
     box,
+    coco_list,
+    coco_string,
     dataset,
     mots_line,
+    mousesis_text,
     small_submission,
     small_truth,
     track,
@@ -132,6 +135,35 @@ def test_refused_within_the_caps(case, tmp_path):
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
     assert cause in done.stderr
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux enforces the memory cap")
+@pytest.mark.parametrize("tracks", [1, 250])
+def test_masks_of_alternating_pixels_are_refused_before_they_are_decoded(tmp_path, tracks):
+    """230 MB of them, which would take 1.9 GB."""
+    size = 720, 1280
+    masks = [{"size": size, "counts": "111" + "0" * (720 * 1280 - 3)}] * (250 // tracks)
+    (tmp_path / "truth").write_bytes(as_json(dataset([], {1: len(masks)}, size)))
+    content = as_json([{"video_id": 1, "segmentations": masks}] * tracks)
+    (tmp_path / "submission").write_bytes(gzip.compress(content, 1))
+
+    line = [sys.executable, "-c", CAPPED, tmp_path / "truth", tmp_path / "submission"]
+    done = subprocess.run(line, cwd=ROOT, capture_output=True, text=True)
+
+    assert "frame 0: the mask has more than the limit of 200,000 runs" in done.stderr
+
+
+@pytest.mark.parametrize("encode", [coco_string, coco_list, mousesis_text])
+@pytest.mark.parametrize(("limit", "runs"), [("RUNS_PER_MASK", 6), ("RUNS_PER_SEQUENCE", 18)])
+def test_runs_are_limited_in_submissions_and_not_in_labels(monkeypatch, encode, limit, runs):
+    tracks = [track("03", [box(1, 1)] * 3, encode)]
+    monkeypatch.setattr(limits, limit, runs - 1)
+    truth = evaluator.load_ground_truth(as_json(dataset(tracks, {"03": 3})))
+
+    with pytest.raises(evaluator.InvalidInput, match="runs of pixels"):
+        evaluator.evaluate(truth, as_json(tracks))
+    monkeypatch.setattr(limits, limit, runs)
+    assert evaluator.evaluate(truth, as_json(tracks)).combined["HOTA"] == 1
 
 
 def test_ids_do_not_count_towards_the_limit_on_tracks(monkeypatch):

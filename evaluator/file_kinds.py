@@ -1,0 +1,33 @@
+"""What a file is, for telling a user who gave the wrong one."""
+
+import re
+
+REPACK = "Unpack it, and give the files plain, gzipped or as a zip."
+# By how the content begins: what it is, and what to do about it.
+KINDS = {
+    rb".{257}ustar(\0|  \0)": ("a tar archive", REPACK),
+    rb"7z\xbc\xaf": ("a 7z archive", REPACK),
+    rb"Rar!\x1a": ("a RAR archive", REPACK),
+    rb"\xfd7zXZ": ("an xz archive", REPACK),
+    rb"BZh[1-9]1AY": ("a bzip2 archive", REPACK),
+    rb"\x28\xb5\x2f\xfd": ("a Zstandard archive", REPACK),
+    rb"\x1f\x8b|PK\x03\x04": ("an archive inside an archive", "Pack the files only once."),
+    rb"\x89PNG": ("a PNG image", ""),
+    rb"\xff\xd8\xff": ("a JPEG image", ""),
+    rb"GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP": ("an image", ""),
+    rb"\0...ftyp|RIFF....AVI |\x1a\x45\xdf\xa3": ("a video", ""),
+    rb"%PDF-": ("a PDF document", ""),
+    rb"\xd0\xcf\x11\xe0": ("an Office document", ""),
+    rb"\x89HDF": ("an HDF5 file", ""),
+    rb"\x93NUMPY": ("a NumPy array", ""),
+    rb"PAR1": ("a Parquet table", ""),
+    rb"\x80[\x02-\x05]": ("a Python pickle", ""),
+    rb"(?i:\s*<(!doctype )?html)": ("a web page", "A download may have saved a sign-in page."),
+    rb"version https://git-lfs": ("a Git LFS pointer", "Fetch the file with `git lfs pull`."),
+}
+
+
+def kind_of(data: bytes) -> tuple[str, str] | None:
+    """None for text of another kind, and for what is not known."""
+    start = data[:512]
+    return next((kind for sign, kind in KINDS.items() if re.match(sign, start, re.DOTALL)), None)

@@ -1,0 +1,16 @@
+# No weights and no PyTorch. For events alone: --without background
+enhance:
+  background: {use: baseline.enhance.darkness.Background}
+  activity: {use: baseline.enhance.darkness.EventActivity}
+detect:
+  blobs: {use: baseline.detect.blobs.Blobs}
+segment:
+  split: {use: baseline.segment.splitting.Split}
+  tails: {use: baseline.segment.tails.Tails}
+track:
+  bytetrack: {use: baseline.track.bytetrack.ByteTrack, match: 0.9}
+refine:
+  merge: {use: baseline.refine.merging.Merge}
+  drop_short: {use: baseline.refine.gaps.DropShort}
+  rejoin: {use: baseline.refine.merging.Rejoin}
+  interpolate: {use: baseline.refine.gaps.Interpolate, longest: 3}
