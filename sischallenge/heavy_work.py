@@ -21,11 +21,15 @@ def _diagnose(
 ) -> None:
     import msgspec
 
+    from evaluator import InvalidInput
     from evaluator.diagnosis import diagnose
     from evaluator.diagnosis.findings import findings_of
 
     restrain(int(megabytes))
-    findings = findings_of(diagnose(truth, upload, protocol, ids))
+    try:
+        findings: object = findings_of(diagnose(truth, upload, protocol, ids))
+    except InvalidInput as refusal:
+        findings = str(refusal)
     Path(target).write_bytes(msgspec.msgpack.encode(findings))
 
 

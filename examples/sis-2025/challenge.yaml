@@ -1,3 +1,5 @@
+# The 2025 challenge as it was run, with its toolkit's faults: perfect masks score below 100.
+# For a new challenge, copy examples/mousesis instead.
 slug: sis-2025
 title: Spatio-temporal Instance Segmentation
 summary: Segment and track every mouse, from an event camera alone or together with frames.

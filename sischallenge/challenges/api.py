@@ -141,6 +141,7 @@ def _describe(submissions: Iterable[Submission], request: HttpRequest) -> list[d
             "division": one.division and one.division.slug,
             "on_leaderboard": view_of(one.phase).stands(one),
             "protocol": one.phase.ground_truth and one.phase.ground_truth.protocol,
+            "revision": one.phase.ground_truth and one.phase.ground_truth.revision,
             "error": (one.result and one.result.error) or None,
             "warnings": one.result.warnings if one.result else [],
             "scores": view_of(one.phase).of(one),

@@ -30,7 +30,7 @@ def as_json(board: Leaderboard) -> bytes:
         | {"division": one.division and one.division.slug}
         for one in board.published
     ]
-    names = ("protocol", "final", "sequences", "entries", "references")
+    names = ("protocol", "revision", "final", "sequences", "entries", "references")
     return msgspec.json.encode(
         {name: getattr(board, name) for name in names} | {"published": published}
     )
@@ -38,17 +38,17 @@ def as_json(board: Leaderboard) -> bytes:
 
 def as_csv(board: Leaderboard) -> str:
     """With a byte-order mark, without which Excel garbles names."""
-    header = ["kind", "division", "rank", "team", "method", *MAIN_RATES, "submitted_at", "protocol"]
+    header = ["kind", "division", "rank", "team", "method", *MAIN_RATES, "submitted_at"]
+    header += ["protocol", "revision"]
     rows: list[list[object]] = []
+    rules = board.protocol, board.revision
     for row in (row for table in board.tables for row in table.rows):
         scores = (row.scores[name] for name in MAIN_RATES)
         kind, time = (
             "entry" if row.rank else "reference",
             row.submitted_at.isoformat(timespec="seconds"),
         )
-        rows.append(
-            [kind, row.division, row.rank, row.team, row.method, *scores, time, board.protocol]
-        )
+        rows.append([kind, row.division, row.rank, row.team, row.method, *scores, time, *rules])
     for one in board.published:
         kind, division = "published, not scored here", one.division and one.division.slug
         cells = [kind, division, None, one.name, one.citation, one.hota, one.mota, one.idf1]
@@ -61,7 +61,8 @@ def as_latex(board: Leaderboard) -> str:
         return [r"\midrule", _line(rf"\multicolumn{{5}}{{l}}{{\emph{{{_latex(text)}}}}}")]
 
     lines = [
-        rf"% Needs \usepackage{{booktabs}}. Protocol {board.protocol}; scores in percent.",
+        rf"% Needs \usepackage{{booktabs}}. Protocol {board.protocol}, revision {board.revision}; "
+        "scores in percent.",
         r"\begin{tabular}{rlrrr}",
         r"\toprule",
         _line("Rank", "Team", *(rf"{name} $\uparrow$" for name in HEADLINE)),
@@ -90,7 +91,7 @@ def results_as_latex(board: Leaderboard, figures: dict[str, int], sections: list
         f"The challenge had {figures['participants']} participants in {figures['teams']} teams. "
         f"In this phase {figures['submitting_teams']} teams made {figures['scored']} valid "
         f"submissions, which were scored on {len(board.sequences)} sequences under the protocol "
-        f"{_latex(board.protocol or '')}.",
+        f"{_latex(board.protocol or '')} (revision {board.revision}).",
     ]
     method = (len(board.sequences) > 1) * (
         r" Intervals and ranges of ranks are at 95\%, from a paired bootstrap over the sequences."

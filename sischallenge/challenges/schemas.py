@@ -60,6 +60,7 @@ class ClassScores(Schema):
 
 
 class SubmissionScores(ClassScores):
+    pooled: Scores = Field(description="Every class's masks in one sum. `combined` ranks.")
     classes: dict[str, ClassScores]
 
 
@@ -94,6 +95,7 @@ class SubmissionOut(Changes, Accepted):
     on_leaderboard: bool
     arrived_at: datetime
     protocol: str | None
+    revision: int | None
     error: str | None
     warnings: list[str]
     scores: SubmissionScores | None
@@ -123,6 +125,7 @@ class PublishedOut(Schema):
 
 class LeaderboardOut(Schema):
     protocol: str | None
+    revision: int | None = Field(description="Of the protocol. It rises when its rules change.")
     final: bool
     sequences: list[str] = Field(description="Those that the scores come from.")
     entries: list[EntryOut] = Field(description="Best first. A rank counts within its division.")

@@ -46,7 +46,7 @@ def write(challenge: Challenge, target: IO[bytes]) -> None:
                 samples[phase] = f"samples/{phase.slug}{suffix}"
                 archive.writestr(samples[phase], sample)
             if public := visibility.public_labels(phase):
-                labels.append(add_to_zip(archive, f"labels/{phase.slug}", public.file))
+                labels.append((public, add_to_zip(archive, f"labels/{phase.slug}", public.file)))
         current = schedule.current(list(samples))
         context = {
             "challenge": challenge,

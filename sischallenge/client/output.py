@@ -15,6 +15,8 @@ def submission(found: dict[str, Any], url: str) -> str:
         lines.append(found["error"])
     if scores := found["scores"]:
         rows = [*scores["sequences"].items(), ("combined", scores["combined"])]
+        if len(scores["classes"]) > 1 and "pooled" in scores:
+            rows.append(("pooled", scores["pooled"]))
         lines += ["", _table(["Sequence"], [([name], row) for name, row in rows])]
     elif found["status"] == "scored":
         lines.append("Its scores are hidden until the final leaderboard is revealed.")

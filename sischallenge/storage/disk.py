@@ -30,9 +30,12 @@ class Disk(FileSystemStorage):
         return name
 
     def _open(self, name: str, mode: str = "rb") -> Any:
-        if not Path(self.location).is_dir():
-            raise OSError(f"{self.location} is not there")  # an outage, unlike one lost file
+        self.reach()
         return super()._open(name, mode)  # type: ignore[misc]
+
+    def reach(self) -> None:
+        if not (Path(self.location).is_dir() and os.access(self.location, os.R_OK | os.X_OK)):
+            raise OSError(f"{self.location} is not there")  # an outage, unlike one lost file
 
     def delete(self, name: str) -> None:
         super().delete(name)

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 import evaluator
@@ -44,22 +45,46 @@ def test_a_file_that_keeps_killing_workers_fails_and_costs_no_quota(import_bundl
 
 
 @pytest.mark.parametrize(
-    ("error", "status"), [(MemoryError, "failed"), (ConnectionError, "scored")]
+    ("error", "status"),
+    [(MemoryError, "failed"), (OSError, "failed"), (OperationalError, "failed"), (None, "scored")],
 )
-def test_crashes_count_as_attempts_and_outages_do_not(challenge, alice, monkeypatch, error, status):
+def test_whatever_meets_one_submission_counts_as_an_attempt_and_an_outage_does_not(
+    challenge, alice, monkeypatch, settings, error, status
+):
     def broken(*_):
         raise error("secret detail")
 
-    number = alice.upload().json()["id"]
+    number, files = alice.upload().json()["id"], settings.MEDIA_ROOT
     with monkeypatch.context() as patch:
-        patch.setattr(evaluator, "evaluate", broken)
+        if error:
+            patch.setattr(evaluator, "evaluate", broken)
+        else:
+            settings.MEDIA_ROOT = files / "unmounted"
         for _ in range(5):
             worker.score_next()
             let_leases_run_out()
+    settings.MEDIA_ROOT = files
     score_all()
 
     assert alice.read(number)["status"] == status
     assert "secret" not in str(alice.read(number))
+
+
+def test_no_score_is_computed_inside_a_transaction(import_bundle, alice, monkeypatch):
+    def watched(*arguments):
+        depths.add(len(connection.atomic_blocks))
+        return from_tallies(*arguments)
+
+    depths, from_tallies = set(), evaluator.Report.from_tallies
+    monkeypatch.setattr(evaluator.Report, "from_tallies", watched)
+
+    for step, private in enumerate([[], ["12"], ["03"]]):
+        import_bundle(phase={"private_sequences": private})
+        for shift in (1, 0, 2):
+            alice.submit(small_submission(shift) + [track(9, [None])] * step)
+            leaderboard()
+
+    assert depths == {len(connection.atomic_blocks)}  # that of the test itself
 
 
 def test_one_teams_burst_does_not_hold_up_another(challenge, alice, bob):

@@ -2,7 +2,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
@@ -56,8 +56,11 @@ class PhaseAdmin(OrganizerAdmin):
             )
             summary = f"{tracks:,} tracks and {masks:,} masks in sequences {sequences}"
             self.message_user(
-                request, f"The ground truth is valid under {candidate.protocol}: {summary}."
+                request,
+                f"The ground truth is valid under {candidate.manifest.protocol}: {summary}.",
             )
+            for warning in candidate.warnings:
+                self.message_user(request, warning, messages.WARNING)
 
     def response_post_save_add(self, request: HttpRequest, obj: Phase) -> Any:
         return redirect("admin:dashboard", obj.challenge_id)
@@ -91,7 +94,7 @@ class PhaseAdmin(OrganizerAdmin):
         number: int,
         verb: str,
         text: str,
-        act: Callable[[Phase], None],
+        act: Callable[[Phase], object],
         done: str,
     ) -> HttpResponse:
         phase = get_object_or_404(self.get_queryset(request), pk=number)

@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from sischallenge.challenges.admin.base import PHASE_FILTER, OrganizerAdmin, OwnFilter
 from sischallenge.challenges.domain import choices, results, statistics
 from sischallenge.challenges.models import Submission
+from sischallenge.challenges.views.lookups import refusals_as_messages
 
 
 class FlagFilter(admin.SimpleListFilter):
@@ -61,10 +62,12 @@ class SubmissionAdmin(OrganizerAdmin):
 
     @admin.action(description="Retry the selected failed submissions")
     def retry(self, request: HttpRequest, queryset: QuerySet[Submission]) -> None:
-        retried = [submission for submission in queryset if results.retry(submission)]
-        for submission in retried:
-            self.audit(request, submission, "Retried")
-        self.message_user(request, f"Queued {len(retried)} again. Only failed ones can be.")
+        retried = 0
+        with refusals_as_messages(request):
+            for submission in filter(results.retry, queryset):
+                self.audit(request, submission, "Retried")
+                retried += 1
+        self.message_user(request, f"Queued {retried} again. Only failed ones can be.")
 
     @admin.action(description="Remove the selected submissions from the leaderboard")
     def remove(self, request: HttpRequest, queryset: QuerySet[Submission]) -> None:

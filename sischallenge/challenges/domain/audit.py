@@ -1,6 +1,6 @@
 from sischallenge.challenges.models import Challenge
 
-COMMAND_LINE = "(command line)"  # no user can have this name
+COMMAND_LINE, THE_SITE = "(command line)", "(the site)"  # no user can have such a name
 
 
 def log(challenge: Challenge, actor: object, action: str) -> None:

@@ -20,6 +20,7 @@ from django.db.models.fields.files import FieldFile
 
 import evaluator
 from evaluator.diagnosis.findings import Findings
+from evaluator.protocols import PROTOCOLS
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.models import GroundTruth, Submission
 from sischallenge.challenges.models.files import own_name
@@ -40,7 +41,8 @@ class Busy(Exception):
 
 
 def findings(submission: Submission, truth: GroundTruth) -> Findings:
-    made_of = evaluator.__version__, str(submission.file), str(truth.file), truth.manifest
+    rules = evaluator.__version__, PROTOCOLS[truth.protocol]
+    made_of = rules, str(submission.file), str(truth.file), truth.manifest
     path = settings.DATA_DIR / "diagnoses" / hashlib.sha256(repr(made_of).encode()).hexdigest()
     try:
         packed = path.read_bytes()
@@ -53,7 +55,10 @@ def findings(submission: Submission, truth: GroundTruth) -> Findings:
             packed = _make(submission, truth, path)
         finally:
             _one_at_a_time.release()
-    return msgspec.msgpack.decode(packed, type=Findings)
+    found: Findings | str = msgspec.msgpack.decode(packed, type=Findings | str)
+    if isinstance(found, str):
+        raise Refusal(f"Today's rules refuse this file, so it has no diagnosis. {found}")
+    return found
 
 
 def _make(submission: Submission, truth: GroundTruth, path: Path) -> bytes:

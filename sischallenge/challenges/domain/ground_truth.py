@@ -7,11 +7,13 @@ from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
+import msgspec
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 
 import evaluator
+from evaluator.protocols import PROTOCOLS
 from sischallenge.challenges.domain import results
 from sischallenge.challenges.domain.locks import locked
 from sischallenge.challenges.models import GroundTruth, Phase
@@ -25,10 +27,10 @@ class Candidate:
 
     file: "File[Any]"
     sha256: str
-    protocol: str
     manifest: evaluator.Manifest
     summary: list[dict[str, Any]]
     covers_file: bool
+    warnings: list[str]
 
 
 def inspect(file: "File[Any]", protocol: str, sequences: list[str]) -> Candidate:
@@ -39,7 +41,9 @@ def inspect(file: "File[Any]", protocol: str, sequences: list[str]) -> Candidate
     manifest = labels.manifest.only(sequences) if sequences else labels.manifest
     scored = {sequence.id for sequence in manifest.sequences}
     summary = [row for row in labels.summary() if row["sequence"] in scored]
-    return Candidate(file, sha256(file), protocol, manifest, summary, manifest == labels.manifest)
+    covers_file = manifest == labels.manifest
+    manifest = msgspec.structs.replace(manifest, protocol=protocol)
+    return Candidate(file, sha256(file), manifest, summary, covers_file, labels.warnings)
 
 
 def sha256(file: "File[Any]") -> str:
@@ -60,33 +64,47 @@ def replace(phase: Phase, candidate: Candidate, private_before: Iterable[str] = 
     Meanwhile the old labels are in use, and what was `private_before` in them stays so.
     """
     phase = locked(phase)
-    manifest = candidate.manifest.to_dict() | {"protocol": candidate.protocol}
     old = newest(phase)
-    if old and (old.sha256, old.manifest) == (candidate.sha256, manifest):
+    if old and (old.sha256, old.manifest) == (candidate.sha256, candidate.manifest.to_dict()):
         return
     if in_use := phase.ground_truth:
         in_use.private_until_replaced = sorted({*in_use.private_until_replaced, *private_before})
         in_use.save()
-    truth = GroundTruth(
-        phase=phase,
-        sha256=candidate.sha256,
-        protocol=candidate.protocol,
-        manifest=manifest,
-        summary=candidate.summary,
-        covers_file=candidate.covers_file,
-    )
+    truth = _row(phase, candidate)
     truth.file.save(PurePath(candidate.file.name or "file").name, candidate.file)
     results.start_rescoring(phase, truth)
 
 
-@transaction.atomic
-def rescore(phase: Phase) -> None:
-    """Scores everything again on the same labels, as after an upgrade of the evaluator."""
-    phase = locked(phase)
-    if truth := newest(phase):
-        truth.pk, truth.private_until_replaced = None, []
+def rescore(phase: Phase) -> bool:
+    """Scores everything again on the same file, read by today's rules.
+
+    Returns False if someone else has just begun a re-scoring.
+    """
+    old = newest(phase)
+    if old is None:
+        return False
+    with old.file.open("rb") as file:
+        truth = _row(phase, inspect(file, old.protocol, old.sequence_ids))
+    truth.file = old.file.name
+    with transaction.atomic():
+        phase = locked(phase)
+        if newest(phase) != old:
+            return False
         truth.save()
         results.start_rescoring(phase, truth)
+    return True
+
+
+def _row(phase: Phase, candidate: Candidate) -> GroundTruth:
+    return GroundTruth(
+        phase=phase,
+        sha256=candidate.sha256,
+        protocol=candidate.manifest.protocol,
+        revision=PROTOCOLS[candidate.manifest.protocol].revision,
+        manifest=candidate.manifest.to_dict(),
+        summary=candidate.summary,
+        covers_file=candidate.covers_file,
+    )
 
 
 @dataclass(frozen=True)

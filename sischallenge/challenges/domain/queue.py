@@ -63,12 +63,12 @@ def put_back(submission: Submission) -> None:
     still_leased(submission).update(status=status, lease=None, leased_until=None)
 
 
-def put_back_after_outage(submission: Submission) -> None:
-    """It was no attempt. The lease is left to run out, which spaces the retries."""
+def retry_later(submission: Submission, was_attempt: bool) -> None:
+    """The lease is left to run out, which spaces the retries."""
     with transaction.atomic():
-        Submission.objects.filter(pk=submission.pk, attempts__gt=0).update(
-            attempts=F("attempts") - 1
-        )
+        if not was_attempt:
+            row = Submission.objects.filter(pk=submission.pk, attempts__gt=0)
+            row.update(attempts=F("attempts") - 1)
         still_leased(submission).update(status=_replace_status(Status.RUNNING, Status.QUEUED))
 
 

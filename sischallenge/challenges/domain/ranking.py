@@ -6,7 +6,7 @@ it differs from the one that they were computed on.
 
 import hashlib
 import json
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple, TypedDict
 from uuid import uuid4
@@ -26,6 +26,16 @@ class Basis(TypedDict):
     show: list[str]  # the sequences that an entry's scores come from
 
 
+Scores = dict[str, float]
+
+
+class Measured(NamedTuple):
+    """The scores of entries, by submission, worked out before a lock is taken."""
+
+    basis: Basis
+    scores: dict[int, Scores]
+
+
 class Row(NamedTuple):
     """An entry with all that a leaderboard could say of it."""
 
@@ -40,22 +50,27 @@ class Row(NamedTuple):
     description: str
     paper_url: str
     code_url: str
-    scores: dict[str, float]
+    scores: Scores
 
 
 ROW_PATHS = ("id", "team", "team__name", "team__is_reference", "division__slug", *Row._fields[5:-1])
-BATCH = 200
+BATCH = 20
 
 
 def report_on(
-    result: Result, sequences: Container[str] | None, protocol: str = ""
+    result: Result, sequences: Iterable[str] | None, protocol: str = ""
 ) -> evaluator.Report:
     return evaluator.Report.from_tallies(protocol, result.tallies, sequences)
 
 
-def set_public_hota(result: Result, sequences: list[str]) -> None:
-    result.public_hota = report_on(result, sequences).combined["HOTA"] if sequences else None
-    result.public_sequences = _digest(sequences)
+def measure(result: Result, basis: Basis) -> Measured:
+    """Gives a new result its public HOTA, and returns the scores that its entry would show."""
+    report = report_on(result, None)
+    public = report.only(set(basis["choose_by"]))
+    result.public_hota = public.combined["HOTA"] if basis["choose_by"] else None
+    result.public_sequences = _digest(basis["choose_by"])
+    shown = public if basis["show"] == basis["choose_by"] else report.only(set(basis["show"]))
+    return Measured(basis, {result.submission_id: shown.combined})
 
 
 def entries(phase: Phase) -> list[Row]:
@@ -66,9 +81,7 @@ def entries(phase: Phase) -> list[Row]:
 
 def preview(phase: Phase, basis: Basis) -> list[Row]:
     """The entries on another basis. They are not stored."""
-    computed = {
-        entry.submission_id: entry.scores for entry in _compute(phase.submissions.all(), basis)
-    }
+    computed = _scores_of(_compute(phase.submissions.all(), basis, {}))
     described = phase.submissions.filter(pk__in=computed).values_list(*ROW_PATHS)
     return _best_first(Row._make([*values, computed[values[0]]]) for values in described)
 
@@ -93,28 +106,41 @@ def history(phase: Phase, division: str | None) -> list[tuple[datetime, float]]:
     return [(time, hota) for time, hota in scores if hota is not None]
 
 
-def update_team(phase: Phase, team_id: int) -> None:
+def update_team(phase: Phase, team_id: int, new: Measured | None = None) -> None:
     """`phase` must be locked."""
-    if phase.ranked_on and phase.ranked_on["ground_truth"] == phase.ground_truth_id:
-        _replace_entries(phase, team=team_id)
+    if not phase.ranked_on or phase.ranked_on["ground_truth"] != phase.ground_truth_id:
+        return
+    known = dict(phase.entries.filter(team=team_id).values_list("submission", "scores"))
+    if new and new.basis["ground_truth"] == phase.ground_truth_id:
+        if new.basis != phase.ranked_on:  # all entries are stale, and the next read rebuilds them
+            phase.ranked_on = {}
+            phase.save(update_fields=["ranked_on"])
+            return
+        known |= new.scores
+    _replace_entries(phase, known, team=team_id)
 
 
 def refresh(phase: Phase, basis: Basis) -> None:
     if phase.ranked_on == basis:
         return
+    known = _scores_of(_compute(phase.submissions.all(), basis, {}))  # before the lock is taken
     with transaction.atomic():
         current = locked(phase)
         if current.ranked_on != basis and current.ground_truth_id == basis["ground_truth"]:
             current.ranked_on = basis
-            _replace_entries(current)
+            _replace_entries(current, known)
     phase.ranked_on, phase.revision = current.ranked_on, current.revision
 
 
-def _replace_entries(phase: Phase, **which: int) -> None:
+def _replace_entries(phase: Phase, known: dict[int, Scores], **which: int) -> None:
     phase.entries.filter(**which).delete()
-    Entry.objects.bulk_create(_compute(phase.submissions.filter(**which), phase.ranked_on))
+    Entry.objects.bulk_create(_compute(phase.submissions.filter(**which), phase.ranked_on, known))
     phase.revision = uuid4()
     phase.save(update_fields=["ranked_on", "revision"])
+
+
+def _scores_of(entries: list[Entry]) -> dict[int, Scores]:
+    return {entry.submission_id: entry.scores for entry in entries}
 
 
 def _best_first(rows: Iterable[Row]) -> list[Row]:
@@ -125,14 +151,18 @@ def _digest(sequences: list[str]) -> str:
     return hashlib.sha256(json.dumps(sequences).encode()).hexdigest()
 
 
-def _update_public_hota(submissions: QuerySet[Submission], sequences: list[str]) -> None:
-    results = Result.objects.filter(pk__in=submissions.values("result"))
-    stale = list(results.exclude(public_sequences=_digest(sequences)).values_list("pk", flat=True))
+def _public_hotas(results: QuerySet[Result], basis: Basis) -> dict[int, float]:
+    """By submission. Those that were stored for other sequences are worked out and stored anew."""
+    digest = _digest(basis["choose_by"])
+    hotas = dict(results.filter(public_sequences=digest).values_list("submission", "public_hota"))
+    stale = [one for one in results.values_list("submission", flat=True) if one not in hotas]
     for start in range(0, len(stale), BATCH):
-        batch = list(Result.objects.filter(pk__in=stale[start : start + BATCH]))
+        batch = list(results.filter(submission__in=stale[start : start + BATCH]))
         for result in batch:
-            set_public_hota(result, sequences)
+            measure(result, basis | {"show": basis["choose_by"]})
+            hotas[result.submission_id] = result.public_hota
         Result.objects.bulk_update(batch, ["public_hota", "public_sequences"])
+    return {number: hota or 0 for number, hota in hotas.items()}
 
 
 def _eligible(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
@@ -141,26 +171,25 @@ def _eligible(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
     ).exclude(team__admission=Team.Admission.DECLINED)
 
 
-def _compute(submissions: QuerySet[Submission], basis: Basis) -> list[Entry]:
+def _compute(
+    submissions: QuerySet[Submission], basis: Basis, known: dict[int, Scores]
+) -> list[Entry]:
     """The team's own choice stands; or else the best public HOTA; or else the latest."""
     if not basis["show"]:
         return []
     eligible = _eligible(submissions)
-    _update_public_hota(eligible, basis["choose_by"])
-    order = ("-result__public_hota", "arrived_at") if basis["choose_by"] else ("-arrived_at",)
-    standing: dict[tuple[int, int | None], int] = {}
-    for team, division, number in eligible.order_by("-chosen", *order).values_list(
-        "team", "division", "pk"
-    ):
-        standing.setdefault((team, division), number)
-    chosen = Submission.objects.select_related("result").in_bulk(standing.values())
-    return [
-        Entry(
-            phase_id=one.phase_id,
-            team_id=one.team_id,
-            submission=one,
-            scores=report_on(one.result, basis["show"]).combined,
-        )
-        for one in chosen.values()
-        if one.result
-    ]
+    results = Result.objects.filter(submission__in=eligible, ground_truth=basis["ground_truth"])
+    hotas = _public_hotas(results, basis)
+    rows = eligible.order_by("arrived_at" if basis["choose_by"] else "-arrived_at").values_list(
+        "pk", "phase", "team", "division", "chosen", named=True
+    )
+    standing: dict[tuple[int, int | None], Entry] = {}
+    for row in sorted((r for r in rows if r.pk in hotas), key=lambda r: (-r.chosen, -hotas[r.pk])):
+        if (row.team, row.division) not in standing:
+            standing[row.team, row.division] = Entry(
+                phase_id=row.phase, team_id=row.team, submission_id=row.pk, scores=known.get(row.pk)
+            )
+    unknown = {entry.submission_id: entry for entry in standing.values() if not entry.scores}
+    for result in results.filter(submission__in=unknown).iterator(BATCH):
+        unknown[result.submission_id].scores = report_on(result, basis["show"]).combined
+    return [entry for entry in standing.values() if entry.scores]

@@ -47,6 +47,7 @@ class Table:
 @dataclass(frozen=True)
 class Leaderboard:
     protocol: str | None
+    revision: int | None
     final: bool
     sequences: list[str]
     hidden: list[str]
@@ -99,6 +100,7 @@ def assemble(
     hidden = [name for name in truth.sequence_ids if name not in sequences] if truth else []
     return Leaderboard(
         protocol=truth.protocol if truth else None,
+        revision=truth.revision if truth else None,
         final=final and not hidden,
         sequences=sequences,
         hidden=hidden,

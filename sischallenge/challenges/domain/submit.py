@@ -8,7 +8,15 @@ from django.db import transaction
 from evaluator import limits
 from evaluator.packing import content_digest
 from sischallenge.accounts.models import User
-from sischallenge.challenges.domain import choices, memberships, queue, quota, schedule, teams
+from sischallenge.challenges.domain import (
+    choices,
+    memberships,
+    queue,
+    quota,
+    results,
+    schedule,
+    teams,
+)
 from sischallenge.challenges.domain.locks import locked
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.models import Phase, Submission, Team
@@ -39,12 +47,14 @@ def submit_for(
     team: Team, phase: Phase, organizer: User | None, file: "File[Any]", **details: Any
 ) -> Submission:
     """An organizer's upload, to which no deadline or limit applies."""
+    results.require_todays_rules(phase)
     return _store(_new(phase, organizer, file, details | {"team": team}), file, limited=False)
 
 
 def submit_reference(
     name: str, phase: Phase, organizer: User | None, file: "File[Any]", **details: Any
 ) -> Submission:
+    results.require_todays_rules(phase)
     team, _ = phase.challenge.teams.get_or_create(
         name__iexact=name, defaults={"name": name, "is_reference": True}
     )

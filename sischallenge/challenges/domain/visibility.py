@@ -14,6 +14,7 @@ from django.utils import timezone
 from evaluator import Report
 from evaluator.diagnosis.findings import Findings
 from evaluator.manifest import id_key
+from evaluator.table import rates_of
 from sischallenge.accounts.authentication import Reader
 from sischallenge.accounts.models import User
 from sischallenge.challenges.domain import diagnoses, memberships, ranking, schedule
@@ -85,7 +86,7 @@ def basis(phase: Phase, labels: GroundTruth | None = None) -> ranking.Basis:
     hidden: set[str] = set()
     own: set[str] = set()
     truths = GroundTruth.objects.filter(phase__challenge=phase.challenge_id)
-    for truth in truths.select_related("phase"):
+    for truth in truths.select_related("phase").defer("manifest"):
         keys = {id_key(name) for name in truth.phase.private_sequences}
         if truth.pk == truth.phase.ground_truth_id:
             keys |= {id_key(name) for name in truth.private_until_replaced}
@@ -135,11 +136,25 @@ class ScoreView:
         self.hidden = [name for name in everything if name not in self.sequences]
 
     def of(self, submission: Submission) -> dict[str, Any] | None:
-        """`combined`, `sequences` and `classes`, as in the evaluator's report."""
+        """`combined`, `pooled`, `sequences` and `classes`, as in the evaluator's report."""
         if not (report := self._report(submission)):
             return None
-        classes = {name: self._rows(**scores) for name, scores in report.classes.items()}
-        return self._rows(report.combined, report.sequences) | {"classes": classes}
+        classes = {
+            name: self._rows(row, report.classes[name]["sequences"] if self._may_place else {})
+            for name, row in report.class_scores.items()
+        }
+        pooled = _row(report.pooled, self.feedback)
+        return self._rows(report.combined, report.sequences) | {
+            "pooled": pooled,
+            "classes": classes,
+        }
+
+    @cached_property
+    def _may_place(self) -> bool:
+        """Whether the reader may learn which classes a sequence holds, which is a label."""
+        truth = self.phase.ground_truth
+        has_one_class = truth is not None and len(truth.manifest["categories"]) == 1
+        return has_one_class or self.feedback == Phase.Feedback.FULL or self.may_diagnose
 
     @cached_property
     def may_diagnose(self) -> bool:
@@ -261,6 +276,4 @@ def _standings(phase: Phase, rows: list[ranking.Row], final: bool) -> Standings:
 
 def _row(scores: Scores, feedback: str) -> Scores:
     """Counts tell how many objects the labels hold."""
-    if feedback == Phase.Feedback.FULL:
-        return scores
-    return {name: value for name, value in scores.items() if isinstance(value, float)}
+    return scores if feedback == Phase.Feedback.FULL else rates_of(scores)

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TypeVar
 
 from django.conf import settings
@@ -13,10 +14,10 @@ from django.db import connection
 
 import evaluator
 from evaluator.warmup import warm_up
-from sischallenge.challenges.domain import ground_truth, queue, results
+from sischallenge.challenges.domain import ground_truth, queue, results, revisions
 from sischallenge.challenges.models import GroundTruth, Result, Status, Submission
 from sischallenge.heavy_work import restrain
-from sischallenge.outages import DATABASE_OUTAGE, is_outage
+from sischallenge.outages import DATABASE_OUTAGE, is_outage, services_answer
 
 logger = logging.getLogger(__name__)
 
@@ -40,13 +41,17 @@ def score_next() -> bool:
         return False
     try:
         with _heartbeat(submission):
+            revisions.catch_up(submission.phase)
             truth = results.next_to_score_against(submission)
             results.record(submission, _score(submission, truth) if truth else None)
     except Exception as error:  # a MemoryError too, which would end the whole Celery worker
         logger.exception(
             "Submission %s was interrupted", submission.pk, extra={"submission": submission.pk}
         )
-        release = queue.put_back_after_outage if is_outage(error) else queue.put_back
+        # Trouble that meets only this submission would come back for ever, so it counts.
+        release = queue.put_back
+        if is_outage(error):
+            release = partial(queue.retry_later, was_attempt=services_answer())
         _once_the_database_answers(lambda: release(submission))
     return True
 
@@ -77,7 +82,8 @@ def _score(submission: Submission, truth: GroundTruth) -> Result:
             else:
                 labels = ground_truth.parsed(truth)
                 report = evaluator.evaluate(labels, file, truth.protocol, truth.sequence_ids)
-                result.tallies, result.warnings = report.to_tallies(), report.warnings
+                result.tallies = report.to_tallies()
+                result.warnings = [one for one in report.warnings if one not in labels.warnings]
         result.status = Status.VALID if submission.check_only else Status.SCORED
     except evaluator.InvalidInput as refusal:
         result.status, result.error = Status.REJECTED, str(refusal)

@@ -124,6 +124,9 @@ class GroundTruth(models.Model):
     file = models.FileField(upload_to=stored_path, max_length=200)
     sha256 = models.CharField(max_length=64)
     protocol = models.CharField(max_length=30)
+    revision = models.PositiveSmallIntegerField(
+        default=1, help_text="Of the protocol. Every result on these labels has it."
+    )
     manifest = models.JSONField(help_text="Public.")
     summary = models.JSONField(help_text="For organizers: tracks and masks by sequence.")
     private_until_replaced = models.JSONField(
@@ -134,6 +137,11 @@ class GroundTruth(models.Model):
 
     def __str__(self) -> str:
         return f"{self.sha256[:12]} ({self.protocol})"
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether its results come from rules that this release no longer has."""
+        return self.revision != PROTOCOLS[self.protocol].revision
 
     @property
     def sequence_ids(self) -> list[str]:

@@ -10,7 +10,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 from markdown_it import MarkdownIt
 
-from evaluator.table import format_gain, format_interval, format_ranks, format_score
+from evaluator.table import format_gain, format_interval, format_ranks, format_score, rates_of
 from sischallenge.challenges.domain import schedule, visibility
 from sischallenge.challenges.domain.standings import Standing
 from sischallenge.challenges.domain.uncertainty import Certainty
@@ -30,6 +30,7 @@ register.filter("score", format_score)
 register.filter("gain", format_gain)
 register.filter("interval", format_interval)
 register.filter("ranks", format_ranks)
+register.filter("rates", rates_of)
 register.filter("in_shell", shlex.quote)
 register.filter("may_use_admin", visibility.may_use_admin)
 

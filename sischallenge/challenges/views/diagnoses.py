@@ -8,7 +8,7 @@ from django.utils.safestring import mark_safe
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from evaluator import InvalidInput
+from evaluator import InvalidInput, Report
 from evaluator.diagnosis import page
 from sischallenge.challenges.domain import diagnoses, frames, visibility
 from sischallenge.challenges.domain.refusals import Refusal
@@ -90,7 +90,9 @@ def _subject(submission: Submission, view: visibility.ScoreView) -> page.Subject
     if not (report := view.report(submission)):
         raise Http404
     name = f"submission {submission.pk}" + f" ({submission.method})" * bool(submission.method)
-    return page.Subject(name, report, view.findings(submission))
+    if findings := view.findings(submission):  # by today's rules, which the stored may predate
+        report = Report.from_tallies(report.protocol, findings.tallies)
+    return page.Subject(name, report, findings)
 
 
 def _pictures(view: visibility.ScoreView, sequence: str) -> bytes | None:

@@ -12,6 +12,7 @@ import evaluator
 from evaluator.errors import listed
 from sischallenge.challenges.domain import audit, ground_truth
 from sischallenge.challenges.domain.refusals import Refusal
+from sischallenge.challenges.domain.results import require_todays_rules
 from sischallenge.challenges.domain.submit import submit_reference
 from sischallenge.challenges.models import Phase
 from sischallenge.database import ensure_migrated
@@ -49,6 +50,10 @@ class Command(BaseCommand):
         name = (options["name"] or method)[:160]
         if phase.challenge.teams.filter(name__iexact=name, is_reference=False).exists():
             raise CommandError(f"A participating team is named {name}. Choose another --name.")
+        try:
+            require_todays_rules(phase)
+        except Refusal as refusal:
+            raise CommandError(refusal) from None
         results = _run_baseline(options, truth.sequence_ids)
         try:
             evaluator.check(truth.manifest, results)

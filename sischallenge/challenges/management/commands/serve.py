@@ -5,6 +5,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
 
 from sischallenge import server
+from sischallenge.challenges.domain import revisions
 from sischallenge.database import ensure_migrated
 from sischallenge.storage.disk import remove_abandoned_uploads
 
@@ -26,6 +27,7 @@ class Command(BaseCommand):
         remove_abandoned_uploads()
         address = settings.BASE_URL if os.environ.get("SIS_BASE_URL") else f"http://{host}:{port}"
         os.environ["SIS_BASE_URL"] = settings.BASE_URL = address
+        revisions.catch_up_everywhere()
         self.prepare()
         server.serve(host, port, processes, when_ready=lambda: self.announce(address))
 
