@@ -88,6 +88,7 @@ def main(arguments: list[str], program: str) -> NoReturn:
     """Run as a whole process."""
     # Nearly every object lives until the exit, so collecting garbage would only cost time.
     gc.disable()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = run(build_parser(program).parse_intermixed_args(arguments))
     gc.freeze()
     sys.exit(status)

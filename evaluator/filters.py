@@ -16,7 +16,7 @@ from evaluator.tracks import Tracks, measure
 
 def scored_masks(tracks: Tracks, sequence: Sequence, protocol: Protocol) -> Tracks:
     """Drops masks with no pixels and those of the last frames, as the protocol says."""
-    if not protocol.empty_masks_count:
+    if not (protocol.empty_masks_count or tracks.areas.all()):
         tracks = tracks.where(tracks.areas > 0)
     if not (count := protocol.unscored_last_frames):
         return tracks

@@ -37,11 +37,11 @@ class Decoded(NamedTuple):
     faults: Array  # 0, or what was wrong with a mask
 
 
-def decode(counts: list[str], order: Array, pixels: int) -> Decoded:
+def decode(counts: list[str], lengths: Array, order: Array, pixels: int) -> Decoded:
     """Decode COCO strings and MouseSIS text, in the given order."""
     text = np.frombuffer(_as_bytes("".join(counts)), np.uint8)
     offsets = np.zeros(len(counts) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, counts), np.int64, len(counts)), out=offsets[1:])
+    lengths.cumsum(out=offsets[1:])
     decoded = Decoded(
         bounds=np.empty(len(text), np.int32),  # every entry takes at least one character
         spans=np.empty((len(order), 2), np.int64),

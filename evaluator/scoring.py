@@ -13,7 +13,7 @@ from evaluator.overlaps import find_overlaps
 from evaluator.parallel import map_sequences
 from evaluator.protocols import Protocol, protocol_named
 from evaluator.report import Report
-from evaluator.tracks import Tracks, check_runs, decode_rows
+from evaluator.tracks import Tracks, decode_rows
 from evaluator.truth import GroundTruth, load_ground_truth
 
 Result = TypeVar("Result")
@@ -108,8 +108,7 @@ def _for_each_sequence(
         if rules.per_event:
             return rows
         warnings[sequence.id] = rows.warnings
-        check_runs(rows)
-        tracks = decode_rows(rows)
+        tracks = decode_rows(rows, limits_runs=True)
         if rules.exclusive_masks:
             filters.refuse_overlaps(tracks, rows.place)
         return filters.scored_masks(tracks, sequence, rules)

@@ -5,6 +5,8 @@ import io
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
+from evaluator.errors import shown
+
 if TYPE_CHECKING:
     from evaluator.diagnosis import Diagnosis
     from evaluator.report import Report
@@ -121,12 +123,17 @@ def _best_first(reports: dict[str, "Report"]) -> list[tuple[str, "Report"]]:
 
 
 def block(title: str, rows: Mapping[str, dict[str, float]], width: int = 0) -> str:
-    width = max(width, *map(len, [title, *rows]))
-    header = title.ljust(width) + "".join(f" {name:>7}" for name in COLUMNS)
-    lines = ["", header, "-" * len(header)]
-    for label, scores in rows.items():
-        cells = (f" {format_score(scores[name]):>7}" for name in COLUMNS if name in scores)
-        lines.append(label.ljust(width) + "".join(cells))
+    width = max(width, *(len(shown(label, 200)) for label in [title, *rows]))
+    texts = {
+        label: [format_score(scores[name]) for name in COLUMNS if name in scores]
+        for label, scores in rows.items()
+    }
+    widest = max([7, *(len(text) for cells in texts.values() for text in cells)])
+    header, *lines = (
+        shown(label, 200).ljust(width) + "".join(f" {text:>{widest}}" for text in cells)
+        for label, cells in [(title, COLUMNS), *texts.items()]
+    )
+    lines = ["", header, "-" * len(header), *lines]
     return "\n".join(lines)
 
 

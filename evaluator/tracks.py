@@ -8,7 +8,7 @@ import numpy as np
 
 from evaluator import limits, rle
 from evaluator.errors import InvalidInput, Problems, shown
-from evaluator.formats.rows import Rows
+from evaluator.formats.rows import IGNORE_REGION, Rows
 from evaluator.jit import Array, kernel
 
 
@@ -39,7 +39,9 @@ class Tracks:
 
     def category_numbers(self) -> list[int]:
         """Those that have a mask."""
-        return sorted(set(self.categories.tolist()))
+        uses = np.bincount(self.categories - IGNORE_REGION)
+        numbers: list[int] = (uses.nonzero()[0] + IGNORE_REGION).tolist()
+        return numbers
 
     def columns(self) -> dict[str, Any]:
         shared = ("size", "given_ids", "bounds")
@@ -60,12 +62,16 @@ class Tracks:
         return self.bounds[self.spans[mask, 0] : self.spans[mask, 1]].reshape(-1, 2)
 
 
-def decode_rows(rows: Rows) -> Tracks:
+def decode_rows(rows: Rows, limits_runs: bool = False) -> Tracks:
     """The one gate between a file and the kernels: what passes it is valid."""
     order = rows.frames.argsort(kind="stable")
     frames = rows.frames[order]
     _check_crowding(rows, order, frames)
-    bounds, spans, is_text, faults = rle.decode(rows.counts, order, rows.size[0] * rows.size[1])
+    lengths = np.fromiter(map(len, rows.counts), np.int64, len(rows.counts))
+    if limits_runs and lengths.sum() > 2 * min(limits.RUNS_PER_MASK, limits.RUNS_PER_SEQUENCE):
+        _check_runs(rows, lengths)
+    pixels = rows.size[0] * rows.size[1]
+    bounds, spans, is_text, faults = rle.decode(rows.counts, lengths, order, pixels)
     problems = Problems.joined([rows.problems])
     if faults.any():
         in_file_order = faults[order.argsort()]
@@ -81,9 +87,8 @@ def decode_rows(rows: Rows) -> Tracks:
     return Tracks(rows.size, rows.given_ids, bounds, *columns)
 
 
-def check_runs(rows: Rows) -> None:
+def _check_runs(rows: Rows, lengths: Array) -> None:
     """Refuses too many, before they are decoded. Few masks are long enough to need counting."""
-    lengths = np.fromiter(map(len, rows.counts), np.int64, len(rows.counts))
     for row in np.flatnonzero(lengths > 2 * limits.RUNS_PER_MASK).tolist():
         if rle.count_runs(rows.counts[row]) > limits.RUNS_PER_MASK:
             raise InvalidInput(f"{rows.place(row)}: {rle.TOO_MANY_IN_MASK}")

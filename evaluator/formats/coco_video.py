@@ -45,7 +45,7 @@ class _Outline(Struct):
 
 
 def is_coco_video(data: bytes) -> bool:
-    if not data[:100].lstrip().startswith(b"{") or b'"images"' not in data:
+    if not data[:100].lstrip().startswith(b"{"):
         return False
     try:
         outline = msgspec.json.decode(data, type=_Outline)

@@ -32,7 +32,7 @@ class Video(Struct):
 
 class Category(Struct):
     id: Id
-    name: str = ""
+    name: str | None = None
 
 
 class Annotated(Struct):

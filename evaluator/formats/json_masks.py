@@ -1,8 +1,11 @@
 """The `segmentations` of JSON tracks become rows."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
 from itertools import compress
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -28,11 +31,21 @@ class Mask(msgspec.Struct, gc=False):
     size: tuple[int, int] | None = None
 
 
-Entry = Mask | list[list[float]] | None
-decode_entry = msgspec.json.Decoder(Entry, strict=False).decode
-decode_entries = msgspec.json.Decoder(list[Entry], strict=False).decode
+decode_entry = msgspec.json.Decoder(Mask | list[list[float]] | None, strict=False).decode
 split_entries = msgspec.json.Decoder(list[msgspec.Raw]).decode
 NULL = msgspec.Raw(b"null")
+
+
+@lru_cache(maxsize=64)
+def _usual_decoder(size: tuple[int, int]) -> Callable[[msgspec.Raw], list[Any]]:
+    """For the tracks of nearly every file: null, or a string of runs at the frame's size."""
+    height, width = (Annotated[int, msgspec.Meta(ge=side, le=side)] for side in size)
+    fields: Any = [
+        ("size", tuple.__class_getitem__((height, width))),
+        ("counts", Annotated[str, msgspec.Meta(min_length=1)]),
+    ]
+    mask: Any = msgspec.defstruct("Usual", fields, gc=False)
+    return msgspec.json.Decoder(list[mask | None]).decode
 
 
 class TrackReader:
@@ -49,6 +62,8 @@ class TrackReader:
         self.frame_numbers = list(range(self.length if tracks else 0))  # quicker than a range
         size = sum(len(track.segmentations) for _, track in tracks)
         self.is_large = reading.limits_runs and size > DECODED_AT_ONCE
+        self.decode_usual = _usual_decoder(self.size)
+        self.skipped = rle.empty_mask(self.size) if reading.skips_empty_masks else ""
         self.runs = 0  # of the masks that were measured
         self.frames: list[int] = []  # for each mask
         self.counts: list[str] = []
@@ -80,55 +95,54 @@ class TrackReader:
         return rows
 
     def _read(self, track_id: int) -> None:
-        track, before, category = self.tracks[track_id][1], len(self.frames), 0
+        track, category = self.tracks[track_id][1], 0
+        frames: list[int] = []
         try:
-            masks = self._entries(track)
-            self._add_masks(track_id, masks)
-            if len(self.frames) == before and not any(masks) and re.search(rb"[1-9]", track.bboxes):
+            frames, counts = self._masks(track_id, track.segmentations)
+            if not frames and _has_boxes_only(track):
                 raise InvalidInput(f"the track has boxes only, and no masks. {MASK_FORM}")
+            if self.skipped in counts:
+                kept = [one != self.skipped for one in counts]
+                frames, counts = list(compress(frames, kept)), list(compress(counts, kept))
+            self.frames += frames
+            self.counts += counts
             category = self._category(track)
         except InvalidInput as error:
             self.problems.add(self._place(track_id), str(error))
-        except msgspec.ValidationError as error:
-            frame = re.search(r"`\$\[(\d+)\]", str(error))
-            self.problems.add(self._place(track_id, frame and frame[1]), _shape_problem(error))
-        self.lengths.append(len(self.frames) - before)
+        self.lengths.append(len(frames))
         self.categories.append(category)
 
-    def _entries(self, track: Track) -> list[Any]:
-        if not track.segmentations:
+    def _masks(self, track_id: int, raw: msgspec.Raw) -> tuple[list[int], list[str]]:
+        """The frames in which the track has a mask, and their counts as text."""
+        if not raw:
             raise InvalidInput(
                 "the track has no `segmentations`. Masks are scored, so boxes only will not do."
             )
-        masks: list[Any] = (
-            [None if raw == NULL else raw for raw in split_entries(track.segmentations)]
-            if self.is_large
-            else decode_entries(track.segmentations)
-        )
-        if not self.length - self.reading.spare_frames <= len(masks) <= self.length:
+        with suppress(msgspec.ValidationError):
+            if not self.is_large:
+                masks = self._of_right_length(self.decode_usual(raw))
+                frames = list(compress(self.frame_numbers, masks))
+                return frames, [masks[frame].counts for frame in frames]
+        try:
+            entries = self._of_right_length(split_entries(raw))
+        except msgspec.ValidationError as error:
+            raise InvalidInput(_shape_problem(error)) from None
+        found = {}
+        for frame, entry in enumerate(entries):
+            if entry != NULL and not self.problems.is_full:
+                found[frame] = self._counts(entry, track_id, frame)
+        return list(compress(found, found.values())), list(filter(None, found.values()))
+
+    def _of_right_length(self, entries: list[Any]) -> list[Any]:
+        if not self.length - self.reading.spare_frames <= len(entries) <= self.length:
             raise InvalidInput(
-                f"`segmentations` has {len(masks)} entries, but the sequence has {self.length} "
+                f"`segmentations` has {len(entries)} entries, but the sequence has {self.length} "
                 "frames. Give one entry per frame, with null where the object is absent."
             )
-        return masks
+        return entries
 
-    def _add_masks(self, track_id: int, masks: list[Any]) -> None:
-        size, frames, counts = self.size, self.frames, self.counts
-        skipped = rle.empty_mask(size) if self.reading.skips_empty_masks else ""
-        for frame in compress(self.frame_numbers, masks):
-            mask = masks[frame]
-            if type(mask) is Mask and mask.size == size and type(mask.counts) is str:
-                encoded = mask.counts
-            else:
-                encoded = self._unusual_counts(mask, track_id, frame)
-                if self._is_sure_to_be_refused():
-                    return
-            if encoded and encoded != skipped:
-                frames.append(frame)
-                counts.append(encoded)
-
-    def _unusual_counts(self, entry: Any, track_id: int, frame: int) -> str:
-        """These can grow as they are read, so their runs are counted on the way."""
+    def _counts(self, entry: msgspec.Raw, track_id: int, frame: int) -> str:
+        """Of an entry in any form. It can grow as it is read, so its runs are counted at once."""
         try:
             counts, runs = _counts_of(entry, self.size)
             self.runs += runs * self.reading.limits_runs
@@ -166,15 +180,21 @@ class TrackReader:
         return where if frame is None else f"{where}, frame {frame}"
 
 
+def _has_boxes_only(track: Track) -> bool:
+    return bool(re.search(rb"[1-9]", track.bboxes)) and not re.search(
+        rb"[{\d]", track.segmentations
+    )
+
+
 def _given_id(track: Track, place: int) -> object:
     if track.id is not None:
         return track.id
     return place if track.instance_id is None else track.instance_id
 
 
-def _counts_of(entry: Entry | msgspec.Raw, size: tuple[int, int]) -> tuple[str, int]:
+def _counts_of(entry: msgspec.Raw, size: tuple[int, int]) -> tuple[str, int]:
     """The counts as text, which is empty for an absent object, and how many runs they cost."""
-    mask = decode_entry(entry) if isinstance(entry, msgspec.Raw) else entry
+    mask = decode_entry(entry)
     if isinstance(mask, list):
         return rle.draw_polygons(mask, size) if any(mask) else ("", 0)
     if mask is None or not mask.counts:
@@ -194,5 +214,5 @@ def _shape_problem(error: msgspec.ValidationError) -> str:
         return f"found a box, or another flat list of numbers. {MASK_FORM}"
     if "got `array` - at" in message and ".counts" in message:
         return f"`counts` holds a polygon. {MASK_FORM}"
-    cause = message.replace("`$", "`segmentations")
+    cause = message.replace("`$.", "`")
     return f"`segmentations` is malformed ({shown(cause, 200)}). {MASK_FORM}"

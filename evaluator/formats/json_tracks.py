@@ -140,10 +140,16 @@ def _decode(file: File, schema: Any, expected: str) -> Any:
         return SequenceId(spelling(value))
 
     data = file.utf8(expected)
-    if coco_video.is_coco_video(data):
-        document = json_syntax.decode(file, data, coco_video.Document, coco_video.FORM, sequence_id)
-        return coco_video.as_dataset(document)
-    return json_syntax.decode(file, data, schema, expected, sequence_id)
+    try:
+        found = json_syntax.decode(file, data, schema, expected, sequence_id)
+        tracks = found if isinstance(found, list) else found.annotations
+        if (tracks and tracks[0].segmentations) or not coco_video.is_coco_video(data):
+            return found
+    except InvalidInput:
+        if not coco_video.is_coco_video(data):
+            raise
+    document = json_syntax.decode(file, data, coco_video.Document, coco_video.FORM, sequence_id)
+    return coco_video.as_dataset(document)
 
 
 def _group(tracks: list[Track], manifest: Manifest) -> tuple[dict[str, list[Numbered]], list[str]]:

@@ -5,6 +5,7 @@ Each has `tally`, whose results add up over sequences, and `scores`, which reads
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -35,15 +36,15 @@ def total(tallies: Iterable[Tally]) -> Tally:
     return sums
 
 
-def true_masks(one: Tally) -> Array:
+def true_masks(one: Tally) -> Any:
     """Of a tally, or of each in a stack."""
-    count: Array = one["identity"][..., 0] + one["identity"][..., 1]
-    return count
+    counts = one["identity"].T
+    return counts[0] + counts[1]
 
 
 def is_empty(one: Tally) -> bool:
     """Whether there is no mask, true or predicted."""
-    return not one["identity"].any()
+    return not any(one["identity"].tolist())
 
 
 def sequence_scores(one: Tally) -> Scores:

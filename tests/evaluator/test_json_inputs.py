@@ -311,7 +311,7 @@ def test_a_fault_that_repeats_is_reported_once_with_its_count(truth):
 def test_a_large_sequence_is_read_mask_by_mask_to_the_same_end(truth, name, monkeypatch):
     def outcome():
         if name in BAD_MASKS:
-            return refusal(truth, BAD_MASKS[name]).partition(": ")[0]
+            return refusal(truth, BAD_MASKS[name])
         return evaluator.evaluate(truth, SAME_AS_CLEAN[name]).to_dict()
 
     expected = outcome()
