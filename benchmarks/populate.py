@@ -42,7 +42,10 @@ def populate(team_count: int, submissions_each: int) -> None:
                         **result,
                         "id": None,
                         "submission_id": copy.pk,
-                        "public_hota": random.random(),
+                        "totals": {
+                            key: scores | {"HOTA": random.random()}
+                            for key, scores in result["totals"].items()
+                        },
                     }
                 )
                 for copy in copies

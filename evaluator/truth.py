@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluator import event_masks, filters, formats
+from evaluator import event_masks, filters, formats, likeness
 from evaluator.errors import InvalidInput, Problems, shown
 from evaluator.files import Source
 from evaluator.formats.event_labels import EventLabels
@@ -52,6 +52,13 @@ class GroundTruth:
             counts = {"tracks": len(np.unique(ids)), "masks": len(ids)}
             rows.append({"sequence": name, **counts, "fingerprint": _fingerprint(name, tracks)})
         return rows
+
+    def sketches(self) -> likeness.Sketches:
+        """They recognize a sequence in another file even after a correction."""
+        return {
+            one.id: likeness.sketch(self._tracks[one.id], one.first_frame)
+            for one in self.manifest.sequences
+        }
 
     def labels(self, protocol: str) -> dict[str, Labels]:
         """Raises `InvalidInput` if the ground truth breaks the protocol's rules."""

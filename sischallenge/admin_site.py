@@ -21,6 +21,11 @@ class Site(AdminSite):
 
         return may_use_admin(request.user)
 
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        from sischallenge.challenges.admin.confirming import asking_first
+
+        return super().admin_view(asking_first(view), cacheable)
+
     def get_urls(self) -> list[Any]:
         """Without the redirect that would tell any organizer the address of another's draft."""
         return [url for url in super().get_urls() if getattr(url, "name", "") != "view_on_site"]

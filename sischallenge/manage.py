@@ -14,5 +14,8 @@ def main() -> None:
 
     from django.core.management import execute_from_command_line
 
+    os.umask(0o077)  # labels, database and exports are their owner's alone, from the first byte
+    if sys.argv[1:2] == ["demo"] and not os.environ.get("SIS_DATA_DIR"):
+        os.environ["SIS_DATA_DIR"] = "sis-demo"
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sischallenge.settings")
     execute_from_command_line()

@@ -59,6 +59,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "sischallenge.middleware.limit_body_size",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "sischallenge.repeats.ActOnce",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
 ]
@@ -83,6 +84,7 @@ TEMPLATES = [
 ]
 TIME_ZONE = "UTC"
 USE_I18N = False
+FORMAT_MODULE_PATH = "sischallenge.formats"
 
 # Storage
 DATABASES: dict[str, Any] = {
@@ -113,7 +115,7 @@ CACHES = {
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 MEDIA_ROOT = DATA_DIR / "files"  # ground truth and uploads: no URL leads here
 FILE_UPLOAD_HANDLERS = ["sischallenge.uploads.ToDisk"]
-FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_PERMISSIONS, FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o600, 0o700
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"  # /tmp may be memory, or another file system
 FILE_UPLOAD_TEMP_DIR.mkdir(exist_ok=True)
 S3_BUCKET = env.str("SIS_S3_BUCKET", "")

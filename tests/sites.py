@@ -79,7 +79,7 @@ class Site:
             return cursor.fetchall()
 
     def import_bundle(self, **options):
-        self.command("import_challenge", write_bundle(self.folder / "bundle", **options))
+        self.command("import_challenge", "--yes", write_bundle(self.folder / "bundle", **options))
 
     def token(self, username):
         token = self.command("create_token", username, "--create-user").removesuffix("\n")

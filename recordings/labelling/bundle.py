@@ -47,6 +47,7 @@ class Bundle:
         challenge = {
             "slug": self._export.slug,
             "title": self._export.title,
+            "draft": True,
             "description": f"{ORIGIN}.",
             "downloads": [{"title": "Recordings", "file": "recordings.zip"}],
             "phases": [

@@ -20,9 +20,11 @@ class TokenForm(forms.Form):
 @login_required
 @never_cache
 def tokens(request: SignedInRequest) -> HttpResponse:
-    form, secret = TokenForm(request.POST or None), None
+    form = TokenForm(request.POST or None)
     if form.is_valid():
-        form, secret = TokenForm(), create_token(request.user, form.cleaned_data["name"])
+        request.session["new_token"] = create_token(request.user, form.cleaned_data["name"])
+        return redirect("tokens")
+    secret = request.session.pop("new_token", None)
     context = {"form": form, "secret": secret, "tokens": request.user.tokens.all()}
     return render(request, "accounts/tokens.html", context)
 

@@ -97,6 +97,7 @@ def results_as_latex(board: Leaderboard, figures: dict[str, int], sections: list
         r" Intervals and ranges of ranks are at 95\%, from a paired bootstrap over the sequences."
         " The last column gives the ranks with any one sequence left out."
     )
+    title = "Final results" if board.final else "Provisional results"
     for section in (section for section in sections if section.lines):
         division = f" ({_latex(section.table.division.title)})" if section.table.division else ""
         gain = f" Gain is in HOTA over {_latex(section.baseline.team)}." if section.baseline else ""
@@ -111,7 +112,7 @@ def results_as_latex(board: Leaderboard, figures: dict[str, int], sections: list
             *map(_result_line, section.lines),
             r"\bottomrule",
             r"\end{tabular}",
-            rf"\caption{{Final results{division}, in percent.{gain}{method}}}",
+            rf"\caption{{{title}{division}, in percent.{gain}{method}}}",
             r"\end{table}",
         ]
     lines.append(r"\section{Methods}")

@@ -6,9 +6,10 @@ from django import forms
 from django.http import HttpRequest
 
 from sischallenge.challenges.models import Challenge, Division, Submission
+from sischallenge.challenges.stale_forms import MergingForm
 
 
-class MethodForm(forms.ModelForm):  # type: ignore[type-arg]
+class MethodForm(MergingForm):
     paper_url = forms.URLField(
         label="Link to the paper", required=False, max_length=200, assume_scheme="https"
     )

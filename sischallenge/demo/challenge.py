@@ -11,14 +11,25 @@ from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.core.files.base import ContentFile
 from django.db import transaction
+from django.utils.text import slugify
 
 from sischallenge.accounts.models import User
+from sischallenge.challenges.domain import teams
+from sischallenge.challenges.domain.memberships import team_of
 from sischallenge.challenges.domain.submit import submit_for, submit_reference
 from sischallenge.challenges.models import Challenge
 from sischallenge.challenges.setup.bundle_import import import_bundle
 from sischallenge.demo.entries import ENTRIES
 
 SAMPLE = settings.DATA_DIR / "demo-submission.json"
+
+
+def is_real_site() -> bool:
+    """Whether there is anything that did not begin as a demo, or a superuser of another name."""
+    others = User.objects.exclude(username=settings.DEMO_ORGANIZER)
+    if User.objects.filter(username=settings.DEMO_ORGANIZER).exists():
+        return others.filter(is_superuser=True).exists()
+    return others.exists() or Challenge.objects.exists()
 
 
 def create() -> User:
@@ -42,7 +53,8 @@ def _set_up(folder: Path, organizer: User) -> None:
         return ContentFile((folder / name).read_bytes(), name)
 
     for number, entry in enumerate(ENTRIES, 1):
-        team, _ = challenge.teams.get_or_create(name=entry.team)
+        member, _ = User.objects.get_or_create(username=slugify(entry.team), is_active=False)
+        team = team_of(member, challenge) or teams.create(member, challenge, entry.team)
         made = submit_for(
             team, phase, organizer, upload(f"results-{number}.json"), method=entry.method
         )

@@ -13,7 +13,7 @@ from tests.sites import write_bundle
 def import_bundle(db, tmp_path):
     def run(**options):
         folder = write_bundle(tmp_path / "bundle", **options)
-        call_command("import_challenge", folder, stdout=io.StringIO())
+        call_command("import_challenge", folder, "--yes", stdout=io.StringIO())
         return Challenge.objects.get(slug=options.get("slug", "mice"))
 
     return run

@@ -2,6 +2,8 @@
 
 import re
 from datetime import UTC, datetime
+from html import unescape
+from html.parser import HTMLParser
 
 import time_machine
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -38,6 +40,44 @@ def ranking(*arguments, **query):
     return [entry["team"] for entry in leaderboard(*arguments, **query)["entries"]]
 
 
+class Fields(HTMLParser):
+    """What a browser would send of a page's forms, less their buttons and files."""
+
+    def __init__(self, page):
+        super().__init__()
+        self.values, self._open = {}, None
+        self.feed(page.text)
+
+    def handle_starttag(self, tag, attributes):
+        given = dict(attributes)
+        kind, name = given.get("type"), given.get("name")
+        if tag in ("textarea", "select"):
+            self._open, self.values[name] = (tag, name), [""]
+        elif tag == "option" and "selected" in given:
+            self.values[self._open[1]] = [given["value"]]
+        elif tag == "input" and name and kind not in ("submit", "file"):
+            if name == "csrfmiddlewaretoken":
+                self.values[name] = [given["value"]]
+            elif kind != "checkbox" or "checked" in given:
+                self.values.setdefault(name, []).append(
+                    given.get("value", "on" * (kind == "checkbox"))
+                )
+
+    def handle_data(self, data):
+        if self._open and self._open[0] == "textarea":
+            self.values[self._open[1]] = [data.removeprefix("\n").replace("\n", "\r\n")]
+
+    def handle_endtag(self, tag):
+        if tag in ("textarea", "select"):
+            self._open = None
+
+
+def consequences(page):
+    """The sentences of a page that asks, or else nothing."""
+    listed = page.text.partition('id="consequences">')[2].partition("</ul>")[0]
+    return " ".join(map(unescape, re.findall(r"<li>(.*?)</li>", listed, re.S)))
+
+
 class Person:
     def __init__(self, name, **rights):
         self.user = User.objects.create_user(name, f"{name}@example.org", **rights)
@@ -48,6 +88,25 @@ class Person:
     def upload(self, content=None, phase="test", challenge="mice", headers=None, **fields):
         address = f"/api/v1/challenges/{challenge}/phases/{phase}/submissions"
         return self.api.post(address, {"file": results_file(content), **fields}, headers=headers)
+
+    def send(self, page, **changes):
+        """Sends the form of a page that was opened before. None clears a checkbox."""
+        fields = {
+            name: one for name, one in (Fields(page).values | changes).items() if one is not None
+        }
+        return self.browser.post(page.wsgi_request.get_full_path(), fields)
+
+    def edit(self, address, **changes):
+        return self.send(self.browser.get(address), **changes)
+
+    def confirm(self, page):
+        assert consequences(page), page.text
+        return self.send(page)
+
+    def post(self, address, fields=None):
+        """Posts to the admin, and confirms if it asks."""
+        page = self.browser.post(address, fields)
+        return self.send(page) if consequences(page) else page
 
     def read(self, number):
         return self.api.get(f"/api/v1/submissions/{number}").json()

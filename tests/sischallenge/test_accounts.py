@@ -16,7 +16,7 @@ def accepted(secret):
 
 
 def test_a_token_is_shown_once_stored_hashed_and_revocable(alice, bob):
-    page = alice.browser.post("/accounts/tokens/", {"name": "cluster"}).text
+    page = alice.browser.post("/accounts/tokens/", {"name": "cluster"}, follow=True).text
     secret = re.search(r"sis_[\w-]+", page)[0]
     revoke = f"/accounts/tokens/{Token.objects.get(name='cluster').pk}/revoke/"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from sischallenge.challenges.domain import worker
-from sischallenge.challenges.models import AuditEvent, Challenge, Phase, Result, Submission, Team
+from sischallenge.challenges.models import AuditEvent, Challenge, Phase, Result, Team
 from tests.sischallenge.people import at, leaderboard, ranking, results_file, score_all
 from tests.sites import write_bundle
 from tests.support import as_zip, small_submission, small_truth
@@ -13,9 +13,9 @@ PHASE = {"title": "Test", "slug": "test", "feedback": "rates"}
 def test_staff_create_a_challenge_that_takes_submissions(person, alice):
     staff = person("staff", is_staff=True)
 
-    staff.browser.post(ADMIN + "challenge/add/", {"title": "Mice", "slug": "mice"})
+    staff.post(ADMIN + "challenge/add/", {"title": "Mice", "slug": "mice"})
     fields = {**PHASE, "challenge": Challenge.objects.get().pk, "closes": "2099-05-23 23:59 AoE"}
-    staff.browser.post(ADMIN + "phase/add/", {**fields, "labels": results_file(small_truth())})
+    staff.post(ADMIN + "phase/add/", {**fields, "labels": results_file(small_truth())})
 
     assert alice.submit()["status"] == "scored"
     page = staff.browser.get(f"{ADMIN}phase/{Phase.objects.get().pk}/change/").text
@@ -26,7 +26,7 @@ def test_staff_create_a_challenge_that_takes_submissions(person, alice):
 def test_bad_labels_are_refused_on_upload_and_the_old_ones_stay(challenge, organizer, alice):
     address = f"{ADMIN}phase/{challenge.phases.get().pk}/change/"
 
-    page = organizer.browser.post(address, {**PHASE, "labels": results_file(b"[]")})
+    page = organizer.post(address, {**PHASE, "labels": results_file(b"[]")})
 
     assert "Ground truth is a JSON object" in page.text
     assert alice.submit()["status"] == "scored"
@@ -36,7 +36,7 @@ def test_a_new_protocol_scores_everything_again(challenge, organizer, alice):
     alice.submit()
 
     fields = {"title": "Mice", "slug": "mice", "protocol": "mousesis-2025"}
-    organizer.browser.post(f"{ADMIN}challenge/{challenge.pk}/change/", fields)
+    organizer.post(f"{ADMIN}challenge/{challenge.pk}/change/", fields)
     phase_page = organizer.browser.get(f"{ADMIN}phase/{challenge.phases.get().pk}/change/")
     score_all()
 
@@ -65,7 +65,7 @@ def test_a_phase_cannot_be_added_to_anothers_challenge(import_bundle, organizer)
     rats = import_bundle(slug="rats")
 
     fields = {**PHASE, "slug": "new", "challenge": rats.pk, "labels": results_file(small_truth())}
-    organizer.browser.post(ADMIN + "phase/add/", fields)
+    organizer.post(ADMIN + "phase/add/", fields)
 
     assert rats.phases.count() == 1
 
@@ -82,9 +82,7 @@ def log_of(organizer):
 
 
 def act(organizer, model, action, *numbers):
-    return organizer.browser.post(
-        f"{ADMIN}{model}/", {"action": action, "_selected_action": numbers}
-    )
+    return organizer.post(f"{ADMIN}{model}/", {"action": action, "_selected_action": numbers})
 
 
 def test_a_bundle_can_be_imported_but_not_over_anothers_challenge(person, organizer, tmp_path):
@@ -124,14 +122,13 @@ def test_organizers_are_added_by_name(challenge, organizer, alice):
     address, fields = f"{ADMIN}challenge/{challenge.pk}/change/", {"title": "Mice", "slug": "mice"}
 
     assert (
-        "no user nobody"
-        in organizer.browser.post(address, {**fields, "other_organizers": "nobody"}).text
+        "no user nobody" in organizer.post(address, {**fields, "other_organizers": "nobody"}).text
     )
-    organizer.browser.post(address, {**fields, "other_organizers": "Alice"})
+    organizer.post(address, {**fields, "other_organizers": "Alice"})
 
     assert alice.browser.get(f"{ADMIN}challenge/{challenge.pk}/dashboard/").status_code == 200
     assert challenge.organizers.count() == 2
-    assert "other_organizers" in log_of(organizer)[0]
+    assert log_of(organizer) == ["Changed challenge “Mice”: other organizers."]
 
 
 def test_a_grant_gives_one_team_time_and_submissions(import_bundle, organizer, alice, bob):
@@ -140,9 +137,8 @@ def test_a_grant_gives_one_team_time_and_submissions(import_bundle, organizer, a
         alice.upload(small_submission(0))
     grant = {"team": Team.objects.get().pk, "phase": Phase.objects.get().pk, "extra_submissions": 1}
 
-    organizer.browser.post(ADMIN + "grant/add/", {**grant, "closes": "2025-03-02 23:59 UTC"})
-
     with at("2025-03-01 13:00"):
+        organizer.post(ADMIN + "grant/add/", {**grant, "closes": "2025-03-02 23:59 UTC"})
         assert [alice.upload(small_submission(n)).status_code for n in (1, 2)] == [202, 429]
     with at("2025-03-02 13:00"):
         assert [alice.upload(small_submission(n)).status_code for n in (2, 3)] == [202, 429]
@@ -155,13 +151,13 @@ def test_a_disqualified_team_is_told_why_and_can_be_reinstated(challenge, organi
     address = f"{ADMIN}team/{Team.objects.get().pk}/change/"
     fields = {"name": "alice", "admission": "admitted"}
 
-    organizer.browser.post(address, {**fields, "disqualification": "Trained on the test set."})
+    organizer.post(address, {**fields, "disqualification": "Trained on the test set."})
 
     assert ranking() == []
     assert "Trained on the test set" in alice.upload([]).json()["detail"]
     assert "cannot be left" in alice.leave().text
     assert "Trained on the test set" in log_of(organizer)[0]
-    organizer.browser.post(address, fields)
+    organizer.post(address, fields)
     assert ranking() == ["alice"]
 
 
@@ -183,7 +179,7 @@ def test_a_retry_keeps_the_arrival_time(import_bundle, organizer, alice, bob, se
 def test_rescoring_on_the_same_labels_adds_a_result(challenge, organizer, alice):
     before = alice.submit()
 
-    organizer.browser.post(f"{ADMIN}phase/{challenge.phases.get().pk}/rescore/")
+    organizer.post(f"{ADMIN}phase/{challenge.phases.get().pk}/rescore/")
 
     assert (
         "0 of 1 done" in organizer.browser.get(f"{ADMIN}challenge/{challenge.pk}/dashboard/").text
@@ -195,7 +191,7 @@ def test_rescoring_on_the_same_labels_adds_a_result(challenge, organizer, alice)
 def test_choosing_sequences_rescores_on_the_stored_file(challenge, organizer, alice):
     alice.submit()
 
-    organizer.browser.post(
+    organizer.post(
         f"{ADMIN}phase/{challenge.phases.get().pk}/change/", {**PHASE, "sequences": "12"}
     )
     score_all()
@@ -208,8 +204,8 @@ def test_a_reference_entry_is_scored_and_unranked(import_bundle, organizer, alic
     phase = import_bundle(phase={"closes": "2020-01-01T00:00:00Z"}).phases.get()
     address = f"{ADMIN}phase/{phase.pk}/reference/"
 
-    refused = organizer.browser.post(address, {"name": "Alice", "upload": results_file()})
-    organizer.browser.post(address, {"name": "Baseline", "upload": results_file(small_truth())})
+    refused = organizer.post(address, {"name": "Alice", "upload": results_file()})
+    organizer.post(address, {"name": "Baseline", "upload": results_file(small_truth())})
     score_all()
 
     assert "A participating team has this name" in refused.text
@@ -261,7 +257,7 @@ def test_an_announcement_goes_to_the_page_and_to_each_participant(
     }
 
     with django_capture_on_commit_callbacks(execute=True):
-        organizer.browser.post(ADMIN + "announcement/add/", fields)
+        organizer.post(ADMIN + "announcement/add/", fields)
 
     assert sorted(mail.recipients() for mail in mailoutbox) == [
         ["alice@example.org"],
@@ -269,17 +265,6 @@ def test_an_announcement_goes_to_the_page_and_to_each_participant(
     ]
     assert mailoutbox[0].message()["Subject"] == "[Mice] New Bcc: x@example.org"
     assert "<em>Read</em>" in bob.browser.get("/challenges/mice/news/").text
-
-
-def test_submissions_protect_their_challenge_from_deletion(challenge, organizer, alice):
-    alice.submit()
-    address = f"{ADMIN}challenge/{challenge.pk}/delete/"
-
-    organizer.browser.post(address, {"post": "yes"})
-    assert Challenge.objects.exists()
-    Submission.objects.all().delete()
-    organizer.browser.post(address, {"post": "yes"})
-    assert not Challenge.objects.exists()
 
 
 def test_a_filter_for_a_challenge_without_rows_shows_none(import_bundle, organizer, alice):

@@ -116,7 +116,7 @@ def test_divisions_can_be_filtered(import_bundle, alice, bob, client):
 def test_the_results_report_is_for_organizers(contest, organizer, alice):
     contest(private_sequences=["d"])
     upload = {"name": "Baseline", "upload": results_file(following(1, 1, 1, 1))}
-    organizer.browser.post(f"/admin/challenges/phase/{Phase.objects.get().pk}/reference/", upload)
+    organizer.post(f"/admin/challenges/phase/{Phase.objects.get().pk}/reference/", upload)
     score_all()
 
     page, latex = (organizer.browser.get(PHASE + name).text for name in ("results/", "results.tex"))

@@ -75,7 +75,7 @@ def test_a_final_ranking_changes_only_by_the_organizers_hand(import_bundle, orga
     assert alice.change(number, withdrawn=True).status_code == 403
     alice.browser.post("/accounts/data/", {"username": "alice"})
     assert standing() == ["Winner"]
-    organizer.browser.post(
+    organizer.post(
         "/admin/challenges/submission/", {"action": "remove", "_selected_action": number}
     )
     assert standing() == []

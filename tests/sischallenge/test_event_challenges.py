@@ -15,6 +15,7 @@ from tests.support import as_npz
 
 def test_a_labelled_rig_becomes_a_challenge_that_takes_submissions(rig, alice, person):
     call_command("import_challenge", rig / "bundle", stdout=io.StringIO())
+    assert Challenge.objects.filter(draft=True).update(draft=False) == 1
     with h5py.File(rig / "bundle/labels/park-002.h5") as file:
         ids = file["instance"][:]
 

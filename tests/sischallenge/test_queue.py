@@ -158,7 +158,7 @@ def test_a_failed_rescoring_holds_the_switch_until_it_is_retried(
     assert leaderboard() == before
 
     retry = {"action": "retry", "_selected_action": number}
-    organizer.browser.post("/admin/challenges/submission/?flag=failed", retry)
+    organizer.post("/admin/challenges/submission/?flag=failed", retry)
     score_all()
 
     assert leaderboard()["entries"][0]["scores"]["HOTA"] == 1

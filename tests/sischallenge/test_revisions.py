@@ -49,7 +49,7 @@ def ended(import_bundle, organizer, alice):
 def test_an_ended_phase_keeps_its_scores_and_takes_no_more_until_it_is_rescored(ended, organizer):
     def add_reference():
         fields = {"name": "Baseline", "upload": results_file()}
-        response = organizer.browser.post(f"{ADMIN}phase/{ended.pk}/reference/", fields)
+        response = organizer.post(f"{ADMIN}phase/{ended.pk}/reference/", fields)
         score_all()
         return response
 
@@ -62,7 +62,7 @@ def test_an_ended_phase_keeps_its_scores_and_takes_no_more_until_it_is_rescored(
     diagnosis = f"/submissions/{ended.submissions.get().pk}/diagnosis/"
     assert "This diagnosis uses today" in organizer.browser.get(diagnosis).text
     assert "Re-score the phase before" in add_reference().text
-    organizer.browser.post(f"{ADMIN}phase/{ended.pk}/rescore/")
+    organizer.post(f"{ADMIN}phase/{ended.pk}/rescore/")
     add_reference()
     assert (leaderboard()["revision"], len(leaderboard()["references"])) == (2, 1)
 
@@ -76,7 +76,7 @@ def test_an_upload_that_an_ended_phase_had_not_scored_waits_for_its_rescoring(
     score_all()
     assert ranking() == ["alice"]
 
-    organizer.browser.post(f"{ADMIN}phase/{ended.pk}/rescore/")
+    organizer.post(f"{ADMIN}phase/{ended.pk}/rescore/")
     score_all()
 
     assert ranking() == ["bob", "alice"]

@@ -206,7 +206,7 @@ def test_before_the_reveal_no_address_gives_anything_of_a_private_sequence(
     assert leaderboard("after")["entries"][0]["scores"]["CLR_TP"] == 5
 
     phase = Phase.objects.get(slug="test", challenge__slug="mice")
-    organizer.browser.post(f"/admin/challenges/phase/{phase.pk}/reveal/")
+    organizer.post(f"/admin/challenges/phase/{phase.pk}/reveal/")
 
     seen = everything_seen_by(alice.browser, alice.api)
     assert [text for text in secrets if text not in seen] == []

@@ -1,18 +1,26 @@
-"""What limits each organizer to their own challenges, and logs what they do."""
+"""What limits each organizer to their own challenges, and leads their changes one way."""
 
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.contrib.admin.helpers import AdminForm
+from django.db import connection
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
-from sischallenge.challenges.domain import audit, visibility
-from sischallenge.challenges.models import Challenge
+from evaluator.errors import listed
+from sischallenge.challenges.admin.confirming import CONFIRMED
+from sischallenge.challenges.domain import visibility
+from sischallenge.challenges.domain.changes.applying import Change, applying
+from sischallenge.challenges.domain.locks import locked
+from sischallenge.challenges.domain.refusals import Refusal
+from sischallenge.challenges.models import Challenge, Team
 
-SHOWN_VALUE = 200  # characters of a changed value that the log keeps
+MOST_LISTED = 20  # of the rows that a deletion takes with it
 
 
 def own_rows(model: Any, request: HttpRequest) -> QuerySet[Any]:
@@ -71,28 +79,67 @@ class OrganizerAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return "delete" in self.allows
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """What belongs to a row goes with it. Submissions protect their phase and team."""
+        """What belongs to a row goes with it. Submissions protect their team and division."""
         deleted, counts, _, protected = super().get_deleted_objects(objs, request)
-        return deleted, counts, set(), protected
+        brief = [row for row in deleted if not isinstance(row, list)]
+        return brief, counts, set(), protected[:MOST_LISTED]
 
-    def audit(self, request: HttpRequest, obj: Any, verb: str, detail: str = "") -> None:
-        challenge = obj
-        for name in self.path_to_challenge:
-            challenge = getattr(challenge, name)
-        action = f"{verb} {obj._meta.verbose_name} “{obj}”" + (f": {detail}" if detail else "")
-        audit.log(challenge, request.user, action)
+    def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
+        """For saving, it is read under its challenge's lock, so that no change goes unnoticed."""
+        found = super().get_object(request, object_id, from_field)
+        if found and request.method == "POST" and connection.in_atomic_block:
+            locked(self._challenge_of(found))
+            return super().get_object(request, object_id, from_field)
+        return found
 
-    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        super().save_related(request, form, formsets, change)
-        values = (
-            f"{name} = {str(form.cleaned_data[name])[:SHOWN_VALUE]!r}" for name in form.changed_data
-        )
-        self.audit(request, form.instance, "Changed" if change else "Added", ", ".join(values))
+    def changing(
+        self, request: HttpRequest, verb: str, rows: list[Any], detail: str = "",
+        questions: Iterable[str] = (),
+    ) -> AbstractContextManager[None]:  # fmt: skip
+        """Every change goes within this. Nothing may be said to the user before it has ended."""
+        kind = self.opts.verbose_name if len(rows) == 1 else self.opts.verbose_name_plural
+        names = listed(f"“{getattr(row, 'title', row)}”" for row in rows)
+        action = f"{verb} {kind} {names}" + f": {detail}" * bool(detail)
+        change = Change(request.user, action, request.POST.get(CONFIRMED, ""), list(questions))
+        challenges = {one.pk: one for one in map(self._challenge_of, rows)}
+        return applying(change, [*challenges.values()], [r for r in rows if isinstance(r, Team)])
+
+    def changeform_view(self, request: HttpRequest, *arguments: Any, **options: Any) -> Any:
+        """After a refusal, the form is shown again as it was filled in."""
+        try:
+            return super().changeform_view(request, *arguments, **options)
+        except Refusal as refusal:
+            request.META["sis.refusal"] = str(refusal)
+            return super().changeform_view(request, *arguments, **options)
+
+    def get_form(self, request: Any, obj: Any = None, change: bool = False, **options: Any) -> Any:
+        form_class: Any = super().get_form(request, obj, change, **options)  # a new class each time
+        form_class.editor, form_class.refusal = request.user, request.META.get("sis.refusal", "")
+        return form_class
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        verb, detail = ("Changed", self.describe(form)) if change else ("Added", "")
+        with self.changing(request, verb, [obj], detail, form.conflicts):
+            form.store()
+
+    def describe(self, form: Any) -> str:
+        return ", ".join(form[name].label.lower() for name in form.changed_data) or "no field"
+
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
+        with self.changing(request, "Deleted", list(queryset)):
+            self.model.objects.filter(pk__in=list(queryset.values_list("pk", flat=True))).delete()
 
     def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
-        for obj in queryset:
-            self.audit(request, obj, "Deleted")
-        return super().log_deletions(request, queryset)
+        """Django would log them before they are confirmed. The audit log has them."""
+        return []
+
+    def _challenge_of(self, row: Any) -> Challenge:
+        for name in self.path_to_challenge:
+            row = getattr(row, name)
+        return row  # type: ignore[no-any-return]
 
     def render_form(
         self, request: HttpRequest, title: str, text: str, form: forms.BaseForm

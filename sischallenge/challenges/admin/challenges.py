@@ -3,6 +3,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.core.exceptions import PermissionDenied
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -13,7 +14,8 @@ from django.views.decorators.http import require_POST
 from sischallenge.accounts.authentication import SignedInRequest
 from sischallenge.accounts.models import User
 from sischallenge.challenges.admin.base import OrganizerAdmin
-from sischallenge.challenges.domain import results, schedule, statistics
+from sischallenge.challenges.admin.confirming import CONFIRMED
+from sischallenge.challenges.domain import audit, results, schedule, statistics
 from sischallenge.challenges.models import Challenge
 from sischallenge.challenges.setup.bundle_export import export_bundle
 from sischallenge.challenges.setup.bundle_files import InvalidBundle
@@ -60,6 +62,16 @@ class OrganizersForm(ChallengeForm):
 
 class BundleForm(forms.Form):
     bundle = forms.FileField(help_text="A zip that holds challenge.yaml and the files it names.")
+    name = forms.SlugField(
+        required=False,
+        max_length=50,
+        help_text="To import it as a copy: the copy's name in addresses. A copy is a draft, "
+        "without the dates that have passed.",
+    )
+
+
+class CopyForm(forms.Form):
+    name = forms.SlugField(max_length=50, help_text="The copy's name in addresses.")
 
 
 @admin.register(Challenge)
@@ -82,14 +94,6 @@ class ChallengeAdmin(OrganizerAdmin):
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.is_staff
 
-    def get_form(self, request: Any, obj: Any = None, change: bool = False, **options: Any) -> Any:
-        form_class: Any = super().get_form(request, obj, change, **options)  # a new class each time
-        form_class.editor = request.user
-        return form_class
-
-    def save_model(self, request: HttpRequest, obj: Challenge, form: Any, change: bool) -> None:
-        form.store()
-
     def response_post_save_add(self, request: HttpRequest, obj: Challenge) -> Any:
         return redirect("admin:dashboard", obj.pk)
 
@@ -101,6 +105,7 @@ class ChallengeAdmin(OrganizerAdmin):
             path("import/", guard(self.import_view), name="import"),
             path("<int:object_id>/dashboard/", guard(self.dashboard), name="dashboard"),
             path("<int:object_id>/export/", guard(require_POST(self.export_view)), name="export"),
+            path("<int:object_id>/copy/", guard(self.copy_view), name="copy"),
             *super().get_urls(),
         ]
 
@@ -126,21 +131,43 @@ class ChallengeAdmin(OrganizerAdmin):
 
     def import_view(self, request: SignedInRequest) -> HttpResponse:
         form = BundleForm(request.POST, request.FILES) if request.method == "POST" else BundleForm()
-        if form.is_valid():
-            try:
-                challenge = import_bundle(form.cleaned_data["bundle"], request.user)
-            except InvalidBundle as error:
-                form.add_error("bundle", forms.ValidationError(list(error.problems)))
-            else:
-                self.message_user(request, f"Imported {challenge}.")
-                return redirect("admin:dashboard", challenge.pk)
+        if form.is_valid() and (done := self._import(request, form, form.cleaned_data["bundle"])):
+            return done
         text = "A bundle with the slug of one of your challenges updates it."
         return self.render_form(request, "Import a bundle", text, form)
+
+    def copy_view(self, request: SignedInRequest, object_id: int) -> HttpResponse:
+        challenge = get_object_or_404(self.get_queryset(request), pk=object_id)
+        if not self.has_add_permission(request):
+            raise PermissionDenied("Making a challenge needs staff status.")
+        form = CopyForm(request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            with tempfile.TemporaryFile() as bundle:
+                export_bundle(challenge, bundle)
+                if done := self._import(request, form, bundle):
+                    return done
+        text = (
+            f"The copy of {challenge} has its setup and labels, and no teams or submissions. "
+            "It is a draft, unrevealed, and without the dates that have passed."
+        )
+        return self.render_form(request, "Copy", text, form)
+
+    def _import(
+        self, request: SignedInRequest, form: forms.Form, bundle: Any
+    ) -> HttpResponse | None:
+        confirmed, name = request.POST.get(CONFIRMED, ""), form.cleaned_data["name"]
+        try:
+            challenge = import_bundle(bundle, request.user, confirmed, name)
+        except InvalidBundle as error:
+            form.add_error(next(iter(form.fields)), forms.ValidationError(list(error.problems)))
+            return None
+        self.message_user(request, f"Imported {challenge}.")
+        return redirect("admin:dashboard", challenge.pk)
 
     def export_view(self, request: HttpRequest, object_id: int) -> Any:
         challenge = get_object_or_404(self.get_queryset(request), pk=object_id)
         bundle = tempfile.TemporaryFile()  # noqa: SIM115
         export_bundle(challenge, bundle)
         bundle.seek(0)
-        self.audit(request, challenge, "Exported")
+        audit.log(challenge, request.user, "Exported a bundle.")
         return FileResponse(bundle, as_attachment=True, filename=f"{challenge.slug}.zip")

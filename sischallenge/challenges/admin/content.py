@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db import transaction
 from django.http import HttpRequest
 
@@ -27,7 +27,7 @@ admin.site.register(
 admin.site.register(Download, TitledAdmin, form=content_forms.DownloadForm)
 
 
-class AnnouncementForm(forms.ModelForm):  # type: ignore[type-arg]
+class AnnouncementForm(content_forms.SetupForm):
     send = forms.BooleanField(label="E-mail it to all participants now", required=False)
 
 
@@ -42,10 +42,10 @@ class AnnouncementAdmin(TitledAdmin):
     def save_model(self, request: HttpRequest, obj: Announcement, form: Any, change: bool) -> None:
         def send() -> None:
             sent, recipients = notify.announce(obj)
-            level = messages.SUCCESS if sent == recipients else messages.ERROR
-            self.message_user(request, f"E-mailed {sent} of {recipients} participants.", level)
+            if sent == recipients:
+                self.message_user(request, f"E-mailed {sent} of {recipients} participants.")
 
-        obj.save()
+        super().save_model(request, obj, form, change)
         if form.cleaned_data["send"]:
             transaction.on_commit(send)
 

@@ -1,7 +1,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -48,7 +47,7 @@ class PhaseAdmin(OrganizerAdmin):
         return render_to_string("admin/ground_truth_summary.html", context)
 
     def save_model(self, request: HttpRequest, obj: Phase, form: Any, change: bool) -> None:
-        form.store()
+        super().save_model(request, obj, form, change)
         if candidate := form.candidate:
             sequences = ", ".join(row["sequence"] for row in candidate.summary)
             tracks, masks = (
@@ -76,32 +75,25 @@ class PhaseAdmin(OrganizerAdmin):
         return own + super().get_urls()
 
     def reveal(self, request: HttpRequest, object_id: int) -> HttpResponse:
-        text = (
-            "Everyone will see the scores on its private sequences, and it will take no more "
-            "uploads. This cannot be undone."
-        )
-        return self._confirm(request, object_id, "Reveal", text, schedule.reveal, "Revealed")
+        text = "Its private sequences are shown, and it takes no more uploads."
+        return self._act(request, object_id, "Revealed", text, schedule.reveal)
 
     def rescore(self, request: HttpRequest, object_id: int) -> HttpResponse:
         text = "Its labels stay the same. The leaderboard switches when every submission is done."
-        return self._confirm(
-            request, object_id, "Re-score", text, ground_truth.rescore, "Began to re-score"
-        )
+        return self._act(request, object_id, "Began to re-score", text, ground_truth.rescore)
 
-    def _confirm(
+    def _act(
         self,
         request: HttpRequest,
         number: int,
-        verb: str,
+        done: str,
         text: str,
         act: Callable[[Phase], object],
-        done: str,
     ) -> HttpResponse:
+        """Always asks first, so following the link changes nothing."""
         phase = get_object_or_404(self.get_queryset(request), pk=number)
-        if request.method != "POST":
-            return self.render_form(request, verb, f"{phase}. {text}", forms.Form())
-        act(phase)
-        self.audit(request, phase, done)
+        with self.changing(request, done, [phase], questions=[f"“{phase.title}”: {text}"]):
+            act(phase)
         self.message_user(request, f"{done} {phase}.")
         return redirect("admin:dashboard", phase.challenge_id)
 
@@ -112,11 +104,11 @@ class PhaseAdmin(OrganizerAdmin):
             details = form.cleaned_data.copy()
             name, file = details.pop("name"), details.pop("upload")
             try:
-                submission = submit_reference(name, phase, request.user, file, **details)
+                with self.changing(request, "Added a reference entry to", [phase], name):
+                    submission = submit_reference(name, phase, request.user, file, **details)
             except Refusal as refusal:
                 form.add_error("name" if refusal.status == 422 else "upload", str(refusal))
             else:
-                self.audit(request, phase, "Added a reference entry to", name)
                 return redirect(submission)
         text = f"{phase}. It is scored like any submission, and shown without a rank."
         return self.render_form(request, "Add a reference entry", text, form)

@@ -4,10 +4,10 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from evaluator.table import format_score
 from sischallenge.challenges.admin.base import PHASE_FILTER, OrganizerAdmin, OwnFilter
-from sischallenge.challenges.domain import choices, results, statistics
-from sischallenge.challenges.models import Submission
-from sischallenge.challenges.views.lookups import refusals_as_messages
+from sischallenge.challenges.domain import choices, results, statistics, totals
+from sischallenge.challenges.models import Result, Status, Submission
 
 
 class FlagFilter(admin.SimpleListFilter):
@@ -32,6 +32,7 @@ class SubmissionAdmin(OrganizerAdmin):
         "__str__",
         "team",
         "status",
+        "hota",
         "flag",
         "phase",
         "division",
@@ -40,6 +41,7 @@ class SubmissionAdmin(OrganizerAdmin):
     list_select_related = ["team", "division", "phase__challenge"]
     list_filter = [
         "status",
+        "removed",
         FlagFilter,
         PHASE_FILTER,
         ("phase__challenge", OwnFilter),
@@ -52,22 +54,41 @@ class SubmissionAdmin(OrganizerAdmin):
     ]  # fmt: skip
 
     def get_queryset(self, request: HttpRequest) -> Any:
-        return super().get_queryset(request).annotate(is_shared=statistics.is_shared())
+        flags = {"is_shared": statistics.is_shared(), "has_failed": statistics.has_failed()}
+        return super().get_queryset(request).annotate(**flags)
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        listing = super().get_changelist_instance(request)
+        scored = [one for one in listing.result_list if one.status == Status.SCORED]
+        for truth in filter(None, (phase.ground_truth for phase in {one.phase for one in scored})):
+            own = Result.objects.filter(submission__in=scored, ground_truth=truth)
+            hotas = totals.of(own, truth.sequence_ids, "HOTA")
+            for one in scored:
+                if one.pk in hotas:
+                    one.hota = hotas[one.pk]
+        return listing
+
+    @admin.display(description="HOTA, on all sequences")
+    def hota(self, submission: Any) -> str:
+        return format_score(float(submission.hota)) if hasattr(submission, "hota") else ""
 
     @admin.display(description="Flag")
     def flag(self, submission: Any) -> str:
-        return (
-            f"Same file as another team ({submission.digest[:8]})" if submission.is_shared else ""
-        )
+        flags = {
+            "Removed": submission.removed,
+            "Withdrawn": submission.withdrawn,
+            "Re-scoring failed": submission.has_failed and submission.status != Status.FAILED,
+            f"Same file as another team ({submission.digest[:8]})": submission.is_shared,
+        }
+        return ", ".join(flag for flag, applies in flags.items() if applies)
 
     @admin.action(description="Retry the selected failed submissions")
     def retry(self, request: HttpRequest, queryset: QuerySet[Submission]) -> None:
-        retried = 0
-        with refusals_as_messages(request):
-            for submission in filter(results.retry, queryset):
-                self.audit(request, submission, "Retried")
-                retried += 1
-        self.message_user(request, f"Queued {retried} again. Only failed ones can be.")
+        if failed := list(queryset.filter(statistics.has_failed())):
+            with self.changing(request, "Retried", failed):
+                for submission in failed:
+                    results.retry(submission)
+        self.message_user(request, f"Queued {len(failed)} again. Only failed ones can be.")
 
     @admin.action(description="Remove the selected submissions from the leaderboard")
     def remove(self, request: HttpRequest, queryset: QuerySet[Submission]) -> None:
@@ -80,8 +101,8 @@ class SubmissionAdmin(OrganizerAdmin):
     def _set_removed(
         self, request: HttpRequest, queryset: QuerySet[Submission], removed: bool, verb: str
     ) -> None:
-        changed = list(queryset.exclude(removed=removed))
-        for submission in changed:
-            choices.set_removed(submission, removed)
-            self.audit(request, submission, verb)
+        if changed := list(queryset.exclude(removed=removed)):
+            with self.changing(request, verb, changed):
+                for submission in changed:
+                    choices.set_removed(submission, removed)
         self.message_user(request, f"{verb} {len(changed)}.")

@@ -10,11 +10,11 @@ from django.utils.html import format_html
 from sischallenge.challenges.admin.base import CHALLENGE_FILTER, PHASE_FILTER, OrganizerAdmin
 from sischallenge.challenges.domain import teams
 from sischallenge.challenges.models import Grant, Membership, Team
-from sischallenge.challenges.setup.content_forms import require_same_challenge
-from sischallenge.challenges.setup.fields import ZonedTimeField
+from sischallenge.challenges.setup.content_forms import SetupForm
+from sischallenge.challenges.setup.grant_form import GrantForm
 
 
-class TeamForm(forms.ModelForm):  # type: ignore[type-arg]
+class TeamForm(SetupForm):
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]
         if name.lower() != self.instance.name.lower() and teams.name_is_taken(
@@ -22,6 +22,15 @@ class TeamForm(forms.ModelForm):  # type: ignore[type-arg]
         ):
             raise forms.ValidationError("Another team has this name.")
         return name
+
+    def store(self) -> None:
+        team = self.instance
+        if "name" in self.changed_data:
+            teams.rename(team, team.name)
+        if "admission" in self.changed_data:
+            teams.set_admission(team, team.admission)
+        if "disqualification" in self.changed_data:
+            teams.set_disqualification(team, team.disqualification)
 
 
 @admin.register(Team)
@@ -56,28 +65,24 @@ class TeamAdmin(OrganizerAdmin):
             team.pk,
         )
 
-    def save_model(self, request: HttpRequest, obj: Team, form: Any, change: bool) -> None:
-        if "name" in form.changed_data:
-            teams.rename(obj, obj.name)
-        if "admission" in form.changed_data:
-            teams.set_admission(obj, obj.admission)
-        if "disqualification" in form.changed_data:
-            teams.set_disqualification(obj, obj.disqualification)
+    def describe(self, form: Any) -> str:
+        team = form.instance
+        said = {
+            "name": f"renamed from “{form.initial['name']}”",
+            "admission": team.admission,
+            "disqualification": f"disqualified for “{team.disqualification}”"
+            if team.disqualification
+            else "reinstated",
+        }
+        return ", ".join(said[name] for name in form.changed_data) or "no field"
 
     @admin.action(description="Admit the selected teams")
     def admit(self, request: HttpRequest, queryset: QuerySet[Team]) -> None:
-        for team in queryset.exclude(admission=Team.Admission.ADMITTED):
-            teams.set_admission(team, Team.Admission.ADMITTED)
-            self.audit(request, team, "Admitted")
-        self.message_user(request, "The teams are admitted.")
-
-
-class GrantForm(forms.ModelForm):  # type: ignore[type-arg]
-    closes = ZonedTimeField(label="Later deadline")
-
-    def clean(self) -> None:
-        super().clean()
-        require_same_challenge(self, "team")
+        if waiting := list(queryset.exclude(admission=Team.Admission.ADMITTED)):
+            with self.changing(request, "Admitted", waiting):
+                for team in waiting:
+                    teams.set_admission(team, Team.Admission.ADMITTED)
+        self.message_user(request, f"Admitted {len(waiting)}.")
 
 
 @admin.register(Grant)
@@ -88,3 +93,13 @@ class GrantAdmin(OrganizerAdmin):
     list_display = ["team", "phase", "extra_submissions", "closes"]
     list_select_related = ["team", "phase__challenge"]
     list_filter = [PHASE_FILTER]
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
+        """Only the teams and phases of the challenge that the link came from."""
+        field = super().formfield_for_foreignkey(db_field, request, **options)
+        for name in ("phase", "team"):
+            if (number := request.GET.get(name, "")).isdecimal():
+                field.queryset = field.queryset.filter(**{f"challenge__{name}s": number[:18]})
+        if db_field.name == "team":
+            field.queryset = field.queryset.filter(is_reference=False)
+        return field

@@ -1,7 +1,9 @@
 """A phase's labels: validating, replacing and loading them."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import PurePath
@@ -13,6 +15,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 import evaluator
+from evaluator.likeness import Sketches, same_sequences
 from evaluator.protocols import PROTOCOLS
 from sischallenge.challenges.domain import results
 from sischallenge.challenges.domain.locks import locked
@@ -31,6 +34,7 @@ class Candidate:
     summary: list[dict[str, Any]]
     covers_file: bool
     warnings: list[str]
+    sketches: Sketches
 
 
 def inspect(file: "File[Any]", protocol: str, sequences: list[str]) -> Candidate:
@@ -43,7 +47,8 @@ def inspect(file: "File[Any]", protocol: str, sequences: list[str]) -> Candidate
     summary = [row for row in labels.summary() if row["sequence"] in scored]
     covers_file = manifest == labels.manifest
     manifest = msgspec.structs.replace(manifest, protocol=protocol)
-    return Candidate(file, sha256(file), manifest, summary, covers_file, labels.warnings)
+    facts = manifest, summary, covers_file, labels.warnings, labels.sketches()
+    return Candidate(file, sha256(file), *facts)
 
 
 def sha256(file: "File[Any]") -> str:
@@ -102,9 +107,23 @@ def _row(phase: Phase, candidate: Candidate) -> GroundTruth:
         protocol=candidate.manifest.protocol,
         revision=PROTOCOLS[candidate.manifest.protocol].revision,
         manifest=candidate.manifest.to_dict(),
-        summary=candidate.summary,
+        summary=_with_twins(candidate, phase),
         covers_file=candidate.covers_file,
     )
+
+
+def _with_twins(candidate: Candidate, phase: Phase) -> list[dict[str, Any]]:
+    """The summary, with the fingerprints of the same sequences in the challenge's other labels."""
+    twins: dict[str, set[str]] = defaultdict(set)
+    for other in GroundTruth.objects.filter(phase__challenge=phase.challenge_id):
+        fingerprints = {row["sequence"]: row["fingerprint"] for row in other.summary}
+        with suppress(FileNotFoundError):  # a lost file must not block its own replacement
+            for name, same in same_sequences(candidate.sketches, sketches(other)).items():
+                twins[name] |= {fingerprints[one] for one in same if one in fingerprints}
+    return [
+        row | {"twins": sorted(twins[row["sequence"]] - {row["fingerprint"]})}
+        for row in candidate.summary
+    ]
 
 
 @dataclass(frozen=True)
@@ -116,11 +135,28 @@ class _Content:
 
 
 def parsed(truth: GroundTruth) -> evaluator.GroundTruth:
+    return _cached(_content(truth))
+
+
+def sketches(truth: GroundTruth) -> Sketches:
+    return _sketches(_content(truth))
+
+
+def _content(truth: GroundTruth) -> _Content:
     path = str(truth.file)
-    return _parse(_Content(truth.sha256, PurePath(path).name, truth.protocol, path))
+    return _Content(truth.sha256, PurePath(path).name, truth.protocol, path)
 
 
 @lru_cache(maxsize=CACHED_GROUND_TRUTHS)
+def _cached(content: _Content) -> evaluator.GroundTruth:
+    return _parse(content)
+
+
+@lru_cache(maxsize=16)
+def _sketches(content: _Content) -> Sketches:
+    return _parse(content).sketches()
+
+
 def _parse(content: _Content) -> evaluator.GroundTruth:
     try:
         with default_storage.open(content.path) as file:

@@ -8,19 +8,26 @@ from django.core import mail
 from django.db import transaction
 
 from sischallenge.accounts.models import User
+from sischallenge.challenges.domain import audit
 from sischallenge.challenges.models import Announcement, Challenge
 
 logger = logging.getLogger(__name__)
 
+UNSENT = "An e-mail did not reach"  # how the audit log reports that
+
 
 def send(users: Iterable[User], challenge: Challenge, subject: str, text: str) -> int:
     """One message each, so that nobody sees another's address. Returns how many went out."""
-    subject = " ".join(f"[{challenge}] {subject}".split())
+    title = " ".join(f"[{challenge}] {subject}".split())
     body = f"{text}\n\n{settings.BASE_URL}{challenge.get_absolute_url()}\n"
-    messages = [mail.EmailMessage(subject, body, to=[user.email]) for user in users if user.email]
-    sent = mail.get_connection(fail_silently=True).send_messages(messages) if messages else 0
+    messages = [mail.EmailMessage(title, body, to=[user.email]) for user in users if user.email]
+    has_server = not settings.EMAIL_BACKEND.endswith("console.EmailBackend")
+    sent: int = mail.get_connection(fail_silently=True).send_messages(messages) * has_server
     if sent < len(messages):
-        logger.error("Only %d of %d e-mails were sent: %s", sent, len(messages), subject)
+        cause = "The mail server failed." if has_server else "This site has no mail server."
+        line = f"{UNSENT} {len(messages) - sent} of {len(messages)} people: “{subject}”. {cause}"
+        logger.error("%s", line)
+        audit.log(challenge, audit.THE_SITE, line)
     return sent
 
 

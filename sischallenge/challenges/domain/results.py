@@ -1,12 +1,18 @@
 """Recording results, and switching a phase to new ground truth once all have one."""
 
-from django.db import transaction
-from django.db.models import OuterRef, Q, Subquery
+from datetime import timedelta
+from typing import NamedTuple
 
-from sischallenge.challenges.domain import notify, queue, ranking, schedule, visibility
+from django.db import transaction
+from django.db.models import Min, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
+
+from sischallenge.challenges.domain import notify, queue, ranking, schedule, totals, visibility
 from sischallenge.challenges.domain.locks import locked, release_locks_if_frozen
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.models import GroundTruth, Phase, Result, Status, Submission
+
+PATIENCE = timedelta(minutes=1)
 
 
 def next_to_score_against(submission: Submission) -> GroundTruth | None:
@@ -29,14 +35,19 @@ def require_todays_rules(phase: Phase) -> None:
 
 def record(claimed: Submission, result: Result | None) -> None:
     """Does nothing if the lease has passed to another worker."""
-    measured = None
     if result and result.status == Status.SCORED:  # which can take long, so no lock is held
-        measured = ranking.measure(result, visibility.basis(claimed.phase, result.ground_truth))
-    _store(claimed, result, measured)
+        truth, ranked_on = result.ground_truth, claimed.phase.ranked_on
+        bases = [visibility.basis(claimed.phase, truth)]
+        bases += [ranked_on] * (ranked_on.get("ground_truth") == truth.pk)
+        choices = (
+            sequences for basis in bases for sequences in (basis["choose_by"], basis["show"])
+        )
+        totals.add(result, truth.sequence_ids, *choices)
+    _store(claimed, result)
 
 
 @transaction.atomic
-def _store(claimed: Submission, result: Result | None, measured: ranking.Measured | None) -> None:
+def _store(claimed: Submission, result: Result | None) -> None:
     release_locks_if_frozen()
     phase = locked(claimed.phase)
     submission = queue.still_leased(claimed).select_for_update(no_key=True).first()
@@ -59,13 +70,13 @@ def _store(claimed: Submission, result: Result | None, measured: ranking.Measure
         submission.priority = queue.RESCORING
     submission.lease, submission.leased_until, submission.attempts = None, None, 0
     submission.save()
-    ranking.update_team(phase, submission.team_id, measured)
+    ranking.update_team(phase, submission.team_id)
     switch_when_rescored(phase)
 
 
 @transaction.atomic
-def retry(failed: Submission) -> bool:
-    """It keeps its arrival time, and no limit applies. Returns whether it had failed."""
+def retry(failed: Submission) -> None:
+    """It keeps its arrival time, and no limit applies."""
     phase, submission = locked(failed.phase), locked(failed)
     again = submission.results.filter(status=Status.FAILED, ground_truth=phase.next_ground_truth)
     if submission.status == Status.FAILED:
@@ -76,19 +87,26 @@ def retry(failed: Submission) -> bool:
     elif again.delete()[0]:
         Submission.objects.filter(pk=submission.pk).update(priority=queue.RESCORING)
         queue.wake_on_commit()
-    else:
-        return False
-    return True
 
 
 def start_rescoring(phase: Phase, truth: GroundTruth) -> None:
     """`phase` must be locked. Its leaderboard stays as it is until all are done."""
     phase.next_ground_truth = truth
     phase.save(update_fields=["next_ground_truth"])
-    due = phase.submissions.filter(Q(results__status=Status.SCORED) | Q(status=Status.QUEUED))
-    due.filter(priority=None).update(priority=queue.RESCORING)
+    due = Q(results__status=Status.SCORED) | Q(status=Status.QUEUED) | Q(pk__in=_may_fit(truth))
+    phase.submissions.filter(due, priority=None).update(priority=queue.RESCORING)
     switch_when_rescored(phase)
     queue.wake_on_commit()
+
+
+def _may_fit(truth: GroundTruth) -> list[int]:
+    """Uploads that labels of another shape rejected. Of equal files, only a team's first."""
+    others = truth.phase.ground_truths.exclude(pk=truth.pk)
+    unlike = [other.pk for other in others if other.manifest != truth.manifest]
+    uploads = truth.phase.submissions.filter(check_only=False)
+    firsts = uploads.order_by().values("team", "division", "digest").annotate(first=Min("pk"))
+    rejected = uploads.filter(results__ground_truth__in=unlike, status=Status.REJECTED)
+    return list(rejected.filter(pk__in=firsts.values("first")).values_list("pk", flat=True))
 
 
 def switch_when_rescored(phase: Phase) -> None:
@@ -96,8 +114,7 @@ def switch_when_rescored(phase: Phase) -> None:
     truth = phase.next_ground_truth
     if truth is None or phase.submissions.filter(priority=queue.RESCORING).exists():
         return
-    failures = truth.results.filter(status=Status.FAILED, submission__status=Status.SCORED)
-    if failures.filter(submission__removed=False).exists():
+    if _failures(truth).exists():
         return  # our fault must not cost a team its entry: organizers retry it, or remove it
     phase.ground_truth, phase.next_ground_truth = truth, None
     phase.save(update_fields=["ground_truth", "next_ground_truth"])
@@ -107,10 +124,32 @@ def switch_when_rescored(phase: Phase) -> None:
     )
 
 
-def rescoring_progress(phase: Phase) -> tuple[int, int] | None:
-    """How many are done, and of how many."""
-    if phase.next_ground_truth is None:
+class Progress(NamedTuple):
+    done: int
+    total: int
+    obstacle: str  # why it is stuck, if it is
+
+
+def rescoring_progress(phase: Phase) -> Progress | None:
+    if (truth := phase.next_ground_truth) is None:
         return None
-    tried = phase.next_ground_truth.results
-    waiting = phase.submissions.filter(priority__isnull=False).count()
-    return tried.exclude(status=Status.FAILED).count(), tried.count() + waiting
+    waiting, obstacle = phase.submissions.filter(priority__isnull=False).count(), ""
+    if failed := _failures(truth).count():
+        obstacle = f"{failed} failed on the new labels. Retry or remove them."
+    elif _is_unattended(truth):
+        obstacle = "No worker has scored anything for a while. Ask the operator to check on them."
+    done = truth.results.exclude(status=Status.FAILED).count()
+    return Progress(done, truth.results.count() + waiting, obstacle)
+
+
+def _failures(truth: GroundTruth) -> QuerySet[Result]:
+    return truth.results.filter(
+        status=Status.FAILED, submission__status=Status.SCORED, submission__removed=False
+    )
+
+
+def _is_unattended(truth: GroundTruth) -> bool:
+    lately = timezone.now() - PATIENCE
+    last = Result.objects.order_by("pk").values_list("created_at", flat=True).last()
+    is_busy = Submission.objects.filter(leased_until__gt=timezone.now()).exists()
+    return max(truth.created_at, last or lately) <= lately and not is_busy

@@ -4,17 +4,18 @@ from datetime import UTC, datetime, timedelta, timezone
 from typing import Literal
 
 from sischallenge.challenges.domain.refusals import Refusal
-from sischallenge.challenges.models import Phase, Team
+from sischallenge.challenges.models import Phase, Status, Team
 
 ANYWHERE_ON_EARTH = -12 * 60
 
 
 def deadline(phase: Phase, team: Team | None) -> datetime | None:
-    """A grant can only make it later."""
-    if phase.closes is None or team is None:
+    """A grant can only make it later, and only until the reveal."""
+    if phase.closes is None or team is None or (phase.private_sequences and phase.revealed):
         return phase.closes
     granted = phase.grants.filter(team=team).values_list("closes", flat=True)
-    return max([phase.closes, *filter(None, granted)])
+    latest = max([phase.closes, *filter(None, granted)])
+    return min(latest, phase.reveal) if phase.reveal and phase.private_sequences else latest
 
 
 def state(
@@ -34,11 +35,19 @@ def is_revealed(phase: Phase, now: datetime | None = None) -> bool:
 
 
 def has_ended(phase: Phase) -> bool:
-    """Its ranking is final: revealed if it has private sequences, and otherwise closed to all."""
+    """It is revealed if it has private sequences, and otherwise closed to all."""
     if phase.private_sequences:
         return is_revealed(phase)
     now = datetime.now(UTC)
     return state(phase, now) == "closed" and not phase.grants.filter(closes__gte=now).exists()
+
+
+def is_final(phase: Phase) -> bool:
+    """It has ended, and nothing that could change its ranking is still being scored."""
+    if phase.next_ground_truth_id or not has_ended(phase):
+        return False
+    entered = phase.submissions.filter(check_only=False, team__is_reference=False)
+    return not entered.filter(status__in=(Status.QUEUED, Status.RUNNING)).exists()
 
 
 def reveal(phase: Phase) -> None:

@@ -10,6 +10,7 @@ import msgspec
 from django.http import Http404
 from django.utils.crypto import salted_hmac
 
+from sischallenge.challenges.domain import schedule
 from sischallenge.challenges.models import Division, Phase, PublishedResult
 
 
@@ -87,7 +88,6 @@ def assemble(
     phase: Phase,
     standings: Standings,
     sequences: list[str],
-    final: bool,
     divisions: Iterable[Division],
     only: str | None,
     by_sequence: bool,
@@ -101,7 +101,7 @@ def assemble(
     return Leaderboard(
         protocol=truth.protocol if truth else None,
         revision=truth.revision if truth else None,
-        final=final and not hidden,
+        final=schedule.is_final(phase) and not hidden,
         sequences=sequences,
         hidden=hidden,
         divisions=kept,

@@ -7,7 +7,7 @@ import numpy as np
 from evaluator import bootstrap
 from sischallenge.challenges.domain import uncertainty
 from sischallenge.challenges.domain.standings import Leaderboard, Standing, Table
-from sischallenge.challenges.models import Phase, Status
+from sischallenge.challenges.models import Phase, Status, Team
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,15 @@ class Section:
 
 
 def participation(phase: Phase) -> dict[str, int]:
+    """Of the teams that are admitted and have members."""
     challenge = phase.challenge
-    uploads = phase.submissions.filter(team__is_reference=False, check_only=False)
+    admitted = [Team.Admission.ADMITTED] + [Team.Admission.PENDING] * (not challenge.approval)
+    members = challenge.memberships.filter(left_at=None, team__admission__in=admitted)
+    uploads = phase.submissions.filter(team__in=members.values("team"), check_only=False)
     scored = uploads.filter(status=Status.SCORED)
     return {
-        "participants": challenge.memberships.values("user").distinct().count(),
-        "teams": challenge.teams.filter(is_reference=False).count(),
+        "participants": members.count(),
+        "teams": members.values("team").distinct().count(),
         "submitting_teams": scored.values("team").distinct().count(),
         "scored": scored.count(),
         "rejected": uploads.filter(status=Status.REJECTED).count(),
@@ -40,10 +43,10 @@ def participation(phase: Phase) -> dict[str, int]:
 
 
 def sections(board: Leaderboard) -> list[Section]:
-    """The baseline is a division's best reference entry, or else the phase's."""
+    """The baseline is a division's best reference entry."""
     certainties, found = uncertainty.of(board), []
     for table in board.tables:
-        baseline = next(iter([row for row in table.rows if not row.rank] + board.references), None)
+        baseline = next((row for row in table.rows if not row.rank), None)
         ranges = _ranks_without_one(board, [row for row in table.rows if row.rank])
         lines = []
         for row in table.rows:

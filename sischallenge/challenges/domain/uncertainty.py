@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from evaluator import Report, bootstrap
-from sischallenge.challenges.domain import ranking
+from sischallenge.challenges.domain import totals
 from sischallenge.challenges.domain.standings import Leaderboard, Standing
 from sischallenge.challenges.models import Result
 
@@ -58,4 +58,4 @@ def _reports(
     results = Result.objects.filter(submission__in=rows, ground_truth=truth).only(
         "submission", "tallies"
     )
-    return {rows[one.submission_id]: ranking.report_on(one, list(sequences)) for one in results}
+    return {rows[one.submission_id]: totals.report_on(one, list(sequences)) for one in results}

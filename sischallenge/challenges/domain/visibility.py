@@ -17,7 +17,7 @@ from evaluator.manifest import id_key
 from evaluator.table import rates_of
 from sischallenge.accounts.authentication import Reader
 from sischallenge.accounts.models import User
-from sischallenge.challenges.domain import diagnoses, memberships, ranking, schedule
+from sischallenge.challenges.domain import diagnoses, memberships, ranking, schedule, totals
 from sischallenge.challenges.domain.standings import Leaderboard, Standing, Standings, assemble
 from sischallenge.challenges.models import (
     Challenge,
@@ -78,45 +78,56 @@ def own_submissions(user: User) -> QuerySet[Submission]:
     return submissions(user).filter(team__in=memberships.teams_of(user))
 
 
-def basis(phase: Phase, labels: GroundTruth | None = None) -> ranking.Basis:
-    """A private sequence is hidden in every phase of the challenge that has the same labels.
+def private_fingerprints(phase: Phase, after_switches: bool = False) -> tuple[set[str], set[str]]:
+    """Those that are hidden in the challenge, and those that the phase itself makes private.
 
-    After the reveal it is shown, but still has no say in which submission stands.
+    Labels that are being replaced keep what was private in them, until the switch.
     """
     hidden: set[str] = set()
     own: set[str] = set()
     truths = GroundTruth.objects.filter(phase__challenge=phase.challenge_id)
     for truth in truths.select_related("phase").defer("manifest"):
         keys = {id_key(name) for name in truth.phase.private_sequences}
-        if truth.pk == truth.phase.ground_truth_id:
+        if truth.pk == truth.phase.ground_truth_id and not after_switches:
             keys |= {id_key(name) for name in truth.private_until_replaced}
-        private = {row["fingerprint"] for row in truth.summary if id_key(row["sequence"]) in keys}
+        marks = truth.fingerprints.items() if keys else ()
+        private = {one for name, some in marks if id_key(name) in keys for one in some}
         if not schedule.is_revealed(truth.phase):
             hidden |= private
         if truth.phase_id == phase.pk:
             own |= private
+    return hidden, own
+
+
+def basis(phase: Phase, labels: GroundTruth | None = None) -> ranking.Basis:
+    """A private sequence is hidden in every phase of the challenge that has the same labels.
+
+    After the reveal it is shown, but still has no say in which submission stands.
+    """
+    hidden, own = private_fingerprints(phase)
     labels = labels or phase.ground_truth
-    shown = [row for row in (labels.summary if labels else []) if row["fingerprint"] not in hidden]
+    sequences = labels.fingerprints if labels else {}
+    shown = [name for name, marks in sequences.items() if marks.isdisjoint(hidden)]
     return {
         "ground_truth": labels.pk if labels else None,
-        "choose_by": [row["sequence"] for row in shown if row["fingerprint"] not in own],
-        "show": [row["sequence"] for row in shown],
+        "choose_by": [name for name in shown if sequences[name].isdisjoint(own)],
+        "show": shown,
     }
 
 
-def public_labels(phase: Phase) -> GroundTruth | None:
+def public_labels(phase: Phase, now: datetime | None = None) -> GroundTruth | None:
     """Whatever the phase says, never labels that are hidden, or that another is competing on."""
     truth = phase.ground_truth
     if not (truth and phase.public_labels and truth.covers_file) or phase.next_ground_truth_id:
         return None
-    if schedule.state(phase, timezone.now()) == "upcoming":
+    if schedule.state(phase, now or timezone.now()) == "upcoming":
         return None
-    fingerprints = {row["fingerprint"] for row in truth.summary}
+    fingerprints = set().union(*truth.fingerprints.values())
     others = GroundTruth.objects.filter(
         phase__challenge=phase.challenge_id, phase__public_labels=False
     )
-    for other in others.select_related("phase"):
-        shared = any(row["fingerprint"] in fingerprints for row in other.summary)
+    for other in others.select_related("phase").defer("manifest"):
+        shared = not all(map(fingerprints.isdisjoint, other.fingerprints.values()))
         if shared and not schedule.has_ended(other.phase):
             return None
     return truth if basis(phase)["show"] == truth.sequence_ids else None
@@ -189,7 +200,7 @@ class ScoreView:
             return None
         if result.ground_truth_id != truth.pk:
             return None  # the labels changed between two reads
-        return ranking.report_on(result, self.sequences, truth.protocol)
+        return totals.report_on(result, self.sequences, truth.protocol)
 
     def _rows(self, combined: Scores, sequences: dict[str, Scores]) -> dict[str, Any]:
         if self.feedback == Phase.Feedback.COMBINED:
@@ -204,11 +215,11 @@ def leaderboard(phase: Phase, division: str | None = None) -> Leaderboard:
     """The same for everyone, organizers too."""
     current = basis(phase)
     ranking.refresh(phase, current)
-    final, divisions = schedule.has_ended(phase), tuple(phase.challenge.divisions.all())
+    ended, divisions = schedule.has_ended(phase), tuple(phase.challenge.divisions.all())
     version = phase.revision, phase.feedback, tuple(one.slug for one in divisions)
-    standings = _stored_standings(phase, final, version)
+    standings = _stored_standings(phase, ended, version)
     by_sequence = phase.feedback != Phase.Feedback.COMBINED
-    return assemble(phase, standings, current["show"], final, divisions, division, by_sequence)
+    return assemble(phase, standings, current["show"], divisions, division, by_sequence)
 
 
 def final_preview(phase: Phase, user: Reader, division: str | None = None) -> Leaderboard:
@@ -217,9 +228,7 @@ def final_preview(phase: Phase, user: Reader, division: str | None = None) -> Le
         raise Http404
     everything = phase.ground_truth.sequence_ids if phase.ground_truth else []
     standings = _standings(phase, ranking.preview(phase, basis(phase) | {"show": everything}), True)
-    return assemble(
-        phase, standings, everything, True, phase.challenge.divisions.all(), division, True
-    )
+    return assemble(phase, standings, everything, phase.challenge.divisions.all(), division, True)
 
 
 def records(phase: Phase, board: Leaderboard) -> Records:
@@ -238,9 +247,9 @@ def own_entries(phase: Phase, user: Reader, board: Leaderboard) -> dict[Standing
 
 
 @lru_cache(maxsize=32)
-def _stored_standings(phase: Phase, final: bool, version: object) -> Standings:
+def _stored_standings(phase: Phase, ended: bool, version: object) -> Standings:
     """`version` is all else that they depend on."""
-    return _standings(phase, ranking.entries(phase), final)
+    return _standings(phase, ranking.entries(phase), ended)
 
 
 @lru_cache(maxsize=32)
@@ -256,11 +265,11 @@ def _rising(scores: Iterable[tuple[datetime, float]]) -> Records:
     return tuple(rising)
 
 
-def _standings(phase: Phase, rows: list[ranking.Row], final: bool) -> Standings:
+def _standings(phase: Phase, rows: list[ranking.Row], ended: bool) -> Standings:
     ranks: defaultdict[str | None, Iterator[int]] = defaultdict(lambda: count(1))
     standings = Standings([], {})
     for row in rows:
-        named = final or not row.anonymous
+        named = ended or not row.anonymous
         standing = Standing(
             rank=None if row.is_reference else next(ranks[row.division]),
             team=row.team if named else "Anonymous",
@@ -275,5 +284,4 @@ def _standings(phase: Phase, rows: list[ranking.Row], final: bool) -> Standings:
 
 
 def _row(scores: Scores, feedback: str) -> Scores:
-    """Counts tell how many objects the labels hold."""
     return scores if feedback == Phase.Feedback.FULL else rates_of(scores)

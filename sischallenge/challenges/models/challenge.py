@@ -59,9 +59,9 @@ class Division(models.Model):
 
 class Phase(models.Model):
     class Feedback(models.TextChoices):
-        RATES = "rates", "rates: per sequence"
-        COMBINED = "combined", "combined: one row of rates"
-        FULL = "full", "full: also the counts, which tell how many objects the labels hold"
+        RATES = "rates", "rates: the rates of each sequence"
+        COMBINED = "combined", "combined: only the rates over all sequences"
+        FULL = "full", "full: also the counts, and which classes a sequence holds"
 
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="phases")
     slug = models.SlugField()
@@ -86,7 +86,13 @@ class Phase(models.Model):
         default=False,
         help_text="Anyone may download this phase's ground truth, and teams see their errors.",
     )
-    feedback = models.CharField(max_length=10, choices=Feedback, default=Feedback.RATES)
+    feedback = models.CharField(
+        max_length=10,
+        choices=Feedback,
+        default=Feedback.RATES,
+        help_text="At every level, teams can work out from the rates how many masks and objects "
+        "the labels hold. Only private sequences give nothing away.",
+    )
     ground_truth = models.ForeignKey(
         "GroundTruth", models.SET_NULL, null=True, editable=False, related_name="+"
     )
@@ -142,6 +148,13 @@ class GroundTruth(models.Model):
     def is_outdated(self) -> bool:
         """Whether its results come from rules that this release no longer has."""
         return self.revision != PROTOCOLS[self.protocol].revision
+
+    @property
+    def fingerprints(self) -> dict[str, set[str]]:
+        """By sequence. Two sequences that share one are the same."""
+        return {
+            row["sequence"]: {row["fingerprint"], *row.get("twins", [])} for row in self.summary
+        }
 
     @property
     def sequence_ids(self) -> list[str]:

@@ -20,8 +20,8 @@ class Status(models.TextChoices):
 class Submission(models.Model):
     """An upload, and its place in the queue."""
 
-    phase = models.ForeignKey(Phase, models.PROTECT, related_name="submissions")
-    team = models.ForeignKey(Team, models.PROTECT, related_name="submissions")
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="submissions")
+    team = models.ForeignKey(Team, models.RESTRICT, related_name="submissions")
     author = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="submissions"
     )
@@ -29,7 +29,7 @@ class Submission(models.Model):
     description = models.TextField(blank=True, max_length=2000)
     paper_url = models.URLField(blank=True, validators=[WEB_ADDRESS])
     code_url = models.URLField(blank=True, validators=[WEB_ADDRESS])
-    division = models.ForeignKey(Division, models.PROTECT, null=True, related_name="submissions")
+    division = models.ForeignKey(Division, models.RESTRICT, null=True, related_name="submissions")
     check_only = models.BooleanField(default=False)
     anonymous = models.BooleanField(default=False)
     chosen = models.BooleanField(default=False)
@@ -80,9 +80,8 @@ class Result(models.Model):
     ground_truth = models.ForeignKey(GroundTruth, models.CASCADE, related_name="results")
     evaluator_version = models.CharField(max_length=30)
     status = models.CharField(max_length=10, choices=Status)
-    public_hota = models.FloatField(null=True, help_text="Decides which submission stands.")
-    public_sequences = models.CharField(
-        max_length=64, blank=True, help_text="A digest of those it is over."
+    totals = models.JSONField(
+        default=dict, help_text="Combined scores, kept by a digest of the sequences they are over."
     )
     error = models.TextField(blank=True)
     warnings = models.JSONField(default=list)

@@ -71,4 +71,6 @@ class Grant(models.Model):
     closes = models.DateTimeField("later deadline", null=True, blank=True)
 
     def __str__(self) -> str:
-        return f"Grant to {self.team}"
+        return f"{self.extra_submissions} extra for {self.team}" + " and a later deadline" * bool(
+            self.closes
+        )

@@ -1,5 +1,6 @@
 """The files of a bundle. Nothing outside its folder can be reached through here."""
 
+import errno
 import os
 import tempfile
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
+from django.conf import settings
 from django.core.files import File
 
 from evaluator import limits
@@ -31,7 +33,7 @@ def bundle_folder(source: Path | IO[bytes]) -> Iterator[Path]:
     if isinstance(source, Path) and source.is_dir():
         yield _root(source)
         return
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
         _extract(source, folder)
         yield _root(Path(folder))
 
@@ -42,6 +44,8 @@ def _extract(source: Path | IO[bytes], folder: str) -> None:
             archive = open_zip(stream, "The bundle", 2 * limits.GROUND_TRUTH_BYTES)
             archive.extractall(folder)  # drops `..` and roots from names, and makes no links
     except (OSError, InvalidInput, *DAMAGE) as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG):
+            raise
         raise InvalidBundle(f"Cannot read the bundle as a folder or a zip: {error}") from None
 
 

@@ -1,43 +1,76 @@
 """A challenge from a bundle."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from django import forms
-from django.db import transaction
+from django.db import IntegrityError
+from django.utils import timezone
 
 from evaluator.diagnosis import pictures
 from evaluator.errors import listed, shown
 from sischallenge.accounts.models import User
 from sischallenge.challenges.domain import audit, visibility
+from sischallenge.challenges.domain.changes.applying import Change, applying
+from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.models import Challenge, Phase
 from sischallenge.challenges.setup import bundle_files, content_forms
 from sischallenge.challenges.setup.bundle_files import MANIFEST, InvalidBundle
 from sischallenge.challenges.setup.bundle_format import read_manifest
+from sischallenge.challenges.setup.fields import ZonedTimeField
 from sischallenge.challenges.setup.forms import ChallengeForm, PhaseForm
 
 Item = dict[str, Any]
 KEYS = {"labels": "ground_truth", "__all__": ""}  # where a form's name is not the bundle's
 
 
-@transaction.atomic
-def import_bundle(source: Path | IO[bytes], organizer: User | None = None) -> Challenge:
+def import_bundle(
+    source: Path | IO[bytes], organizer: User | None = None, confirmed: str = "", copy_as: str = ""
+) -> Challenge:
     """Creates or updates, wholly or not at all. Whatever the bundle does not list is kept.
 
-    With no `organizer`, it acts for the operator, who may do anything.
+    With no `organizer`, it acts for the operator, who may do anything. With `copy_as`, it makes a
+    new draft of that slug. Raises `InvalidBundle` or `NeedsConfirmation`.
     """
     with bundle_files.bundle_folder(source) as root, ExitStack() as open_files:
         manifest = read_manifest(root)
         _require_distinct_items(manifest)
+        manifest = _as_copy(manifest, copy_as) if copy_as else manifest
         existing = Challenge.objects.filter(slug=manifest.get("slug")).first()
+        if existing and copy_as:
+            raise InvalidBundle(f"There is a challenge {copy_as} already. Name the copy otherwise.")
         if organizer and not visibility.may_import_over(organizer, existing):
             raise InvalidBundle("The bundle's slug is not that of a challenge which you organize.")
-        challenge = _Import(root, open_files, manifest).run(existing)
-    if organizer and not existing:
-        challenge.organizers.add(organizer)
-    audit.log(challenge, organizer or audit.COMMAND_LINE, "Imported a bundle")
+        challenge = existing or Challenge()
+        action = "Imported a bundle" + " as a copy" * bool(copy_as)
+        try:
+            with applying(Change(organizer or audit.COMMAND_LINE, action, confirmed), [challenge]):
+                _Import(root, open_files, manifest, challenge).run()
+                if organizer and not existing:
+                    challenge.organizers.add(organizer)
+        except Refusal as refusal:
+            raise InvalidBundle(str(refusal)) from None
+        except IntegrityError:
+            raise InvalidBundle("Another import has just made this challenge. Try again.") from None
     return challenge
+
+
+def _as_copy(manifest: Item, slug: str) -> Item:
+    """A draft, without the dates that have passed."""
+
+    def has_passed(key: str, value: Any) -> bool:
+        with suppress(forms.ValidationError):  # which the phase's form reports
+            if key in ("opens", "closes", "reveal"):
+                return bool(ZonedTimeField().clean(value) <= timezone.now())
+        return False
+
+    phases = [
+        {key: value for key, value in phase.items() if not has_passed(key, value)}
+        for phase in manifest["phases"]
+    ]
+    title = f"{manifest.get('title', slug)[:190]} (copy)"
+    return manifest | {"slug": slug, "title": title, "draft": True, "phases": phases}
 
 
 def _require_distinct_items(manifest: Item) -> None:
@@ -61,19 +94,19 @@ def _require_distinct_items(manifest: Item) -> None:
 class _Import:
     """Feeds the bundle to the admin's forms, and gathers what they object to."""
 
-    challenge: Challenge
-
-    def __init__(self, root: Path, open_files: ExitStack, manifest: Item) -> None:
+    def __init__(
+        self, root: Path, open_files: ExitStack, manifest: Item, challenge: Challenge
+    ) -> None:
+        self.challenge = challenge
         self.root, self.open_files, self.manifest = root, open_files, manifest
         self.problems: list[str] = []
 
-    def run(self, existing: Challenge | None) -> Challenge:
-        form = ChallengeForm(self.manifest, instance=existing)
+    def run(self) -> None:
+        form = ChallengeForm(self.manifest, instance=self.challenge)
         form.phases_with_new_labels = [phase.get("slug") for phase in self.manifest["phases"]]
         self._check(form, MANIFEST)
         self._stop_at_problems()
         form.store()
-        self.challenge = cast(Challenge, form.instance)
 
         for item in self.manifest.get("divisions", []):
             self._save(content_forms.DivisionForm, self.challenge.divisions, "slug", item)
@@ -93,7 +126,6 @@ class _Import:
                 raise InvalidBundle(f"The download {shown(item['file'])} is a folder. Zip it.")
             self._save(content_forms.DownloadForm, self.challenge.downloads, "title", item, files)
         self._stop_at_problems()
-        return self.challenge
 
     def _phase_form(self, item: Item) -> PhaseForm:
         slug = item.get("slug")
@@ -156,7 +188,7 @@ class _Import:
         form = form_class({"challenge": self.challenge.pk} | item, files, instance=existing)
         kind = form.instance._meta.verbose_name
         if self._check(form, f"{MANIFEST}, {kind} {shown(item.get(key, f'without a {key}'))}"):
-            form.save()
+            form.store()
 
     def _check(self, form: forms.BaseForm, place: str) -> bool:
         for name, errors in form.errors.as_data().items():

@@ -1,21 +1,12 @@
 """Forms for what belongs to a challenge besides its phases."""
 
-import re
 from typing import Any
 
 from django import forms
 
-from evaluator.packing import member_digests
-from sischallenge.challenges.models import (
-    Challenge,
-    Division,
-    Download,
-    GroundTruth,
-    Page,
-    PublishedResult,
-)
-
-LENGTHS_FILE = re.compile(r"seqmap|seqinfo", re.IGNORECASE)  # part of MOTS ground truth, and public
+from sischallenge.challenges.domain import divisions
+from sischallenge.challenges.models import Division, Download, Page, PublishedResult
+from sischallenge.challenges.stale_forms import MergingForm
 
 
 def value_of(form: "forms.ModelForm[Any]", name: str) -> Any:
@@ -30,7 +21,20 @@ def require_distinct(form: "forms.ModelForm[Any]", name: str, **within: Any) -> 
         form.add_error(name, f"Another one already has this {name}.")
 
 
-class SluggedForm(forms.ModelForm):  # type: ignore[type-arg]
+class SetupForm(MergingForm):
+    refusal = ""  # why storing it was refused, when it is shown again
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        if self.refusal:
+            self.add_error(None, self.refusal)
+
+    def store(self) -> None:
+        """Call it within `changes.applying`."""
+        self.instance.save()
+
+
+class SluggedForm(SetupForm):
     def clean(self) -> None:
         super().clean()
         require_distinct(self, "slug", challenge=value_of(self, "challenge"))
@@ -41,6 +45,9 @@ class DivisionForm(SluggedForm):
         model = Division
         fields = ["challenge", "title", "slug"]
 
+    def store(self) -> None:
+        divisions.save(self.instance)
+
 
 class PageForm(SluggedForm):
     class Meta:
@@ -48,7 +55,7 @@ class PageForm(SluggedForm):
         fields = ["challenge", "title", "slug", "body"]
 
 
-class DownloadForm(forms.ModelForm):  # type: ignore[type-arg]
+class DownloadForm(SetupForm):
     url = forms.URLField(
         label="Link", required=False, assume_scheme="https", help_text="For a file elsewhere."
     )
@@ -67,27 +74,10 @@ class DownloadForm(forms.ModelForm):  # type: ignore[type-arg]
                 self.add_error("url", "Give either a file or a link.")
         elif not self.cleaned_data.get("file"):
             self.add_error("file", "Give either a file or a link.")
-        challenge = value_of(self, "challenge")
-        if upload and _holds_hidden_labels(upload, challenge):
-            self.add_error(
-                "file",
-                "This holds a phase's ground truth. To publish it, mark its labels as public.",
-            )
-        require_distinct(self, "title", challenge=challenge)
+        require_distinct(self, "title", challenge=value_of(self, "challenge"))
 
 
-def _holds_hidden_labels(upload: Any, challenge: Challenge | None) -> bool:
-    offered = {digest for _, digest in member_digests(upload, upload.name)}
-    for truth in GroundTruth.objects.filter(phase__challenge=challenge, phase__public_labels=False):
-        with truth.file.open("rb") as file:
-            members = member_digests(file, str(truth.file))
-        labels = (digest for path, digest in members if not LENGTHS_FILE.search(path.name))
-        if offered.intersection(labels):
-            return True
-    return False
-
-
-class PublishedResultForm(forms.ModelForm):  # type: ignore[type-arg]
+class PublishedResultForm(SetupForm):
     url = forms.URLField(label="Link", required=False, assume_scheme="https")
 
     class Meta:

@@ -12,7 +12,8 @@ from evaluator import InvalidInput
 from evaluator.tags import parse_tags
 
 ZONE_NAMES = {"utc": "+00:00", "gmt": "+00:00", "z": "+00:00", "aoe": "-12:00"}
-EXAMPLE = "2025-05-23 23:59:59-12:00, 2025-05-23 23:59:59 AoE or 2025-02-07 00:00 UTC"
+NAMED_OFFSET = re.compile(r"(?i)\s*(?:utc|gmt)\s*([+-])(\d\d?):?(\d\d)?$")
+EXAMPLE = "2025-05-23 23:59:59 AoE, 2025-02-07 00:00 UTC or 2025-02-07 09:00 UTC+9"
 
 
 class ZonedTimeField(forms.CharField):
@@ -27,7 +28,7 @@ class ZonedTimeField(forms.CharField):
         if not text:
             return None
         text = re.sub(r"(?i)\s*(utc|gmt|z|aoe)$", lambda name: ZONE_NAMES[name[1].lower()], text)
-        text = re.sub(r"(?i)\s*(?:utc|gmt)(?=[+-])", "", text).upper()
+        text = NAMED_OFFSET.sub(lambda it: f"{it[1]}{it[2]:0>2}:{it[3] or '00'}", text).upper()
         try:
             time = parse_datetime(text)
             if time and time.tzinfo and 1 < time.astimezone(UTC).year < 9999:

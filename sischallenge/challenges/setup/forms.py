@@ -11,7 +11,7 @@ import evaluator
 from evaluator.tags import checked_tags
 from sischallenge.challenges.domain import frames, ground_truth, schedule
 from sischallenge.challenges.models import Challenge, Phase
-from sischallenge.challenges.setup.content_forms import SluggedForm, value_of
+from sischallenge.challenges.setup.content_forms import SetupForm, SluggedForm, value_of
 from sischallenge.challenges.setup.fields import NamesField, TagsField, ZonedTimeField
 
 
@@ -31,7 +31,7 @@ def save_own_fields(form: "forms.ModelForm[Any]", *others: str) -> None:
     row.save(update_fields=None if row._state.adding else columns)
 
 
-class ChallengeForm(forms.ModelForm):  # type: ignore[type-arg]
+class ChallengeForm(SetupForm):
     phases_with_new_labels: Collection[str] = ()
 
     class Meta:

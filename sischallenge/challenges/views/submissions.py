@@ -94,8 +94,10 @@ def detail(request: SignedInRequest, submission: int) -> HttpResponse:
 def edit(request: SignedInRequest, submission: int) -> HttpResponse:
     found = get_own_submission(request, submission)
     form = MethodForm(request.POST if request.method == "POST" else None, instance=found)
+    if form.is_valid() and form.conflicts:
+        form.add_error(None, " ".join([*form.conflicts, "Nothing is saved yet: save again."]))
     if form.is_valid():
-        choices.change(found, **form.cleaned_data)
+        choices.change(found, **{name: form.cleaned_data[name] for name in form.changed_data})
         return redirect(found)
     return render_page(request, "edit_submission", found.phase, submission=found, form=form)
 

@@ -95,6 +95,8 @@ def test_from_the_call_for_entries_to_the_final_ranking(site, mailbox, new_page)
     follow(olga, "Settings")
     olga.get_by_label("Draft").uncheck()
     press(olga, "Save")
+    expect(olga.locator("#consequences")).to_have_text("The draft “Mice” becomes public.")
+    press(olga, "Confirm")
 
     # Join and invite
     for page, name in ((alice, "alice"), (carol, "carol")):
@@ -149,6 +151,9 @@ def test_from_the_call_for_entries_to_the_final_ranking(site, mailbox, new_page)
     set_labels(olga, small_truth() | {"annotations": PERFECT[:2] + small_submission()[2:]})
     open_tab(carol, "Submit")
     press(olga, "Save")
+    expect(olga.locator("#consequences")).to_contain_text("That concerns 3 scored submissions.")
+    olga.get_by_role("button", name="Confirm").dblclick()
+    olga.wait_for_url(dashboard)
     choose_file(carol, b"[]")
     carol.get_by_label("Division").select_option("events-only")
     press(carol, "Upload and score")
@@ -157,7 +162,7 @@ def test_from_the_call_for_entries_to_the_final_ranking(site, mailbox, new_page)
 
     # Reveal and export
     follow(olga, "Reveal")
-    press(olga, "Reveal")
+    press(olga, "Confirm")
     alice.reload()
     expect(alice.get_by_role("heading", name="Test leaderboard Final")).to_be_visible()
     with alice.expect_download() as download:

@@ -1,3 +1,5 @@
+from django.core.management import CommandError
+
 from sischallenge.accounts.tokens import login_path
 from sischallenge.challenges.management.commands import serve
 from sischallenge.demo import challenge
@@ -7,6 +9,11 @@ class Command(serve.Command):
     help = "Serve a demo challenge of simulated sequences and entries."
 
     def prepare(self) -> None:
+        if challenge.is_real_site():
+            raise CommandError(
+                "This is a real site, and the demo would add a superuser to it. "
+                "Unset SIS_DATA_DIR and DATABASE_URL, or name an empty folder."
+            )
         self.stdout.write("Simulating the demo challenge ...")
         self.link = login_path(challenge.create())
 

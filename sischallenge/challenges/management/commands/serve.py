@@ -27,8 +27,8 @@ class Command(BaseCommand):
         remove_abandoned_uploads()
         address = settings.BASE_URL if os.environ.get("SIS_BASE_URL") else f"http://{host}:{port}"
         os.environ["SIS_BASE_URL"] = settings.BASE_URL = address
-        revisions.catch_up_everywhere()
         self.prepare()
+        revisions.catch_up_everywhere()
         server.serve(host, port, processes, when_ready=lambda: self.announce(address))
 
     def prepare(self) -> None:

@@ -1,0 +1,1 @@
+"""What an organizer's change would do, and doing it."""

@@ -1,0 +1,50 @@
+"""Results' combined scores over a choice of sequences, kept so that lists read no tallies."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import QuerySet
+
+import evaluator
+from sischallenge.challenges.models import Result
+
+Scores = dict[str, float]
+
+BATCH = 20
+
+
+def report_on(
+    result: Result, sequences: Iterable[str] | None, protocol: str = ""
+) -> evaluator.Report:
+    return evaluator.Report.from_tallies(protocol, result.tallies, sequences)
+
+
+def add(result: Result, *choices: list[str]) -> None:
+    report = report_on(result, None)
+    for sequences in filter(None, choices):
+        if (key := _key(sequences)) not in result.totals:
+            result.totals[key] = report.only(set(sequences)).combined
+
+
+def of(results: QuerySet[Result], sequences: list[str], metric: str = "") -> dict[int, Any]:
+    """By submission: all scores, or just one. What is missing is worked out and kept."""
+    key = _key(sequences)
+    found = dict(
+        results.values_list("submission", "__".join(filter(None, ["totals", key, metric])))
+    )
+    missing = [number for number, value in found.items() if value is None]
+    for start in range(0, len(missing), BATCH):
+        batch = list(results.filter(submission__in=missing[start : start + BATCH]))
+        for result in batch:
+            add(result, sequences)
+            scores = result.totals[key]
+            found[result.submission_id] = scores[metric] if metric else scores
+        Result.objects.bulk_update(batch, ["totals"])
+    return {number: value for number, value in found.items() if value is not None}
+
+
+def _key(sequences: list[str]) -> str:
+    """With a letter, since Django takes a key of digits for a place in a list."""
+    return "s" + hashlib.sha256(json.dumps(sequences).encode()).hexdigest()[:24]
