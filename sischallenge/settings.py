@@ -26,6 +26,7 @@ HTTPS = urlsplit(BASE_URL).scheme == "https"
 DEBUG = False
 ALLOWED_HOSTS = [HOSTNAME, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [BASE_URL]
+CSRF_FAILURE_VIEW = "sischallenge.errors.stale_form"
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if HTTPS else None
 SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]  # asked from inside, past the proxy
@@ -58,6 +59,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "sischallenge.middleware.limit_body_size",
+    "sischallenge.middleware.explain_expired_sign_in",
     "django.contrib.messages.middleware.MessageMiddleware",
     "sischallenge.repeats.ActOnce",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
