@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import statistics
 import subprocess
 import sys
@@ -21,7 +22,7 @@ import psutil
 from benchmarks.measuring import ROOT, Targets, duration, print_table, python, race, seconds
 from benchmarks.peers import with_trackeval
 from benchmarks.scenes import SHAPES, Scene, write_scene
-from tests.services import Postgres, Redis, eventually
+from tests.services import Postgres, Redis, eventually, start_download
 from tests.sites import Site
 
 SETUPS = {"Celery": "PostgreSQL, Redis and Celery", "embedded": "SQLite and the embedded worker"}
@@ -115,17 +116,31 @@ def _latency(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
     }
 
 
+@contextmanager
+def _visitors(site: Any) -> Iterator[list[float]]:
+    """Ten a second, who do not wait for one another. Their times are in the list afterwards."""
+    finished, visits, times = threading.Event(), [], list[float]()
+
+    def browse() -> None:
+        while not finished.wait(0.1):
+            visits.append(pool.submit(seconds, partial(_request, site, PAGE)))
+
+    with ThreadPoolExecutor(301) as pool:
+        browsing = pool.submit(browse)
+        try:
+            yield times
+        finally:
+            finished.set()
+            browsing.result()
+    times += [visit.result() for visit in visits]
+
+
+def _95th_percentile(times: list[float]) -> float:
+    return statistics.quantiles(times, n=20, method="inclusive")[-1]
+
+
 def _deadline(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
     content, tokens = scene.submission.read_bytes(), _populate(site, 50)
-    finished = threading.Event()
-
-    def browse() -> list[float]:
-        """Ten visitors a second, who do not wait for one another."""
-        visits = []
-        with ThreadPoolExecutor(300) as visitors:
-            while not finished.wait(0.1):
-                visits.append(visitors.submit(seconds, partial(_request, site, PAGE)))
-        return [visit.result() for visit in visits]
 
     def rush() -> None:
         with ThreadPoolExecutor(200) as pool:  # blanks make each file new to its team
@@ -139,16 +154,11 @@ def _deadline(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
             time.sleep(0.2)
 
     give_up = time.monotonic() + 600
-    with ThreadPoolExecutor(1) as browser:
-        browsing = browser.submit(browse)
-        try:
-            rate = 200 / seconds(rush)
-        finally:
-            finished.set()
-    page_times = browsing.result()
+    with _visitors(site) as page_times:
+        rate = 200 / seconds(rush)
     with ThreadPoolExecutor(2) as pool:
         peer_rate = 8 / seconds(lambda: list(pool.map(_trackeval, [scene] * 8)))
-    slow_page = statistics.quantiles(page_times, n=20, method="inclusive")[-1]
+    slow_page = _95th_percentile(page_times)
     targets.at_least(
         f"200 uploads, {setup}: rate against TrackEval on both cores", rate / peer_rate, 4
     )
@@ -158,6 +168,33 @@ def _deadline(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
         "TrackEval processes on both cores": f"{peer_rate:.2f} a second",
         "The leaderboard page meanwhile: 95th percentile": duration(slow_page),
         "The leaderboard page meanwhile: slowest": duration(max(page_times)),
+    }
+
+
+def _downloads(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
+    """100 clients read 200 kB a second each, and 100 read nothing."""
+    files, offered = {"a.bin": os.urandom(10**8)}, [{"title": "Recordings", "file": "a.bin"}]
+    site.import_bundle(slug="large", files=files, downloads=offered)
+    [(number,)] = site.query("SELECT id FROM challenges_download")
+    path = f"/challenges/large/downloads/{number}/"
+    before = _web_megabytes(site)
+    with ExitStack() as stack, _visitors(site) as page_times:
+        clients = [stack.enter_context(start_download(site.url + path)) for _ in range(200)]
+        for _ in range(150):
+            time.sleep(0.1)
+            if not all(client.read(20_000) for client in clients[::2]):
+                raise SystemExit("A slow download was cut off.")
+        growth = _web_megabytes(site) - before
+        one_more = seconds(partial(_request, site, path))
+    slow_page = _95th_percentile(page_times)
+    targets.at_most(
+        f"Pages during 200 downloads, {setup}: 95th percentile", 1000 * slow_page, 100, " ms"
+    )
+    return {
+        "The page during 200 slow or stalled downloads: 95th percentile": duration(slow_page),
+        "The page during those downloads: slowest": duration(max(page_times)),
+        "One more download of 100 MB meanwhile": duration(one_more),
+        "Growth of the web processes during those downloads": f"{growth:.0f} MB",
     }
 
 
@@ -189,19 +226,19 @@ def _leaderboard(site: Any, scene: Scene, targets: Targets, setup: str) -> Figur
     return figures | {"The page at 1,000 teams, first read after a new result": duration(uncached)}
 
 
-def _memory(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
-    [token] = _populate(site, 1)
+def _web_megabytes(site: Any) -> float:
     children = psutil.Process(site.server.pid).children()
     web = [child for child in children if "embedded_worker" not in child.cmdline()]
+    return float(sum(process.memory_info().rss for process in web) / 1e6)
 
-    def megabytes() -> float:
-        return float(sum(process.memory_info().rss for process in web) / 1e6)
 
-    before = peak = megabytes()
+def _memory(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
+    [token] = _populate(site, 1)
+    before = peak = _web_megabytes(site)
     with ThreadPoolExecutor(1) as pool:
         upload = pool.submit(_upload, site, token, b"[]", *[b" " * 10**6] * 500)
         while not upload.done():
-            peak = max(peak, megabytes())
+            peak = max(peak, _web_megabytes(site))
             time.sleep(0.01)
         upload.result()
     targets.at_most(
@@ -227,6 +264,7 @@ MEASURES = {
     "recovery": _recovery,
     "latency": _latency,
     "deadline": _deadline,
+    "downloads": _downloads,
     "leaderboard": _leaderboard,
     "memory": _memory,
 }

@@ -10,8 +10,10 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection, HTTPSConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 import boto3
@@ -39,6 +41,21 @@ def eventually(attempt, seconds=60, errors=()):
                 return result
         time.sleep(0.05)
     raise AssertionError(f"Still waiting after {seconds} s")
+
+
+@contextmanager
+def start_download(address, trust=None, **headers):
+    """A response whose body is read only when the caller reads it."""
+    parts = urlsplit(address)
+    if trust:
+        connection = HTTPSConnection(parts.netloc, timeout=30, context=trust)
+    else:
+        connection = HTTPConnection(parts.netloc, timeout=30)
+    with closing(connection):
+        connection.request("GET", parts.path, headers=headers)
+        with connection.getresponse() as response:
+            assert response.status == 200
+            yield response
 
 
 def program(name, also_in=""):

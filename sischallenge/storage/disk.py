@@ -1,3 +1,4 @@
+import hashlib
 import os
 import shutil
 import time
@@ -7,6 +8,9 @@ from typing import Any
 
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage
+from django.http import HttpRequest, HttpResponseBase
+
+from sischallenge.downloads import resumable
 
 ABANDONED_SECONDS = 24 * 3600
 
@@ -32,6 +36,10 @@ class Disk(FileSystemStorage):
     def _open(self, name: str, mode: str = "rb") -> Any:
         self.reach()
         return super()._open(name, mode)  # type: ignore[misc]
+
+    def send(self, request: HttpRequest, name: str, as_name: str) -> HttpResponseBase:
+        version = hashlib.sha256(name.encode()).hexdigest()[:32]  # no name is ever used again
+        return resumable(request, self.open(name), as_name, version)
 
     def reach(self) -> None:
         if not (Path(self.location).is_dir() and os.access(self.location, os.R_OK | os.X_OK)):

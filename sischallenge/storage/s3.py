@@ -1,3 +1,4 @@
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -7,7 +8,13 @@ from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.utils.http import content_disposition_header
 from storages.backends.s3 import S3Storage
+
+from sischallenge.downloads import PLAIN_BYTES
+
+SIGNED_SECONDS = 300
 
 
 @contextmanager
@@ -25,11 +32,30 @@ class Bucket(S3Storage):  # type: ignore[misc]
         super().__init__(
             bucket_name=settings.S3_BUCKET,
             max_memory_size=32 * 2**20,  # larger downloads go to disk
+            # With no type given, a .gz file would be stored with a Content-Encoding.
+            object_parameters={"ContentType": PLAIN_BYTES},
             transfer_config=TransferConfig(use_threads=False),  # one part in memory at a time
             client_config=Config(
                 connect_timeout=3, read_timeout=20, retries={"total_max_attempts": 2}
             ),
         )
+        # A signature covers the host, so it is made for the one that visitors will ask.
+        self.public = S3Storage(
+            bucket_name=settings.S3_BUCKET,
+            endpoint_url=os.environ.get("SIS_S3_PUBLIC_URL") or None,
+            signature_version="s3v4",
+            querystring_expire=SIGNED_SECONDS,
+        )
+
+    @_as_os_error()
+    def send(self, request: HttpRequest, name: str, as_name: str) -> HttpResponseBase:
+        headers = {
+            "ResponseContentDisposition": content_disposition_header(True, as_name),
+            "ResponseContentType": PLAIN_BYTES,
+            "ResponseContentEncoding": "identity",  # or clients unpack what is stored with one
+        }
+        address = self.public.url(name, headers, http_method=request.method)
+        return HttpResponseRedirect(address, headers={"Cache-Control": "no-store"})
 
     @_as_os_error()
     def _open(self, name: str, mode: str = "rb") -> Any:

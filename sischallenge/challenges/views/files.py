@@ -1,10 +1,10 @@
-"""Downloads. No stored file has an address of its own: each comes through one of these."""
+"""Downloads. A stored file, or a signed address for it, comes only through one of these."""
 
 import tempfile
 
 from django.contrib.auth.decorators import login_required
 from django.db.models.fields.files import FieldFile
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
@@ -29,10 +29,9 @@ def leaderboard(request: HttpRequest, challenge: str, phase: str, suffix: str) -
 
 
 @require_safe
-def download(request: HttpRequest, challenge: str, download: int) -> FileResponse:
-    return _attach(
-        get_object_or_404(get_challenge(request, challenge).downloads, pk=download, url="").file
-    )
+def download(request: HttpRequest, challenge: str, download: int) -> HttpResponseBase:
+    found = get_object_or_404(get_challenge(request, challenge).downloads, pk=download, url="")
+    return _attach(request, found.file)
 
 
 @require_safe
@@ -45,22 +44,19 @@ def kit(request: HttpRequest, challenge: str) -> FileResponse:
 
 
 @require_safe
-def labels(request: HttpRequest, challenge: str, phase: str) -> FileResponse:
+def labels(request: HttpRequest, challenge: str, phase: str) -> HttpResponseBase:
     truth = visibility.public_labels(get_phase(request, challenge, phase))
     if truth is None:
         raise Http404
-    return _attach(truth.file)
+    return _attach(request, truth.file)
 
 
 @require_safe
 @login_required
-def upload(request: HttpRequest, submission: int) -> FileResponse:
-    return _attach(get_object_or_404(visibility.submissions(request.user), pk=submission).file)
+def upload(request: HttpRequest, submission: int) -> HttpResponseBase:
+    found = get_object_or_404(visibility.submissions(request.user), pk=submission)
+    return _attach(request, found.file)
 
 
-def _attach(file: FieldFile) -> FileResponse:
-    """As plain bytes, so that no browser runs a file that a user stored here."""
-    name = own_name(file)
-    return FileResponse(
-        file.open("rb"), as_attachment=True, filename=name, content_type="application/octet-stream"
-    )
+def _attach(request: HttpRequest, file: FieldFile) -> HttpResponseBase:
+    return file.storage.send(request, file.name, own_name(file))  # type: ignore[attr-defined,no-any-return]

@@ -5,13 +5,14 @@ import os
 import secrets
 import ssl
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.services import Process, eventually, free_port, program
+from tests.services import Process, eventually, free_port, program, start_download
 from tests.support import ROOT, as_json, small_submission
 
 pytestmark = pytest.mark.full
@@ -62,8 +63,8 @@ def deployed(site, postgres, redis):
     site.processes.append(Process(command, site.folder / "caddy.log", env=settings))
     [authority] = eventually(lambda: list(site.folder.glob(".local/share/caddy/**/root.crt")))
     site.http.close()
-    trust = ssl.create_default_context(cafile=authority)
-    site.http = httpx.Client(base_url=address, verify=trust, trust_env=False, timeout=60)
+    site.trust = ssl.create_default_context(cafile=authority)
+    site.http = httpx.Client(base_url=address, verify=site.trust, trust_env=False, timeout=60)
     eventually(lambda: site.http.get("/healthz").is_success, errors=[httpx.TransportError])
     return site
 
@@ -126,3 +127,17 @@ def test_rate_limits_hold_across_processes_and_go_by_the_real_client(deployed):
         assert statuses.index(429) == allowed
         with httpx.Client(base_url=site.url, trust_env=False) as proxy_for_another_client:
             assert post(proxy_for_another_client, path, 99) in (200, 302)
+
+
+def test_pages_answer_while_200_readers_stall_and_a_download_resumes(deployed):
+    site, recording = deployed, os.urandom(30_000_000)
+    site.import_bundle(files={"a.bin": recording}, downloads=[{"title": "Data", "file": "a.bin"}])
+    address = str(site.http.base_url.join("/challenges/mice/downloads/1/"))
+
+    with ExitStack() as stack:
+        readers = [stack.enter_context(start_download(address, site.trust)) for _ in range(200)]
+
+        assert site.http.get("/challenges/mice/phases/test/leaderboard/").status_code == 200
+        assert site.upload(site.token("alice"), as_json(small_submission())).status_code == 202
+        rest = {"Range": "bytes=1000-", "If-Range": readers[0].headers["ETag"]}
+        assert readers[0].read(1000) + site.http.get(address, headers=rest).content == recording

@@ -1,0 +1,159 @@
+"""Downloads hold nobody up, resume, and arrive byte for byte."""
+
+import gzip
+import os
+import signal
+import socket
+import subprocess
+import time
+from contextlib import ExitStack
+from http.client import IncompleteRead
+
+import boto3
+import httpx
+import psutil
+import pytest
+
+from tests.services import S3, eventually, program, start_download
+from tests.sites import Site
+from tests.support import as_json, small_submission
+
+pytestmark = pytest.mark.full
+
+RECORDING = os.urandom(20_000_000)  # more than the kernel's buffers take
+FILE, LONG_PAGE = "/challenges/mice/downloads/1/", "/challenges/mice/pages/long/"
+RESULTS = as_json(small_submission())
+
+
+def open_site(site):
+    site.import_bundle(
+        files={"a.bin": RECORDING, "long.md": b"```\n" + b"x" * 1_000_000 + b"\n```"},
+        downloads=[{"title": "Recording", "file": "a.bin"}],
+        pages=[{"slug": "long", "title": "Long", "file": "long.md"}],
+    )
+    site.serve()
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory, postgres):
+    with Site(tmp_path_factory.mktemp("site"), DATABASE_URL=postgres.new_database()) as site:
+        open_site(site)
+        yield site
+
+
+def test_pages_and_uploads_answer_while_200_readers_stall(served):
+    token = served.token("alice")
+    paths = [FILE] * 180 + [LONG_PAGE] * 16 + ["/challenges/mice/starter-kit.zip"] * 4
+
+    with ExitStack() as stack:
+        readers = [stack.enter_context(start_download(served.url + path)) for path in paths]
+
+        assert served.http.get("/challenges/mice/phases/test/leaderboard/").status_code == 200
+        assert served.outcome(token, served.upload(token, RESULTS))["status"] == "scored"
+        [(connections,)] = served.query("SELECT count(*) FROM pg_stat_activity WHERE usename > ''")
+        assert connections < 30
+        assert readers[0].read() == RECORDING
+        assert b"x" * 1_000_000 in readers[180].read()
+
+
+@pytest.mark.parametrize(
+    ("headers", "status", "span", "part"),
+    [
+        ({}, 200, None, slice(None)),
+        ({"Range": "bytes=5-5"}, 206, "5-5", slice(5, 6)),
+        ({"Range": "bytes=-7"}, 206, "19999993-19999999", slice(-7, None)),
+        ({"Range": "bytes=19999990-99999999"}, 206, "19999990-19999999", slice(-10, None)),
+        ({"Range": "bytes=0-9", "If-Range": "ETAG"}, 206, "0-9", slice(10)),
+        ({"Range": "bytes=0-9", "If-Range": '"another"'}, 200, None, slice(None)),
+        ({"Range": "bytes=0-1,5-6"}, 200, None, slice(None)),
+        ({"Range": "bytes=nonsense"}, 200, None, slice(None)),
+        ({"Range": "bytes=20000000-"}, 416, "*", slice(0)),
+        ({"If-None-Match": "ETAG"}, 304, None, slice(0)),
+    ],
+)
+def test_a_file_is_sent_in_the_part_that_is_asked_for(served, headers, status, span, part):
+    head = served.http.head(FILE).headers
+    assert (head["Content-Length"], head["Accept-Ranges"]) == ("20000000", "bytes")
+    headers = {name: value.replace("ETAG", head["ETag"]) for name, value in headers.items()}
+
+    response = served.http.get(FILE, headers=headers)
+
+    assert response.status_code == status
+    assert response.headers.get("Content-Range") == (span and f"bytes {span}/20000000")
+    assert response.content == RECORDING[part]
+
+
+def test_curl_goes_on_where_it_stopped(served, tmp_path):
+    (tmp_path / "a.bin").write_bytes(b"kept")
+
+    line = [program("curl"), "--noproxy", "*", "-fLC", "-", "-o", "a.bin", served.url + FILE]
+    subprocess.run(line, cwd=tmp_path, check=True)
+
+    assert (tmp_path / "a.bin").read_bytes() == b"kept" + RECORDING[4:]
+
+
+def test_silent_clients_are_dropped_and_a_slow_one_outlasts_them_and_a_stop(site):
+    site.environment["SIS_STALLED_SECONDS"] = "2"
+    open_site(site)
+    server = psutil.Process(site.server.pid)
+
+    def clients():
+        found = [one for child in server.children() for one in child.net_connections()]
+        return sum(one.status != "LISTEN" for one in found)
+
+    def is_refused():
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", site.port)) != 0
+
+    with ExitStack() as stack:
+        paths = [FILE] * 30 + [LONG_PAGE]
+        slow, *stalled = [stack.enter_context(start_download(site.url + path)) for path in paths]
+        mute = stack.enter_context(socket.create_connection(("127.0.0.1", site.port)))
+        mute.sendall(b"GET / HT")
+        received = bytearray()
+
+        def only_the_slow_one_is_left():
+            received.extend(slow.read(30_000))
+            time.sleep(0.05)
+            return clients() == 1
+
+        eventually(only_the_slow_one_is_left, 20)
+        for reader in (stalled[0], stalled[-1]):
+            with pytest.raises(IncompleteRead):
+                reader.read()
+        server.send_signal(signal.SIGTERM)
+        eventually(is_refused, 20)
+        assert received + slow.read() == RECORDING
+    assert "Traceback" not in site.server.output()
+
+
+def test_a_file_in_s3_comes_by_a_signed_address_as_it_was_uploaded(site):
+    packed = gzip.compress(RESULTS)
+    with S3() as s3:
+        site.environment |= s3.environment | {"SIS_S3_PUBLIC_URL": f"http://localhost:{s3.port}"}
+        files = {"notes.json.gz": packed}
+        site.import_bundle(files=files, downloads=[{"title": "Notes", "file": "notes.json.gz"}])
+        site.serve()
+        [(key,)] = site.query("SELECT file FROM challenges_download")
+        names = ("endpoint_url", "aws_access_key_id", "aws_secret_access_key")
+        access = {
+            name: s3.environment[f"AWS_{name.removeprefix('aws_').upper()}"] for name in names
+        }
+        stored = boto3.resource("s3", region_name="us-east-1", **access).Object("sis", key)
+        assert stored.content_encoding is None
+
+        for encoding in ({}, {"ContentEncoding": "gzip", "ContentType": "application/json"}):
+            stored.put(Body=packed, **encoding)
+            response = site.http.get(FILE, follow_redirects=True)
+            assert (response.url.host, response.content) == ("localhost", packed)
+            assert response.headers["Content-Type"] == "application/octet-stream"
+            assert response.headers["Content-Disposition"] == 'attachment; filename="notes.json.gz"'
+            rest = site.http.get(FILE, headers={"Range": "bytes=9-"}, follow_redirects=True)
+            assert (rest.status_code, rest.content) == (206, packed[9:])
+
+        assert site.http.head(FILE, follow_redirects=True).status_code == 200
+        assert response.url.params["X-Amz-Expires"] == "300"
+        assert site.http.get(httpx.URL(response.url, query=None)).status_code == 403
+        token = site.token("alice")
+        number = site.outcome(token, site.upload(token, packed))["id"]
+        assert "login" in site.http.get(f"/submissions/{number}/file/").headers["Location"]
