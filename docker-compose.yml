@@ -27,6 +27,7 @@ x-app: &app
     SIS_GITHUB_CLIENT_ID:
     SIS_GITHUB_SECRET:
     SIS_PROXIES:
+    SIS_HSTS:
     SIS_LEASE_SECONDS:
     SIS_SCORING_SECONDS:
     SIS_SCORING_MEGABYTES:
@@ -97,12 +98,20 @@ services:
       SIS_BASE_URL: ${SIS_BASE_URL}
       SIS_UPSTREAM: web:8000
     ports: ["80:80", "443:443"]
+    networks: [browsers, default]
     volumes:
       - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
       - certificates:/data
     healthcheck:
       test: [CMD, nc, -z, 127.0.0.1, "443"]
       interval: 30s
+
+networks:
+  # Without IPv6 here, Docker relays IPv6 visitors from one address, and they share a rate limit.
+  browsers:
+    enable_ipv6: true
+    ipam:
+      config: [subnet: "fd5c:1a7e:93b4::/64"]
 
 volumes:
   data:

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import environ
 
 import evaluator
+from sischallenge import environment
 from sischallenge.secret import stored_secret
 
 env = environ.Env()
@@ -15,23 +16,28 @@ PACKAGE = Path(__file__).parent
 DATA_DIR = Path(env.str("SIS_DATA_DIR", "") or "sis-data").resolve()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 SECRET_KEY = env.str("SIS_SECRET_KEY", "") or stored_secret(DATA_DIR / "secret-key")
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = environment.redis_url()
 GITHUB_CLIENT_ID = env.str("SIS_GITHUB_CLIENT_ID", "")
+GITHUB_SECRET = env.str("SIS_GITHUB_SECRET", "")
 SITE_NAME = env.str("SIS_SITE_NAME", "") or "SIS Challenge"
 
 # Addresses and HTTPS
 BASE_URL = (env.str("SIS_BASE_URL", "") or "http://127.0.0.1:8000").rstrip("/")
-HOSTNAME = urlsplit(BASE_URL).hostname
+HOSTNAME = urlsplit(BASE_URL).hostname or ""
 HTTPS = urlsplit(BASE_URL).scheme == "https"
 DEBUG = False
-ALLOWED_HOSTS = [HOSTNAME, "localhost", "127.0.0.1", "[::1]"]
+LOCAL_HOSTS = ["localhost", "127.0.0.1", "::1"]
+ALLOWED_HOSTS = [f"[{host}]" if ":" in host else host for host in (HOSTNAME, *LOCAL_HOSTS)]
 CSRF_TRUSTED_ORIGINS = [BASE_URL]
 CSRF_FAILURE_VIEW = "sischallenge.errors.stale_form"
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if HTTPS else None
 SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]  # asked from inside, past the proxy
-ALLAUTH_TRUSTED_PROXY_COUNT = env.int("SIS_PROXIES", 1 if HTTPS else 0)
-SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
+ALLAUTH_TRUSTED_PROXY_COUNT = environment.number("SIS_PROXIES", int, 1 if HTTPS else 0)
+HSTS = env.str("SIS_HSTS", "")
+SECURE_HSTS_INCLUDE_SUBDOMAINS = HSTS in ("subdomains", "preload")
+SECURE_HSTS_PRELOAD = HSTS == "preload"
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]  # they ask for those two
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
 
 INSTALLED_APPS = [
@@ -80,6 +86,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "sischallenge.accounts.mail.context",
             ]
         },
     }
@@ -91,7 +98,7 @@ FORMAT_MODULE_PATH = "sischallenge.formats"
 # Storage
 DATABASES: dict[str, Any] = {
     "default": env.db_url_config(url)
-    if (url := env.str("DATABASE_URL", ""))
+    if (url := environment.database_url())
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "db.sqlite3"}
 }
 DATABASES["default"] |= {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}
@@ -141,19 +148,20 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-EMAIL_URL = env.str("EMAIL_URL", "")
+EMAIL_URL = environment.email_url()
+HAS_MAIL_SERVER = urlsplit(EMAIL_URL).scheme.startswith("smtp")
 vars().update(env.email_url_config(EMAIL_URL or "consolemail://"))
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env.str("SIS_EMAIL_FROM", "") or f"noreply@{HOSTNAME}"
 ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
-ACCOUNT_EMAIL_VERIFICATION = "mandatory" if EMAIL_URL else "none"
+ACCOUNT_EMAIL_VERIFICATION = "mandatory" if HAS_MAIL_SERVER else "none"
 ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
 ACCOUNT_CHANGE_EMAIL = True  # one address to a person
 ACCOUNT_EMAIL_SUBJECT_PREFIX = f"[{SITE_NAME}] "
 SOCIALACCOUNT_PROVIDERS = {
     "github": {
-        "APPS": [{"client_id": GITHUB_CLIENT_ID, "secret": env.str("SIS_GITHUB_SECRET", "")}],
+        "APPS": [{"client_id": GITHUB_CLIENT_ID, "secret": GITHUB_SECRET}],
         "SCOPE": ["user:email"],
     }
 }
@@ -162,9 +170,9 @@ DEMO_ORGANIZER = "demo-organizer"
 ACCOUNT_USERNAME_BLACKLIST = [DEMO_ORGANIZER]
 
 # The queue
-LEASE_SECONDS = env.float("SIS_LEASE_SECONDS", 12)
-SCORING_SECONDS = env.float("SIS_SCORING_SECONDS", 600)
-SCORING_MEGABYTES = env.int("SIS_SCORING_MEGABYTES", 8192)
+LEASE_SECONDS = environment.number("SIS_LEASE_SECONDS", float, 12)
+SCORING_SECONDS = environment.number("SIS_SCORING_SECONDS", float, 600)
+SCORING_MEGABYTES = environment.number("SIS_SCORING_MEGABYTES", int, 8192)
 MAX_ATTEMPTS = 3
 
 # Watching

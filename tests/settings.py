@@ -13,5 +13,6 @@ atexit.register(shutil.rmtree, os.environ["SIS_DATA_DIR"], ignore_errors=True)
 
 from sischallenge.settings import *  # noqa: E402, F403
 
+HAS_MAIL_SERVER = True  # Django's outbox stands in for one
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # spares each test client a scan of all static files

@@ -1,8 +1,10 @@
-"""API tokens, and links that sign a user in once."""
+"""API tokens, and links that sign a user in or reset a password, once."""
 
 import hashlib
 import secrets
 
+from allauth.account.forms import default_token_generator
+from allauth.account.utils import user_pk_to_url_str
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.urls import reverse
 
@@ -27,6 +29,11 @@ def owner_of(secret: str) -> User | None:
 
 def login_path(user: User) -> str:
     return reverse("login_link", args=[user.pk, LoginLinks().make_token(user)])
+
+
+def reset_path(user: User) -> str:
+    key = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
+    return reverse("account_reset_password_from_key", kwargs=key)
 
 
 def _digest(secret: str) -> str:

@@ -22,6 +22,7 @@ from sischallenge.challenges.setup.bundle_files import InvalidBundle
 from sischallenge.challenges.setup.bundle_import import import_bundle
 from sischallenge.challenges.setup.fields import NamesField
 from sischallenge.challenges.setup.forms import ChallengeForm
+from sischallenge.checks import is_public
 
 CONTENT = {
     "division": "Divisions",
@@ -115,6 +116,7 @@ class ChallengeAdmin(OrganizerAdmin):
         context = self.admin_site.each_context(request) | {
             "title": challenge.title,
             "challenge": challenge,
+            "is_public": is_public(),
             "figures": figures,
             "busiest_day": max(1, *(count for _, count in figures["days"])),
             "phases": [

@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
 
-from sischallenge import server
+from sischallenge import checks, server
 from sischallenge.challenges.domain import revisions
 from sischallenge.database import ensure_migrated
 from sischallenge.storage.disk import remove_abandoned_uploads
@@ -12,6 +12,7 @@ from sischallenge.storage.disk import remove_abandoned_uploads
 
 class Command(BaseCommand):
     help = "Migrate, then serve the site. Without REDIS_URL, score submissions too."
+    requires_system_checks = []  # ours go first, since they name the variable to mend
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=os.environ.get("SIS_PORT", "8000"))
@@ -23,11 +24,14 @@ class Command(BaseCommand):
         parser.add_argument("--processes", type=int, default=2, help="web processes (default: 2)")
 
     def handle(self, *_: Any, host: str, port: int, processes: int, **options: Any) -> None:
+        self.check(tags=[checks.SETTINGS], include_deployment_checks=True)
+        self.check()
         ensure_migrated()
         remove_abandoned_uploads()
         address = settings.BASE_URL if os.environ.get("SIS_BASE_URL") else f"http://{host}:{port}"
         os.environ["SIS_BASE_URL"] = settings.BASE_URL = address
         self.prepare()
+        self.check(tags=[checks.ACCOUNTS], include_deployment_checks=True, databases=["default"])
         revisions.catch_up_everywhere()
         server.serve(host, port, processes, when_ready=lambda: self.announce(address))
 
