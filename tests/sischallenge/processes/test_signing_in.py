@@ -1,9 +1,12 @@
 """Accounts with no mail server, with one that fails, and through GitHub."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.sischallenge.processes.browsing import PASSWORD, assert_accessible, sign_up
 from tests.stand_ins import GitHub, MoodyMailbox
+
+pytestmark = pytest.mark.full
 
 
 def press(page, name):

@@ -12,6 +12,8 @@ from playwright.sync_api import expect
 from tests.services import program
 from tests.support import ROOT
 
+pytestmark = pytest.mark.process
+
 PASSWORD = "12/hun#te?r@2[x"
 
 
@@ -85,6 +87,7 @@ def test_hsts_goes_only_as_far_as_asked(site, asked, covered):
     assert read(site, "SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD", **settings) == covered
 
 
+@pytest.mark.full
 def test_a_public_site_starts_with_warnings_and_tells_organizers(site, new_page):
     site.environment["SIS_BASE_URL"] = "http://challenge.invalid"
     site.import_bundle()
@@ -102,6 +105,7 @@ def test_a_public_site_starts_with_warnings_and_tells_organizers(site, new_page)
     expect(page.locator(":target")).to_have_attribute("name", "approval")
 
 
+@pytest.mark.full
 def test_compose_gives_the_proxy_ipv6():
     values = dict.fromkeys(["SIS_BASE_URL", "SIS_SECRET_KEY", "POSTGRES_PASSWORD"], "x")
     line = [program("docker-compose"), "config", "--format", "json"]
