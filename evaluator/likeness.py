@@ -28,7 +28,8 @@ def sketch(tracks: Tracks, first_frame: int) -> Sketch:
 def same_sequences(ours: Sketches, theirs: Sketches) -> dict[str, list[str]]:
     """For each of our sequences, those of theirs with which it shares most of its masks.
 
-    That is half or more of the masks of the smaller. If its namesake is one, that is the only one.
+    That is half or more of the masks of the smaller. Two sequences that both sides have under their
+    own names stay two, however alike.
     """
     owners = defaultdict(list)
     for name, hashes in theirs.items():
@@ -40,9 +41,16 @@ def same_sequences(ours: Sketches, theirs: Sketches) -> dict[str, list[str]]:
         alike = [
             other for other, n in shared.items() if 2 * n >= _comparable(hashes, theirs[other])
         ]
-        namesake = [other for other in alike if id_key(other) == id_key(name)]
-        found[name] = namesake or [other for other in alike if shared[other] >= FEWEST]
-    return found
+        found[name] = [one for one in alike if shared[one] >= FEWEST or id_key(one) == id_key(name)]
+    paired = {id_key(name) for name, same in found.items() if id_key(name) in map(id_key, same)}
+    return {
+        name: [
+            one
+            for one in same
+            if id_key(one) == id_key(name) or {id_key(one), id_key(name)} - paired
+        ]
+        for name, same in found.items()
+    }
 
 
 def _comparable(one: Sketch, other: Sketch) -> int:

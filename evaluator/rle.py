@@ -114,15 +114,20 @@ def compress_counts(counts: list[int], size: tuple[int, int]) -> str:
 
 
 def draw_polygons(polygons: list[list[float]], size: tuple[int, int]) -> tuple[str, int]:
-    """The COCO string of their union, and the most runs that outlines so long can have."""
+    """The COCO string of their union, and the most runs that outlines so long can have.
+
+    A polygon of under three points has no pixels.
+    """
     from pycocotools import mask as coco
 
     drawn = [points for points in polygons if len(points) >= 6]
-    if not drawn or any(len(points) % 2 for points in drawn):
-        raise InvalidInput("a polygon needs three points or more, as [x, y, x, y, ...].")
+    if any(len(points) % 2 for points in polygons):
+        raise InvalidInput("a polygon has an odd count of numbers. Write it as [x, y, x, y, ...].")
+    if not drawn:
+        return "", 0
     corners = [np.reshape(points + points[:2], (-1, 2)) for points in drawn]
     # Drawing takes memory for every pixel of the outline, in the frame or not.
-    if max(np.abs(one).max() for one in corners) > 2 * limits.FRAME_SIDE:
+    if not all(np.abs(one).max() <= 2 * limits.FRAME_SIDE for one in corners):  # NaN too
         raise InvalidInput("a polygon has a point far outside the frame. Give x and y in pixels.")
     runs = int(sum(np.abs(np.diff(one, axis=0)).max(axis=1).sum() for one in corners) / 2)
     if runs > limits.RUNS_PER_MASK:

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -106,6 +107,14 @@ def as_zip(files, compression=zipfile.ZIP_DEFLATED):
         for name, content in files.items():
             archive.writestr(name, content)
     return buffer.getvalue()
+
+
+def as_tar_gz(content):
+    packed, entry = io.BytesIO(), tarfile.TarInfo("results.json")
+    entry.size = len(content)
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        archive.addfile(entry, io.BytesIO(content))
+    return packed.getvalue()
 
 
 def assert_same_scores(scores, expected):

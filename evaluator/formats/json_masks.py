@@ -23,6 +23,7 @@ MASK_FORM = (
     'Each entry must be null, {"size": [height, width], "counts": RLE}, '
     "or polygons as [[x, y, x, y, ...]]."
 )
+NO_POLYGON = "no polygon has three points, so the object counts as absent. Is this a box?"
 DECODED_AT_ONCE = 2**26  # bytes of a sequence; past them, each mask is measured before the next
 
 
@@ -69,7 +70,7 @@ class TrackReader:
         self.counts: list[str] = []
         self.lengths: list[int] = []  # for each track
         self.categories: list[int] = []
-        self.problems = Problems()
+        self.problems, self.warnings = Problems(), Problems()
 
     def rows(self, are_labels: bool) -> Rows:
         for track_id in range(len(self.tracks)):
@@ -86,7 +87,7 @@ class TrackReader:
             counts=self.counts,
             place=lambda row: self._place(ids[row], self.frames[row]),
             problems=self.problems,
-            warnings=Problems(),
+            warnings=self.warnings,
         )
         tracks = [track for _, track in self.tracks]
         if are_labels:
@@ -150,6 +151,8 @@ class TrackReader:
                 raise InvalidInput(rle.TOO_MANY_IN_MASK)
             if self.runs > limits.RUNS_PER_SEQUENCE:
                 raise InvalidInput(rle.TOO_MANY_IN_SEQUENCE)
+            if not counts and re.match(rb"\[\s*\[\s*[-\d]", entry):
+                self.warnings.add(self._place(track_id, frame), NO_POLYGON)
             return counts
         except InvalidInput as error:
             cause = str(error)
@@ -196,7 +199,7 @@ def _counts_of(entry: msgspec.Raw, size: tuple[int, int]) -> tuple[str, int]:
     """The counts as text, which is empty for an absent object, and how many runs they cost."""
     mask = decode_entry(entry)
     if isinstance(mask, list):
-        return rle.draw_polygons(mask, size) if any(mask) else ("", 0)
+        return rle.draw_polygons(mask, size)
     if mask is None or not mask.counts:
         return "", 0
     if mask.size is None:

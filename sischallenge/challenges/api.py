@@ -79,13 +79,16 @@ def create_submission(
 
     Refusals: 401 no token, 403 closed or not admitted, 413 too large, 429 over quota (with
     `Retry-After`). The same `Idempotency-Key`, or content that your team has already entered,
-    returns the earlier submission and costs nothing.
+    returns the earlier submission and costs nothing. Content that comes again gives it the new
+    details, and restores it if it was withdrawn.
     """
     found = get_phase(request, challenge, phase)
     form = UploadForm(found.challenge, fields.dict(), {"upload": file})
     if "division" in form.fields:
         form.fields["division"].required = False
     details = _cleaned(form)
+    if fields.anonymous is None:
+        del details["anonymous"]
     return Status(
         202, submit(found, request.user, details.pop("upload"), idempotency_key=key, **details)
     )
@@ -132,7 +135,14 @@ def _cleaned(form: BaseForm) -> dict[str, Any]:
 
 def _describe(submissions: Iterable[Submission], request: HttpRequest) -> list[dict[str, Any]]:
     view_of = cache(lambda phase: visibility.ScoreView(phase, request.user))
-    own_fields = ["id", "status", "check_only", "arrived_at", *schemas.Changes.model_fields]
+    own_fields = [
+        "id",
+        "status",
+        "check_only",
+        "removed",
+        "arrived_at",
+        *schemas.Changes.model_fields,
+    ]
     return [
         {name: getattr(one, name) for name in own_fields}
         | {

@@ -9,18 +9,34 @@ from sischallenge.challenges.models import Challenge, Division, Submission
 from sischallenge.challenges.stale_forms import MergingForm
 
 
+class LinkField(forms.URLField):
+    """As text, since a browser's own check refuses example.org/paper, and unseen when folded."""
+
+    widget = forms.TextInput({"inputmode": "url"})
+
+    def __init__(self, label: str) -> None:
+        super().__init__(label=label, required=False, max_length=200, assume_scheme="https")
+
+
+class LinesField(forms.CharField):
+    """A line break counts as one character, as the browser counted it."""
+
+    def to_python(self, value: Any) -> Any:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
 class MethodForm(MergingForm):
-    paper_url = forms.URLField(
-        label="Link to the paper", required=False, max_length=200, assume_scheme="https"
-    )
-    code_url = forms.URLField(
-        label="Link to the code", required=False, max_length=200, assume_scheme="https"
-    )
+    paper_url = LinkField("Link to the paper")
+    code_url = LinkField("Link to the code")
 
     class Meta:
         model = Submission
         fields = ["method", "description", "paper_url", "code_url", "anonymous"]
-        labels = {"method": "Method name", "anonymous": "Show it anonymously until the phase ends"}
+        labels = {
+            "method": "Method name",
+            "anonymous": "Keep my team anonymous until the phase ends",
+        }
+        field_classes = {"description": LinesField}
         widgets = {"description": forms.Textarea({"rows": 3})}
 
 
@@ -33,8 +49,9 @@ class UploadForm(MethodForm):
     check_only = forms.BooleanField(required=False)
     field_order = ["upload", "division"]
 
-    def __init__(self, challenge: Challenge, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, challenge: Challenge, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.fields["anonymous"].show_hidden_initial = True
         if slugs := ", ".join(challenge.divisions.values_list("slug", flat=True)):
             division: Any = self.fields["division"]
             division.queryset = challenge.divisions.all()
@@ -43,8 +60,16 @@ class UploadForm(MethodForm):
             del self.fields["division"]
 
     @classmethod
-    def of(cls, request: HttpRequest, challenge: Challenge) -> Self:
-        return cls(challenge, *([request.POST, request.FILES] if request.method == "POST" else []))
+    def of(cls, request: HttpRequest, challenge: Challenge, **options: Any) -> Self:
+        sent = [request.POST, request.FILES] if request.method == "POST" else []
+        return cls(challenge, *sent, **options)
+
+    def details(self) -> dict[str, Any]:
+        """An empty box that nobody cleared says nothing: a teammate may have ticked it since."""
+        details = self.cleaned_data.copy()
+        if not details["anonymous"] and self.data.get("initial-anonymous") != "True":
+            del details["anonymous"]
+        return details
 
 
 class ReferenceForm(UploadForm):
@@ -65,12 +90,15 @@ class TermsForm(forms.Form):
             del self.fields["accept"]
 
 
-class TeamForm(TermsForm):
+class NameForm(forms.Form):
     name = forms.CharField(label="Team name", max_length=60)
-    field_order = ["name"]
 
     def clean_name(self) -> str:
         name = " ".join(self.cleaned_data["name"].split())
-        if not name.isprintable() or name.lower() == "anonymous":
+        if not name.isprintable():
             raise forms.ValidationError("Choose another name.")
         return name
+
+
+class TeamForm(TermsForm, NameForm):
+    field_order = ["name"]

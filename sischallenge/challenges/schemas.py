@@ -30,6 +30,7 @@ class QuotaOut(Schema):
     left_today: int | None
     left_in_all: int | None
     refills_at: datetime
+    inherited: int = Field(description="Used by members before they were in the team.")
 
 
 class PhaseOut(Schema):
@@ -78,6 +79,9 @@ class Method(Schema):
 
 
 class Upload(Method):
+    anonymous: bool | None = Field(  # type: ignore[assignment]
+        None, description="For the whole team in this phase. Left out, it stays as it is."
+    )
     division: str = Field("", description="A slug. The default is the challenge's first division.")
     check_only: bool = Field(False, description="Validate without scoring, at no cost in quota.")
 
@@ -93,6 +97,7 @@ class SubmissionOut(Changes, Accepted):
     division: str | None
     check_only: bool
     on_leaderboard: bool
+    removed: bool = Field(description="Taken off the leaderboard by the organizers.")
     arrived_at: datetime
     protocol: str | None
     revision: int | None

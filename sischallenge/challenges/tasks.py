@@ -1,5 +1,5 @@
 from sischallenge.celery import app
-from sischallenge.challenges.domain import queue, worker
+from sischallenge.challenges.domain import queue, quota, worker
 
 MOST_WAKE_UPS = 32
 
@@ -13,5 +13,6 @@ def score_waiting() -> None:
 @app.task(name="sweep")  # type: ignore[untyped-decorator]
 def sweep() -> None:
     """Makes up for lost messages and dead workers."""
+    quota.forget_ended_phases()
     for _ in range(queue.waiting()[:MOST_WAKE_UPS].count()):
         queue.wake_a_worker()

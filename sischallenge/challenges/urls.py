@@ -26,6 +26,7 @@ urlpatterns = [
     path(CHALLENGE + "downloads/<int:download>/", files.download, name="download"),
     path(CHALLENGE + "starter-kit.zip", files.kit, name="starter_kit"),
     path(CHALLENGE + "team/", teams.team, name="team"),
+    path(CHALLENGE + "team/rename/", teams.rename, name="rename_team"),
     path(CHALLENGE + "team/leave/", teams.leave, name="leave"),
     path(CHALLENGE + "team/new-link/", teams.renew_invitation, name="renew_invitation"),
     path(CHALLENGE + "join/<invitation>/", teams.join, name="join"),
@@ -46,6 +47,7 @@ urlpatterns = [
     path(VIEWER + "masks", diagnoses.viewer_data, {"masks": True}, name="viewer_masks"),
     path(VIEWER + "pictures", diagnoses.viewer_data, {"masks": False}, name="viewer_pictures"),
     path(SUBMISSION + "edit/", submissions.edit, name="edit_submission"),
+    path(SUBMISSION + "enter/", submissions.enter_checked, name="enter_checked"),
     path(SUBMISSION + "choose/", submissions.choose, name="choose"),
     path(SUBMISSION + "file/", files.upload, name="submission_file"),
 ]

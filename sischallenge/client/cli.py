@@ -44,7 +44,11 @@ def build_parser() -> argparse.ArgumentParser:
     submit.add_argument("--division", metavar="SLUG", help="default: the challenge's first")
     for name in ("--method", "--description", "--paper-url", "--code-url"):
         submit.add_argument(name)
-    submit.add_argument("--anonymous", action="store_true", help="until the phase ends")
+    submit.add_argument(
+        "--anonymous",
+        action=argparse.BooleanOptionalAction,
+        help="your team, until the phase ends; default: as it is",
+    )
 
     status = command(commands.status, "show one submission, or list your team's", in_phase=False)
     status.add_argument("id", nargs="?", type=int, metavar="ID")

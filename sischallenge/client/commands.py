@@ -49,7 +49,9 @@ def submit(options: Namespace) -> Answer:
         raise Failure(f"{options.file} can be read only once. Save it to a file first.")
     manifest = site.get(f"{phase}/manifest")
     _validate(manifest, options.file)
-    fields = {name: value for name in UPLOAD_FIELDS if (value := getattr(options, name))}
+    fields = {
+        name: value for name in UPLOAD_FIELDS if (value := getattr(options, name)) is not None
+    }
     with tempfile.TemporaryFile() as packed:
         name = pack(options.file, packed, SUBMISSION_SUFFIXES * (manifest["format"] == "events"))
         size = os.fstat(packed.fileno()).st_size

@@ -11,6 +11,8 @@ def submission(found: dict[str, Any], url: str) -> str:
     page = f"{url}/submissions/{found['id']}/"
     lines = [f"Submission {found['id']} to {place} is {found['status']}: {page}"]
     lines += [f"Warning: {warning}" for warning in found["warnings"]]
+    if found.get("removed"):
+        lines.append("The organizers have taken it off the leaderboard.")
     if found["error"]:
         lines.append(found["error"])
     if scores := found["scores"]:

@@ -47,7 +47,7 @@ def create() -> User:
 def _set_up(folder: Path, organizer: User) -> None:
     challenge = import_bundle(folder)
     challenge.organizers.add(organizer)
-    phase = challenge.phases.get()
+    phases = dict(zip(("val", "test"), challenge.phases.all(), strict=True))
 
     def upload(name: str) -> "ContentFile[bytes]":
         return ContentFile((folder / name).read_bytes(), name)
@@ -55,11 +55,11 @@ def _set_up(folder: Path, organizer: User) -> None:
     for number, entry in enumerate(ENTRIES, 1):
         member, _ = User.objects.get_or_create(username=slugify(entry.team), is_active=False)
         team = team_of(member, challenge) or teams.create(member, challenge, entry.team)
-        made = submit_for(
-            team, phase, organizer, upload(f"results-{number}.json"), method=entry.method
-        )
-        made.arrived_at -= timedelta(days=entry.days_ago)
-        made.save(update_fields=["arrived_at"])
+        details = {"method": entry.method, "division": challenge.divisions.get(slug=entry.division)}
+        for split, phase in phases.items():
+            made = submit_for(team, phase, organizer, upload(f"{split}-{number}.json"), **details)
+            made.arrived_at -= timedelta(days=entry.days_ago)
+            made.save(update_fields=["arrived_at"])
     method = "A real run of the starter kit's preset"
-    submit_reference("classic", phase, organizer, upload("classic.json"), method=method)
-    shutil.copy(folder / "results-0.json", SAMPLE)
+    submit_reference("classic", phases["test"], organizer, upload("classic.json"), method=method)
+    shutil.copy(folder / SAMPLE.name, SAMPLE)

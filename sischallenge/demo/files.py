@@ -19,11 +19,16 @@ from sischallenge.demo.entries import ENTRIES, SAMPLE_TRACKER, Tracker
 
 def write(folder: Path) -> None:
     simulate_dataset(folder, {"val": 2, "test": 4}, frames=90, seed=1, size=(180, 320))
-    test = Dataset(folder, "test")
-    for seed, tracker in enumerate([SAMPLE_TRACKER, *(entry.tracker for entry in ENTRIES)]):
-        _track(test, tracker, np.random.default_rng(seed)).write(folder / f"results-{seed}.json")
-    predict(Pipeline(Preset.read("classic")), test, folder).write(folder / "classic.json")
-    for recording in test:
+    for split in ("val", "test"):
+        dataset = Dataset(folder, split)
+        for seed, entry in enumerate(ENTRIES, 1):
+            tracks = _track(dataset, entry.tracker, np.random.default_rng(seed))
+            tracks.write(folder / f"{split}-{seed}.json")
+    both = Dataset(folder)
+    _track(both, SAMPLE_TRACKER, np.random.default_rng(0)).write(folder / "demo-submission.json")
+    classic = predict(Pipeline(Preset.read("classic")), Dataset(folder, "test"), folder)
+    classic.write(folder / "classic.json")
+    for recording in both:
         pictures = map(recording.frame, range(len(recording)))
         rendering.save(folder / "frames" / recording.id, pictures, fps=30)
     _add_tags(folder)
@@ -35,10 +40,13 @@ def write(folder: Path) -> None:
 def _add_tags(folder: Path) -> None:
     bundle = yaml.safe_load(Path(__file__).with_name("challenge.yaml").read_bytes())
     with (folder / "dataset_info.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if row["split"] == "test"]
-    bundle["phases"][0]["tags"] = {
-        row["sample_id"]: [f"{row['light']} light", f"animals: {row['animals']}"] for row in rows
-    }
+        rows = list(csv.DictReader(file))
+    for phase, split in zip(bundle["phases"], ("val", "test"), strict=True):
+        phase["tags"] = {
+            row["sample_id"]: [f"{row['light']} light", f"animals: {row['animals']}"]
+            for row in rows
+            if row["split"] == split
+        }
     (folder / "challenge.yaml").write_text(yaml.safe_dump(bundle))
 
 

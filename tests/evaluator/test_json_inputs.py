@@ -5,7 +5,6 @@ import io
 import json
 import math
 import pickle
-import tarfile
 import zipfile
 
 import pytest
@@ -17,6 +16,7 @@ from tests.support import (
     INPUTS,
     WIDTH,
     as_json,
+    as_tar_gz,
     as_zip,
     box,
     coco_list,
@@ -62,14 +62,6 @@ def with_mask(mask):
 
 def with_counts(counts):
     return with_mask({"size": SIZE, "counts": counts})
-
-
-def as_tar_gz(content):
-    packed, entry = io.BytesIO(), tarfile.TarInfo("results.json")
-    entry.size = len(content)
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        archive.addfile(entry, io.BytesIO(content))
-    return packed.getvalue()
 
 
 def refusal(truth, submission, **options):
@@ -203,6 +195,13 @@ def test_masks_without_pixels_do_not_crowd_a_frame(truth):
     assert report.combined == evaluator.evaluate(truth, CLEAN).combined
 
 
+def test_a_speck_of_a_polygon_is_absent_with_a_warning(truth):
+    report = evaluator.evaluate(truth, with_mask([[3, 3, 4, 4]]))
+
+    assert report.combined == evaluator.evaluate(truth, with_mask(None)).combined
+    assert "frame 2: no polygon has three points" in report.warnings[0]
+
+
 def test_crowd_tracks_are_scored_like_any_other(truth):
     labels = small_truth()
     labels["annotations"][2]["iscrowd"] = 1
@@ -223,7 +222,7 @@ BAD_MASKS = {
     "invalid character 'é' at position 0": with_counts("é"),
     "counts.decode()": with_counts("b'hb0'"),
     "found a box": with_mask([1, 1, 5, 5]),
-    "three points or more": with_mask([[1, 1, 5, 5]]),
+    "in pixels": with_mask([[1, 1, "nan", 1, 5, 5]]),
     "as [x, y, x, y": with_mask([[1, 1, 5, 1, 5, 5, 1]]),
     "far outside the frame": with_mask([[1, 1, 5e12, 1, 5, 5]]),
     "outline is longer than the limit": with_mask([[0, 0, 9000, 9000] * 100]),

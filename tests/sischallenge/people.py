@@ -15,6 +15,7 @@ from sischallenge.challenges.domain import worker
 from tests.support import as_json, small_submission
 
 TEAM_PAGE = "/challenges/mice/team/"
+SUBMIT = "/challenges/mice/phases/test/submit/"
 DIVISIONS = [{"slug": "both", "title": "Events and frames"}, {"slug": "events", "title": "Events"}]
 
 

@@ -17,7 +17,16 @@ from tests.sischallenge.people import (
     score_all,
 )
 from tests.sites import write_bundle
-from tests.support import as_json, as_zip, box, dataset, small_submission, small_truth, track
+from tests.support import (
+    as_json,
+    as_tar_gz,
+    as_zip,
+    box,
+    dataset,
+    small_submission,
+    small_truth,
+    track,
+)
 
 ADMIN = "/admin/challenges/"
 PRIVATE = {"private_sequences": ["12"]}
@@ -124,6 +133,8 @@ def test_consent_covers_only_the_list_that_was_shown(import_bundle, organizer, a
         as_json(small_truth()),
         gzip.compress(as_json(small_truth(), indent=1)),
         as_zip({"a.json": b"{}", "b.json": as_json(small_truth(), sort_keys=True)}),
+        as_tar_gz(as_json(small_truth())),
+        as_zip({"README": "", "more.zip": as_zip({"a.txt": as_json(small_truth(), indent=2)})}),
     ],
 )
 @pytest.mark.parametrize("download_first", [True, False])
@@ -173,6 +184,60 @@ def test_another_splits_labels_ask_first_and_a_good_file_of_that_time_is_scored_
     assert list(settings.FILE_UPLOAD_TEMP_DIR.iterdir()) == []
 
 
+def test_files_that_wrong_labels_rejected_come_back_only_within_the_limits(import_bundle, alice):
+    import_bundle(truth=dataset([], {"77": 1}), phase={"total_limit": 2})
+    numbers = [alice.submit(small_submission(n))["id"] for n in (3, 2, 1, 0)]
+
+    import_bundle(phase={"total_limit": 2})
+    score_all()
+
+    assert "tried again, within the teams' limits. That concerns 4 files." in last_line()
+    assert [alice.read(n)["status"] for n in numbers] == ["scored"] * 2 + ["rejected"] * 2
+    assert "used up its limit" in alice.read(numbers[-1])["error"]
+
+
+def test_public_labels_that_were_uploaded_to_the_wrong_phase_are_offered_again(
+    import_bundle, organizer, client
+):
+    public = long_sequences(["03", "12"])
+    phases = [
+        {"slug": "dev", "ground_truth": "dev.json", "public_labels": True},
+        {"slug": "test", "ground_truth": "labels.json", **PRIVATE},
+    ]
+    test = import_bundle(phases=phases, files={"dev.json": public}).phases.get(slug="test")
+
+    question = organizer.edit(form_of(test), labels=results_file(public))
+    organizer.confirm(question)
+    organizer.confirm(organizer.edit(form_of(test), labels=results_file(small_truth())))
+
+    assert "The labels of “dev” are no longer offered." in consequences(question)
+    assert client.get("/challenges/mice/phases/dev/labels/").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("fields", "sentence"),
+    [
+        ({"private_sequences": "12", "reveal": "2020-01-01 00:00 UTC"}, "“New” is revealed now"),
+        ({"public_labels": "on"}, "Anyone can download the labels of “New”"),
+    ],
+)
+def test_a_new_phase_can_be_grave_too(challenge, organizer, fields, sentence):
+    fields = fields | {"title": "New", "slug": "new", "labels": results_file(small_truth())}
+
+    question = organizer.edit(f"{ADMIN}phase/add/?challenge={challenge.pk}", **fields)
+
+    assert sentence in consequences(question)
+
+
+def test_a_ranking_that_is_still_private_is_guarded_too(import_bundle, organizer, alice):
+    import_bundle(phase={"private_sequences": ["03", "12"]})
+    alice.submit()
+
+    question = organizer.edit(form_of(Team.objects.get()), disqualification="Cheated.")
+
+    assert "Leaving: alice." in consequences(question)
+
+
 def long_sequences(names, shift=0):
     """The first is the same in each call. The last has three tracks, and `shift` moves one."""
     walks = [[box(row, n % 24) for n in range(200)] for row in (0, 5, 9, 13 + shift)]
@@ -195,6 +260,20 @@ def test_a_private_sequence_stays_hidden_when_it_is_corrected_or_renamed(
 
     assert leaderboard("dev")["sequences"] == ["26"]
     assert organizer.browser.get("/challenges/mice/phases/dev/labels/").status_code == 404
+
+
+def test_a_copy_is_hidden_beside_its_original_whichever_phase_came_first(import_bundle):
+    truth = small_truth()
+    truth["videos"].append(truth["videos"][1] | {"id": "copy"})
+    truth["annotations"].append(truth["annotations"][2] | {"video_id": "copy", "id": 9})
+    phases = [
+        {"slug": "dev", "ground_truth": "dev.json"},
+        {"slug": "test", "ground_truth": "labels.json", **PRIVATE},
+    ]
+
+    import_bundle(phases=phases, files={"dev.json": truth})
+
+    assert leaderboard("dev")["sequences"] == ["03"]
 
 
 def test_another_sequence_of_the_same_name_is_not_hidden(import_bundle):

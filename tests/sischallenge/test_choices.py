@@ -1,6 +1,7 @@
 import pytest
 
-from tests.sischallenge.people import at, leaderboard
+from sischallenge.challenges.models import Submission, Team
+from tests.sischallenge.people import SUBMIT, at, leaderboard, ranking, results_file, score_all
 from tests.support import small_submission
 
 
@@ -66,6 +67,76 @@ def test_uploading_again_can_make_an_entry_anonymous(challenge, alice):
     alice.submit(anonymous=True)
 
     assert leaderboard()["entries"][0]["team"] == "Anonymous"
+
+
+def test_a_team_stays_anonymous_until_it_says_otherwise(challenge, alice, bob):
+    named = alice.submit(small_submission(2))["id"]
+    bob.join(alice)
+    opened_before = bob.browser.get(SUBMIT)
+    hidden = alice.submit(small_submission(1), anonymous=True)["id"]
+    seen = []
+
+    for step in (
+        lambda: alice.change(hidden, withdrawn=True),
+        lambda: alice.submit(small_submission(0)),
+        lambda: bob.send(opened_before, upload=results_file([])),
+        lambda: bob.edit(SUBMIT, upload=results_file(b"[ ]")),
+        lambda: bob.edit(SUBMIT, upload=results_file(b"[  ]"), anonymous=None),
+        lambda: alice.change(named, anonymous=True),
+        lambda: alice.submit(small_submission(3), anonymous=False),
+    ):
+        step()
+        score_all()
+        seen += ranking()
+
+    assert seen == [*["Anonymous"] * 4, "alice", "Anonymous", "alice"]
+
+
+def test_the_same_content_again_brings_its_details_and_restores_it_unless_removed(challenge, alice):
+    number = alice.submit(method="Old", description="Kept")["id"]
+    alice.change(number, withdrawn=True)
+
+    again = alice.submit(method="New", code_url="example.org/code")
+
+    assert (again["id"], again["description"], standing()) == (number, "Kept", ["New"])
+    assert again["code_url"] == "https://example.org/code"
+    alice.change(number, withdrawn=True)
+    Submission.objects.update(removed=True)
+    assert (alice.submit()["removed"], standing()) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("change", "truth"),
+    [
+        ({"disqualification": "Cheated."}, "The team is disqualified"),
+        ({"admission": "declined"}, "have not admitted the team"),
+    ],
+)
+def test_a_barred_team_is_told_so_and_cannot_choose(challenge, alice, change, truth):
+    number = alice.submit()["id"]
+    Team.objects.update(**change)
+
+    page = alice.browser.get(f"/submissions/{number}/").text
+
+    assert (truth in page, "Choose this one" in page) == (True, False)
+    assert truth in alice.change(number, chosen=True).json()["detail"]
+    assert "takes no new members" in alice.browser.get("/challenges/mice/team/").text
+
+
+def test_pages_speak_of_an_ended_phase_as_ended_and_details_stay_editable(import_bundle, alice):
+    import_bundle(phase={"total_limit": 5})
+    best, other = (alice.submit(small_submission(n), anonymous=True)["id"] for n in (0, 1))
+    rejected, check = alice.submit(b"x")["id"], alice.submit(check_only=True)["id"]
+    import_bundle(phase={"total_limit": 5, "closes": "2020-01-01 00:00 UTC"})
+
+    addresses = [SUBMIT, *(f"/submissions/{n}/" for n in (best, other, rejected, check))]
+    pages = " ".join(alice.browser.get(address).text for address in addresses)
+
+    for untrue in ("until", "3 left", "Upload a corrected", "Submit it for", "Withdraw"):
+        assert untrue not in pages
+    assert f"Submission {best}</a> is the team's entry" in pages
+    alice.edit(f"/submissions/{best}/edit/", method="Final name")
+    assert standing() == ["Final name"]
 
 
 def test_a_final_ranking_changes_only_by_the_organizers_hand(import_bundle, organizer, alice):

@@ -44,6 +44,17 @@ def test_a_copy_is_an_unrevealed_draft_without_past_dates(import_bundle, person,
     assert original.phases.get().closes
 
 
+def test_a_copy_leaves_out_a_download_of_labels_that_are_hidden_again(import_bundle, person):
+    staff, challenge = person("staff", is_staff=True), import_bundle(phase=PAST)
+    challenge.organizers.add(staff.user)
+    downloads = [{"title": "Labels", "file": "labels.json"}]
+    import_bundle(phase=PAST | {"public_labels": True}, downloads=downloads)
+
+    staff.edit(f"{ADMIN}challenge/{challenge.pk}/copy/", name="next")
+
+    assert [one.downloads.count() for one in Challenge.objects.order_by("pk")] == [1, 0]
+
+
 def test_only_staff_copy_a_challenge(challenge, organizer):
     page = organizer.browser.post(f"{ADMIN}challenge/{challenge.pk}/copy/", {"name": "new"})
 
@@ -125,7 +136,7 @@ def test_the_list_and_the_dashboard_tell_of_scores_removals_and_a_stuck_rescorin
 def test_a_mail_that_failed_is_reported(import_bundle, organizer, alice, settings):
     import_bundle(approval=True)
     alice.create_team("Mousers")
-    settings.EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
+    settings.HAS_MAIL_SERVER = False
 
     fields = {"action": "admit", "_selected_action": Team.objects.get().pk}
     page = organizer.browser.post(ADMIN + "team/", fields, follow=True)

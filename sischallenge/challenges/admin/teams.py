@@ -9,6 +9,7 @@ from django.utils.html import format_html
 
 from sischallenge.challenges.admin.base import CHALLENGE_FILTER, PHASE_FILTER, OrganizerAdmin
 from sischallenge.challenges.domain import teams
+from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.models import Grant, Membership, Team
 from sischallenge.challenges.setup.content_forms import SetupForm
 from sischallenge.challenges.setup.grant_form import GrantForm
@@ -17,10 +18,11 @@ from sischallenge.challenges.setup.grant_form import GrantForm
 class TeamForm(SetupForm):
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]
-        if name.lower() != self.instance.name.lower() and teams.name_is_taken(
-            self.instance.challenge, name
-        ):
-            raise forms.ValidationError("Another team has this name.")
+        try:
+            if name != self.instance.name:
+                teams.require_free_name(self.instance.challenge, name, self.instance)
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from None
         return name
 
     def store(self) -> None:
@@ -101,5 +103,5 @@ class GrantAdmin(OrganizerAdmin):
             if (number := request.GET.get(name, "")).isdecimal():
                 field.queryset = field.queryset.filter(**{f"challenge__{name}s": number[:18]})
         if db_field.name == "team":
-            field.queryset = field.queryset.filter(is_reference=False)
+            field.queryset = field.queryset.filter(is_reference=False, disbanded=False)
         return field

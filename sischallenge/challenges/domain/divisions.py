@@ -14,4 +14,5 @@ def save(division: Division) -> None:
     division.save()
     for phase in map(locked, division.challenge.phases.all() if is_first else []):
         phase.submissions.update(division=division)
+        phase.spent_uploads.update(division=division)
         ranking.update_all(phase)

@@ -11,7 +11,7 @@ Row = TypeVar("Row", bound=Model)
 
 def locked(row: Row) -> Row:
     """A fresh copy of the row. Others can still insert rows that refer to it."""
-    return type(row)._default_manager.select_for_update(no_key=True).get(pk=row.pk)
+    return row.__class__._default_manager.select_for_update(no_key=True).get(pk=row.pk)
 
 
 def release_locks_if_frozen() -> None:

@@ -1,6 +1,6 @@
 """Who is in which team."""
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from sischallenge.accounts.authentication import Reader
 from sischallenge.accounts.models import User
@@ -20,6 +20,11 @@ def team_of(user: Reader, challenge: Challenge) -> Team | None:
 
 def teams_of(user: User) -> QuerySet[Team]:
     return Team.objects.filter(memberships__user=user, memberships__left_at=None)
+
+
+def owned_by(team: Team | int | None, user: User | int | None) -> Q:
+    """A team's uploads or, with no team, the person's own checks."""
+    return Q(team=team) if team else Q(team=None, author=user)
 
 
 def members(team: Team) -> QuerySet[User]:

@@ -9,19 +9,17 @@ from django.db.models import Count
 from django.urls import reverse
 
 from sischallenge.accounts.models import User
-from sischallenge.challenges.domain import schedule, teams, visibility
+from sischallenge.challenges.domain import quota, teams, visibility
 from sischallenge.challenges.domain.refusals import Refusal
-from sischallenge.challenges.models import Challenge, Status, Submission, Team
+from sischallenge.challenges.models import Challenge, Submission
 
 
 def export(user: User) -> dict[str, Any]:
-    """Details, scores and files are those that the site would show the person today."""
+    """Scores are those that the site would show today, also of teams that the person has left."""
     score_view = cache(lambda phase: visibility.ScoreView(phase, user))
-    visible = {one.pk: one for one in visibility.submissions(user).filter(author=user)}
 
     def outcome(number: int) -> dict[str, Any]:
-        if not (submission := visible.get(number)):
-            return {}
+        submission = Submission.objects.select_related("phase", "result").get(pk=number)
         return {
             **{name: getattr(submission, name) for name in visibility.METHOD_DETAILS},
             "file": settings.BASE_URL + reverse("submission_file", args=[number]),
@@ -51,19 +49,14 @@ def delete_account(user: User) -> None:
     alone = Challenge.objects.annotate(heads=Count("organizers")).filter(heads=1)
     if challenge := alone.filter(pk__in=user.organized.values("pk")).first():
         raise Refusal(f"You are the only organizer of {challenge}. Add another one first.")
+    quota.remember(user)
+    user.submissions.filter(team=None).delete()
     for membership in user.memberships.filter(left_at=None):
         teams.end_membership(membership)
     for team in {membership.team for membership in user.memberships.all()}:
-        if not team.memberships.exclude(user=user).exists() and not _is_on_record(team):
+        is_on_record = team.disqualification or teams.is_on_a_final_ranking(team)
+        if not (is_on_record or team.memberships.exclude(user=user).exists()):
             teams.delete(team)
-        elif team.name == user.username:
+        elif teams.is_named_after(team, user):
             teams.rename(team, f"Team {team.pk} of {team.challenge.slug}")
     user.delete()
-
-
-def _is_on_record(team: Team) -> bool:
-    """A final ranking and a disqualification outlive an account."""
-    entered = team.challenge.phases.filter(
-        submissions__team=team, submissions__status=Status.SCORED
-    )
-    return bool(team.disqualification) or any(map(schedule.has_ended, entered.distinct()))

@@ -15,6 +15,7 @@ from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.db.models.functions import Now
 
 from sischallenge.celery import app
+from sischallenge.challenges.domain.memberships import owned_by
 from sischallenge.challenges.models import Status, Submission
 
 logger = logging.getLogger(__name__)
@@ -24,7 +25,9 @@ RESCORING = 1_000_000  # behind every new submission
 
 def enqueue(submission: Submission) -> None:
     """Each one that a team has waiting puts its next behind the other teams'."""
-    waiting = submission.team.submissions.filter(priority__lt=RESCORING)
+    waiting = Submission.objects.filter(
+        owned_by(submission.team_id, submission.author_id), priority__lt=RESCORING
+    )
     submission.status, submission.priority = Status.QUEUED, waiting.count()
     submission.save()
     wake_on_commit()

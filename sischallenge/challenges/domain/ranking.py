@@ -74,9 +74,9 @@ def history(phase: Phase, division: str | None) -> list[tuple[datetime, float]]:
     return [(time, hotas[number]) for number, time in times if number in hotas]
 
 
-def update_team(phase: Phase, team_id: int) -> None:
+def update_team(phase: Phase, team_id: int | None) -> None:
     """`phase` must be locked."""
-    if phase.ranked_on and phase.ranked_on["ground_truth"] == phase.ground_truth_id:
+    if team_id and phase.ranked_on and phase.ranked_on["ground_truth"] == phase.ground_truth_id:
         _replace_entries(phase, team=team_id)
 
 

@@ -7,11 +7,20 @@ from django.db import transaction
 from django.db.models import Min, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from sischallenge.challenges.domain import notify, queue, ranking, schedule, totals, visibility
+from sischallenge.challenges.domain import (
+    notify,
+    queue,
+    quota,
+    ranking,
+    schedule,
+    totals,
+    visibility,
+)
 from sischallenge.challenges.domain.locks import locked, release_locks_if_frozen
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.models import GroundTruth, Phase, Result, Status, Submission
 
+NO_ROOM = "This file fits the present labels, but your team's other uploads have used up its limit."
 PATIENCE = timedelta(minutes=1)
 
 
@@ -55,6 +64,14 @@ def _store(claimed: Submission, result: Result | None) -> None:
         return
     submission.phase = phase
     if result:
+        is_revived = (submission.status, result.status) == (Status.REJECTED, Status.SCORED)
+        if is_revived and not quota.has_room_to_revive(submission, result.ground_truth):
+            result.status, result.error, result.tallies, result.totals = (
+                Status.REJECTED,
+                NO_ROOM,
+                [],
+                {},
+            )
         result.save()
         if result.status == Status.FAILED:
             text = f"{submission} could not be scored. Its cause is in the worker's log."
@@ -93,13 +110,17 @@ def start_rescoring(phase: Phase, truth: GroundTruth) -> None:
     """`phase` must be locked. Its leaderboard stays as it is until all are done."""
     phase.next_ground_truth = truth
     phase.save(update_fields=["next_ground_truth"])
-    due = Q(results__status=Status.SCORED) | Q(status=Status.QUEUED) | Q(pk__in=_may_fit(truth))
+    due = (
+        Q(results__status=Status.SCORED)
+        | Q(status=Status.QUEUED)
+        | Q(pk__in=rejected_that_may_fit(truth))
+    )
     phase.submissions.filter(due, priority=None).update(priority=queue.RESCORING)
     switch_when_rescored(phase)
     queue.wake_on_commit()
 
 
-def _may_fit(truth: GroundTruth) -> list[int]:
+def rejected_that_may_fit(truth: GroundTruth) -> list[int]:
     """Uploads that labels of another shape rejected. Of equal files, only a team's first."""
     others = truth.phase.ground_truths.exclude(pk=truth.pk)
     unlike = [other.pk for other in others if other.manifest != truth.manifest]

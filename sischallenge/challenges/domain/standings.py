@@ -13,6 +13,8 @@ from django.utils.crypto import salted_hmac
 from sischallenge.challenges.domain import schedule
 from sischallenge.challenges.models import Division, Phase, PublishedResult
 
+ANONYMOUS = "Anonymous"
+
 
 class Standing(msgspec.Struct, frozen=True, eq=False):
     """Public, to the last field."""

@@ -36,7 +36,7 @@ def has_failed() -> Q:
 def overview(challenge: Challenge) -> dict[str, Any]:
     submissions = Submission.objects.filter(phase__challenge=challenge)
     pending = Q(status__in=(Status.QUEUED, Status.RUNNING))
-    teams = challenge.teams.filter(is_reference=False)
+    teams = challenge.teams.filter(is_reference=False, disbanded=False)
     return {
         "teams": teams.count(),
         "pending_teams": teams.filter(admission=Team.Admission.PENDING).count(),

@@ -10,7 +10,6 @@ from evaluator.packing import content_digest
 from sischallenge.accounts.models import User
 from sischallenge.challenges.domain import (
     choices,
-    memberships,
     queue,
     quota,
     results,
@@ -19,7 +18,8 @@ from sischallenge.challenges.domain import (
 )
 from sischallenge.challenges.domain.locks import locked
 from sischallenge.challenges.domain.refusals import Refusal
-from sischallenge.challenges.models import Phase, Submission, Team
+from sischallenge.challenges.domain.visibility import METHOD_DETAILS, own_submissions
+from sischallenge.challenges.models import Phase, Status, Submission, Team
 from sischallenge.uploads import arrival_time
 
 TOO_LARGE = (
@@ -32,15 +32,27 @@ def submit(phase: Phase, author: User, file: "File[Any]", **details: Any) -> Sub
     """Call this as soon as the last byte is in: that moment counts for the deadline.
 
     `details` are fields of the submission. A repeated `idempotency_key`, or content that the team
-    has already entered, returns the earlier submission.
+    has already entered, returns the earlier submission. Without `anonymous`, the team stays as it
+    is.
     """
     submission = _new(phase, author, file, details)
     if earlier := _with_same_key(submission):
         return earlier
     team = teams.admitted_team(author, phase.challenge)
     schedule.require_open(phase, team, submission.arrived_at)
-    submission.team = team or teams.team_of_one(author, phase.challenge)
-    return _store(submission, file, limited=True)
+    submission.team = team or (
+        None if submission.check_only else teams.team_of_one(author, phase.challenge)
+    )
+    return _store(submission, file, details.get("anonymous"), limited=True)
+
+
+def submit_checked(check: Submission, author: User) -> Submission:
+    """Enters the file that was checked, as if it arrived now."""
+    if check.status != Status.VALID:
+        raise Refusal("Only a file that passed its check can be entered this way.")
+    details = {name: getattr(check, name) for name in (*METHOD_DETAILS, "division")}
+    with check.file.open("rb") as stored:
+        return submit(check.phase, author, File(stored, check.file_name), **details)
 
 
 def submit_for(
@@ -48,7 +60,8 @@ def submit_for(
 ) -> Submission:
     """An organizer's upload, to which no deadline or limit applies."""
     results.require_todays_rules(phase)
-    return _store(_new(phase, organizer, file, details | {"team": team}), file, limited=False)
+    submission = _new(phase, organizer, file, details | {"team": team})
+    return _store(submission, file, details.get("anonymous"), limited=False)
 
 
 def submit_reference(
@@ -56,7 +69,7 @@ def submit_reference(
 ) -> Submission:
     results.require_todays_rules(phase)
     team, _ = phase.challenge.teams.get_or_create(
-        name__iexact=name, defaults={"name": name, "is_reference": True}
+        name__iexact=name, disbanded=False, defaults={"name": name, "is_reference": True}
     )
     if not team.is_reference:
         raise Refusal("A participating team has this name.", status=422)
@@ -78,30 +91,47 @@ def _new(
     return submission
 
 
-def _store(submission: Submission, file: "File[Any]", *, limited: bool) -> Submission:
+def _store(
+    submission: Submission, file: "File[Any]", anonymous: bool | None, *, limited: bool
+) -> Submission:
     # The file is stored first, so that no row ever lacks one and no lock waits for storage.
     submission.file.save(submission.file_name, file, save=False)
     try:
         with transaction.atomic():
-            locked(submission.team)
-            if earlier := _with_same_key(submission) or _with_same_content(submission):
-                earlier.is_repeat = True
-                if submission.anonymous and not earlier.anonymous:
-                    choices.change(earlier, anonymous=True)
+            locked(submission.team or submission.author or submission.phase)
+            if earlier := _with_same_key(submission):
                 return earlier
+            was_anonymous = choices.is_anonymous(
+                submission.phase, submission.team, submission.author
+            )
+            submission.anonymous = was_anonymous if anonymous is None else anonymous
+            if earlier := _with_same_content(submission):
+                return _enter_again(earlier, submission)
             if limited:
                 quota.require_room(submission)
             queue.enqueue(submission)
+            if submission.anonymous != was_anonymous:
+                choices.change(submission, anonymous=submission.anonymous)
             return submission
     finally:
         if submission.pk is None:
             submission.file.delete(save=False)
 
 
+def _enter_again(earlier: Submission, new: Submission) -> Submission:
+    """It takes the details that were given, and is no longer withdrawn."""
+    changes = {name: value for name in METHOD_DETAILS if (value := getattr(new, name))}
+    if earlier.withdrawn and not choices.why_not_choose(earlier):
+        changes["withdrawn"] = False
+    choices.change(earlier, anonymous=new.anonymous, **changes)
+    earlier.is_repeat = True
+    return earlier
+
+
 def _with_same_key(new: Submission) -> Submission | None:
     if not new.idempotency_key or not new.author:
         return None
-    own = new.author.submissions.filter(phase=new.phase, team__in=memberships.teams_of(new.author))
+    own = own_submissions(new.author).filter(phase=new.phase, author=new.author)
     earlier = own.filter(idempotency_key=new.idempotency_key).first()
     same = ("digest", "division_id", "check_only")
     if earlier and any(getattr(earlier, name) != getattr(new, name) for name in same):
@@ -114,5 +144,5 @@ def _with_same_key(new: Submission) -> Submission | None:
 def _with_same_content(new: Submission) -> Submission | None:
     if new.check_only:
         return None
-    entered = new.team.submissions.filter(quota.COUNTED, phase=new.phase, division=new.division)
+    entered = new.phase.submissions.filter(quota.COUNTED, team=new.team, division=new.division)
     return entered.filter(digest=new.digest).first()

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import count
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.http import Http404
 from django.utils import timezone
 
@@ -18,7 +18,13 @@ from evaluator.table import rates_of
 from sischallenge.accounts.authentication import Reader
 from sischallenge.accounts.models import User
 from sischallenge.challenges.domain import diagnoses, memberships, ranking, schedule, totals
-from sischallenge.challenges.domain.standings import Leaderboard, Standing, Standings, assemble
+from sischallenge.challenges.domain.standings import (
+    ANONYMOUS,
+    Leaderboard,
+    Standing,
+    Standings,
+    assemble,
+)
 from sischallenge.challenges.models import (
     Challenge,
     GroundTruth,
@@ -66,8 +72,7 @@ def submissions(user: Reader) -> QuerySet[Submission]:
     """Those of the user's teams, and all in the challenges that the user organizes."""
     if not user.is_authenticated:
         return Submission.objects.none()
-    own = Q(team__in=memberships.teams_of(user))
-    visible = Submission.objects.filter(own | Q(phase__challenge__in=organized_by(user)))
+    visible = Submission.objects.filter(_own(user) | Q(phase__challenge__in=organized_by(user)))
     return visible.select_related(
         "team", "division", "result", "phase__challenge", "phase__ground_truth"
     )
@@ -75,7 +80,31 @@ def submissions(user: Reader) -> QuerySet[Submission]:
 
 def own_submissions(user: User) -> QuerySet[Submission]:
     """Only those of the user's teams, for organizers too."""
-    return submissions(user).filter(team__in=memberships.teams_of(user))
+    return submissions(user).filter(_own(user))
+
+
+def uploaded_files(user: Reader) -> QuerySet[Submission]:
+    """Those whose file the user may download. A person's own stay theirs after leaving a team."""
+    if not user.is_authenticated:
+        return Submission.objects.none()
+    return Submission.objects.filter(Q(author=user) | Q(pk__in=submissions(user).values("pk")))
+
+
+def _own(user: User) -> Q:
+    return Q(team__in=memberships.teams_of(user)) | Q(team=None, author=user)
+
+
+def guarded_labels(challenge: int) -> QuerySet[GroundTruth]:
+    """All that the challenge has had, less another phase's public file that was used by mistake."""
+    truths = GroundTruth.objects.filter(phase__challenge=challenge)
+    public_before = truths.filter(
+        ~Q(phase=OuterRef("phase")),
+        phase__public_labels=True,
+        sha256=OuterRef("sha256"),
+        pk__lt=OuterRef("pk"),
+    )
+    is_current = Q(pk__gte=F("phase__ground_truth"))
+    return truths.filter(is_current | ~Exists(public_before)).select_related("phase")
 
 
 def private_fingerprints(phase: Phase, after_switches: bool = False) -> tuple[set[str], set[str]]:
@@ -85,8 +114,7 @@ def private_fingerprints(phase: Phase, after_switches: bool = False) -> tuple[se
     """
     hidden: set[str] = set()
     own: set[str] = set()
-    truths = GroundTruth.objects.filter(phase__challenge=phase.challenge_id)
-    for truth in truths.select_related("phase").defer("manifest"):
+    for truth in guarded_labels(phase.challenge_id).defer("manifest"):
         keys = {id_key(name) for name in truth.phase.private_sequences}
         if truth.pk == truth.phase.ground_truth_id and not after_switches:
             keys |= {id_key(name) for name in truth.private_until_replaced}
@@ -123,10 +151,8 @@ def public_labels(phase: Phase, now: datetime | None = None) -> GroundTruth | No
     if schedule.state(phase, now or timezone.now()) == "upcoming":
         return None
     fingerprints = set().union(*truth.fingerprints.values())
-    others = GroundTruth.objects.filter(
-        phase__challenge=phase.challenge_id, phase__public_labels=False
-    )
-    for other in others.select_related("phase").defer("manifest"):
+    others = guarded_labels(phase.challenge_id).filter(phase__public_labels=False)
+    for other in others.defer("manifest"):
         shared = not all(map(fingerprints.isdisjoint, other.fingerprints.values()))
         if shared and not schedule.has_ended(other.phase):
             return None
@@ -143,7 +169,7 @@ class ScoreView:
         everything = phase.ground_truth.sequence_ids if phase.ground_truth else []
         self._basis = basis(phase)
         self.sequences = everything if self.is_organizer else self._basis["show"]
-        self._standing: dict[int, set[int]] = {}
+        self._entries: dict[int | None, dict[int | None, int]] = {}
         self.hidden = [name for name in everything if name not in self.sequences]
 
     def of(self, submission: Submission) -> dict[str, Any] | None:
@@ -188,11 +214,16 @@ class ScoreView:
 
     def stands(self, submission: Submission) -> bool:
         """Whether it is its team's entry on the leaderboard."""
-        if submission.team_id not in self._standing:
+        return self.entry_beside(submission) == submission.pk
+
+    def entry_beside(self, submission: Submission) -> int | None:
+        """The submission that is the entry of the same team and division."""
+        if submission.team_id not in self._entries:
             ranking.refresh(self.phase, self._basis)
-            entries = self.phase.entries.filter(team=submission.team_id)
-            self._standing[submission.team_id] = set(entries.values_list("submission", flat=True))
-        return submission.pk in self._standing[submission.team_id]
+            entries = self.phase.entries.filter(team=submission.team_id or 0)
+            found = entries.values_list("submission__division", "submission")
+            self._entries[submission.team_id] = dict(found)
+        return self._entries[submission.team_id].get(submission.division_id)
 
     def _report(self, submission: Submission) -> Report | None:
         result, truth = submission.result, self.phase.ground_truth
@@ -272,7 +303,7 @@ def _standings(phase: Phase, rows: list[ranking.Row], ended: bool) -> Standings:
         named = ended or not row.anonymous
         standing = Standing(
             rank=None if row.is_reference else next(ranks[row.division]),
-            team=row.team if named else "Anonymous",
+            team=row.team if named else ANONYMOUS,
             division=row.division,
             submitted_at=row.arrived_at,
             scores=_row(row.scores, phase.feedback),

@@ -21,7 +21,11 @@ class Submission(models.Model):
     """An upload, and its place in the queue."""
 
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="submissions")
-    team = models.ForeignKey(Team, models.RESTRICT, related_name="submissions")
+    team = models.ForeignKey(
+        Team, models.RESTRICT, null=True, related_name="submissions",
+        help_text="Empty for the check of someone who has no team yet.",
+    )  # fmt: skip
+    brought = models.BooleanField(default=False, help_text="Its author made it before joining.")
     author = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="submissions"
     )
@@ -31,7 +35,7 @@ class Submission(models.Model):
     code_url = models.URLField(blank=True, validators=[WEB_ADDRESS])
     division = models.ForeignKey(Division, models.RESTRICT, null=True, related_name="submissions")
     check_only = models.BooleanField(default=False)
-    anonymous = models.BooleanField(default=False)
+    anonymous = models.BooleanField(default=False)  # the same for all of a team's in a phase
     chosen = models.BooleanField(default=False)
     withdrawn = models.BooleanField(default=False)
     removed = models.BooleanField("removed by organizers", default=False)

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models.functions import Lower
 
-from sischallenge.challenges.models.challenge import Challenge, Phase
+from sischallenge.challenges.models.challenge import Challenge, Division, Phase
 
 
 def new_invitation() -> str:
@@ -27,12 +27,18 @@ class Team(models.Model):
         "The team is told the reason. Clear it to reinstate the team.",
     )
     is_reference = models.BooleanField(default=False, help_text="A baseline: scored, and unranked.")
+    disbanded = models.BooleanField(default=False, help_text="All have left, so its name is free.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["name"]
         constraints = [
-            models.UniqueConstraint("challenge", Lower("name"), name="one_team_per_name")
+            models.UniqueConstraint(
+                "challenge",
+                Lower("name"),
+                condition=models.Q(disbanded=False),
+                name="one_team_per_name",
+            )
         ]
 
     def __str__(self) -> str:
@@ -58,6 +64,19 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} in {self.team}"
+
+
+class SpentUpload(models.Model):
+    """An upload that counted against a deleted account. It goes when its phase has ended."""
+
+    address = models.CharField(max_length=64, db_index=True, help_text="A keyed hash.")
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="spent_uploads")
+    division = models.ForeignKey(Division, models.CASCADE, null=True, related_name="+")
+    number = models.PositiveBigIntegerField(help_text="The submission's, so that it counts once.")
+    day = models.DateField()
+
+    def __str__(self) -> str:
+        return f"Spent upload {self.pk}"
 
 
 class Grant(models.Model):

@@ -13,6 +13,8 @@ from evaluator.errors import listed, shown
 from sischallenge.accounts.models import User
 from sischallenge.challenges.domain import audit, visibility
 from sischallenge.challenges.domain.changes.applying import Change, applying
+from sischallenge.challenges.domain.changes.downloads import leaks
+from sischallenge.challenges.domain.changes.outlook import outlook
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.models import Challenge, Phase
 from sischallenge.challenges.setup import bundle_files, content_forms
@@ -47,6 +49,9 @@ def import_bundle(
         try:
             with applying(Change(organizer or audit.COMMAND_LINE, action, confirmed), [challenge]):
                 _Import(root, open_files, manifest, challenge).run()
+                if copy_as and (copy := outlook(challenge.pk)):  # its labels are hidden again
+                    for download, _ in leaks(None, copy):
+                        download.delete()
                 if organizer and not existing:
                     challenge.organizers.add(organizer)
         except Refusal as refusal:

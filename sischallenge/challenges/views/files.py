@@ -54,7 +54,7 @@ def labels(request: HttpRequest, challenge: str, phase: str) -> HttpResponseBase
 @require_safe
 @login_required
 def upload(request: HttpRequest, submission: int) -> HttpResponseBase:
-    found = get_object_or_404(visibility.submissions(request.user), pk=submission)
+    found = get_object_or_404(visibility.uploaded_files(request.user), pk=submission)
     return _attach(request, found.file)
 
 

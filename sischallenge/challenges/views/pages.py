@@ -23,7 +23,7 @@ def overview(request: HttpRequest, challenge: str) -> HttpResponse:
         request,
         "overview",
         found,
-        tables=visibility.leaderboard(current).tables if current else [],
+        board=visibility.leaderboard(current) if current else None,
         downloads=found.downloads.all(),
         labelled=[phase for phase in phases if visibility.public_labels(phase)],
         announcement=found.announcements.first(),

@@ -2,8 +2,9 @@
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.views import redirect_to_login
 from django.core.paginator import Paginator
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
@@ -13,8 +14,9 @@ from django_htmx.http import HttpResponseClientRedirect
 from evaluator import limits
 from sischallenge.accounts.authentication import SignedInRequest
 from sischallenge.challenges.domain import choices, memberships, quota, schedule, teams, visibility
-from sischallenge.challenges.domain.submit import TOO_LARGE, submit
+from sischallenge.challenges.domain.submit import TOO_LARGE, submit, submit_checked
 from sischallenge.challenges.forms import MethodForm, UploadForm
+from sischallenge.challenges.models import Phase, Submission
 from sischallenge.challenges.views.lookups import (
     get_challenge,
     get_own_submission,
@@ -27,37 +29,63 @@ from sischallenge.challenges.views.lookups import (
 PAGE_SIZE = 50
 
 
-@login_required
-def upload(request: SignedInRequest, challenge: str, phase: str) -> HttpResponse:
-    found = get_phase(request, challenge, phase)
-    is_htmx = "HX-Request" in request.headers
-    form = UploadForm.of(request, found.challenge)
+def upload(request: HttpRequest, challenge: str, phase: str) -> HttpResponse:
+    """Anyone may read what to upload."""
+    found, user, now = get_phase(request, challenge, phase), request.user, timezone.now()
+    limit = {"max_bytes": limits.SUBMISSION_BYTES, "too_large": TOO_LARGE}
+    if not user.is_authenticated:
+        if request.method == "POST":
+            return redirect_to_login(request.get_full_path())
+        return render_page(request, "submit", found, state=schedule.state(found, now), **limit)
+    is_htmx, team = "HX-Request" in request.headers, memberships.team_of(user, found.challenge)
+    initial = choices.last_details(found, team, user, request.GET.get("like", ""))
+    form = UploadForm.of(request, found.challenge, initial=initial)
     if form.is_valid():
         with refusals_as_errors(form):
-            details = form.cleaned_data.copy()
-            submission = submit(found, request.user, details.pop("upload"), **details)
-            if submission.is_repeat:
-                messages.info(
-                    request, "Your team has entered this file before, so it cost no quota."
-                )
-            address = submission.get_absolute_url()
+            details = form.details()
+            address = _entered(request, submit(found, user, details.pop("upload"), **details))
             return HttpResponseClientRedirect(address) if is_htmx else redirect(address)
     if is_htmx:  # only the errors, so that the chosen file stays chosen
         return render(request, "challenges/_errors.html", {"form": form})
-    membership = memberships.membership_of(request.user, found.challenge)
-    team, now = membership.team if membership else None, timezone.now()
     return render_page(
         request,
         "submit",
         found,
         form=form,
-        obstacle=teams.obstacle(membership, found.challenge),
+        team_name=team or teams.default_name(user, found.challenge),
+        team=team,
+        obstacle=teams.obstacle(memberships.membership_of(user, found.challenge), found.challenge),
         state=schedule.state(found, now, team),
         deadline=schedule.deadline(found, team),
-        quotas=quota.by_division(found, team, request.user, now),
-        max_bytes=limits.SUBMISSION_BYTES,
-        too_large=TOO_LARGE,
+        quotas=quota.by_division(found, team, user, now),
+        **limit,
     )
+
+
+@login_required
+@require_POST
+def enter_checked(request: SignedInRequest, submission: int) -> HttpResponse:
+    check = get_own_submission(request, submission)
+    with refusals_as_messages(request):
+        return redirect(_entered(request, submit_checked(check, request.user)))
+    return redirect(check)
+
+
+def _entered(request: HttpRequest, submission: Submission) -> str:
+    if submission.is_repeat:
+        text = (
+            "Your team has entered this file before, so it cost no quota. It has the new details."
+        )
+        messages.info(request, text)
+    return submission.get_absolute_url()
+
+
+def _may_upload(request: SignedInRequest, phase: Phase) -> bool:
+    membership = memberships.membership_of(request.user, phase.challenge)
+    is_open = (
+        schedule.state(phase, timezone.now(), membership.team if membership else None) == "open"
+    )
+    return is_open and not teams.obstacle(membership, phase.challenge)
 
 
 @login_required
@@ -76,7 +104,7 @@ def history(request: SignedInRequest, challenge: str) -> HttpResponse:
 def detail(request: SignedInRequest, submission: int) -> HttpResponse:
     found = get_object_or_404(visibility.submissions(request.user), pk=submission)
     view = visibility.ScoreView(found.phase, request.user)
-    is_own = found.team == memberships.team_of(request.user, found.phase.challenge)
+    is_own = visibility.own_submissions(request.user).contains(found)
     return render_page(
         request,
         "submission",
@@ -84,9 +112,12 @@ def detail(request: SignedInRequest, submission: int) -> HttpResponse:
         submission=found,
         view=view,
         scores=view.of(found),
-        stands=view.stands(found),
+        entry=view.entry_beside(found),
+        why_not_ranked=choices.why_not_ranked(found),
+        has_ended=schedule.has_ended(found.phase),
+        may_upload=is_own and _may_upload(request, found.phase),
         is_own=is_own,
-        may_choose=is_own and not found.removed and not schedule.has_ended(found.phase),
+        may_choose=is_own and not choices.why_not_choose(found),
     )
 
 
@@ -94,6 +125,8 @@ def detail(request: SignedInRequest, submission: int) -> HttpResponse:
 def edit(request: SignedInRequest, submission: int) -> HttpResponse:
     found = get_own_submission(request, submission)
     form = MethodForm(request.POST if request.method == "POST" else None, instance=found)
+    if schedule.has_ended(found.phase):
+        del form.fields["anonymous"]
     if form.is_valid() and form.conflicts:
         form.add_error(None, " ".join([*form.conflicts, "Nothing is saved yet: save again."]))
     if form.is_valid():

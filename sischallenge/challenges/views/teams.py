@@ -2,13 +2,15 @@
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.contrib.auth.views import redirect_to_login
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from sischallenge.accounts.authentication import SignedInRequest
-from sischallenge.challenges.domain import memberships, teams
-from sischallenge.challenges.forms import TeamForm, TermsForm
+from sischallenge.challenges.domain import memberships, quota, schedule, teams
+from sischallenge.challenges.forms import NameForm, TeamForm, TermsForm
 from sischallenge.challenges.models import Membership
 from sischallenge.challenges.views.lookups import (
     get_challenge,
@@ -16,6 +18,7 @@ from sischallenge.challenges.views.lookups import (
     refusals_as_messages,
     render_page,
 )
+from sischallenge.errors import error_response
 
 
 @login_required
@@ -32,23 +35,64 @@ def team(request: SignedInRequest, challenge: str) -> HttpResponse:
             return redirect("team", challenge)
     if not membership:
         return render_page(request, "new_team", found, form=form)
-    members = memberships.members(membership.team)
-    obstacle = teams.obstacle(membership, found)
+    own, now = membership.team, timezone.now()
     return render_page(
-        request, "team", found, form=form, membership=membership, members=members, obstacle=obstacle
+        request,
+        "team",
+        found,
+        form=form,
+        membership=membership,
+        members=memberships.members(own),
+        obstacle=teams.obstacle(membership, found),
+        why_not_invite=teams.why_not_invite(own),
+        rename=None if teams.is_on_a_final_ranking(own) else NameForm(initial={"name": own.name}),
+        quotas={
+            phase: quota.by_division(phase, own, request.user, now)
+            for phase in found.phases.all()
+            if schedule.state(phase, now, own) == "open"
+        },
     )
 
 
 @login_required
-def join(request: SignedInRequest, challenge: str, invitation: str) -> HttpResponse:
-    found = get_challenge(request, challenge)
-    inviting = get_object_or_404(found.teams, invitation=invitation)
+@require_POST
+def rename(request: SignedInRequest, challenge: str) -> HttpResponse:
+    own, form = _membership(request, challenge).team, NameForm(request.POST)
+    if form.is_valid():
+        with refusals_as_errors(form):
+            teams.rename_by_member(own, form.cleaned_data["name"])
+            messages.success(request, f"Your team is now called {own}.")
+    for errors in form.errors.values():
+        messages.error(request, f"The team keeps its name. {' '.join(map(str, errors))}")
+    return redirect("team", challenge)
+
+
+def join(request: HttpRequest, challenge: str, invitation: str) -> HttpResponse:
+    found, user = get_challenge(request, challenge), request.user
+    if not (inviting := found.teams.filter(invitation=invitation).first()):
+        cause = (
+            "This invitation no longer works. A team's link changes when a member leaves or "
+            "replaces it. Ask the team for its present one."
+        )
+        link = f"Go to {found}", found.get_absolute_url()
+        return error_response(request, 404, cause, "The invitation has expired", link)
+    if not user.is_authenticated:
+        return redirect_to_login(request.get_full_path())
     form = TermsForm(found, request.POST if request.method == "POST" else None)
     if form.is_valid():
         with refusals_as_errors(form):
-            teams.join(request.user, inviting)
+            teams.join(user, inviting)
             return redirect("team", challenge)
-    return render_page(request, "join", found, form=form, team=inviting)
+    return render_page(
+        request,
+        "join",
+        found,
+        form=form,
+        team=inviting,
+        own_team=memberships.team_of(user, found),
+        why_not=teams.why_not_join(user, inviting),
+        costs=quota.cost_of_joining(inviting, user, timezone.now()),
+    )
 
 
 @login_required

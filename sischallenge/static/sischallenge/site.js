@@ -34,11 +34,17 @@ function watchUpload(form) {
   const errors = document.querySelector("#errors");
   const transfer = form.querySelector(".transfer");
   const [bar, label] = transfer.children;
+  let wasRefused = false;
 
-  function fail(message) {
+  function fail(message, link) {
     const notice = document.createElement("p");
     notice.className = "notice error";
     notice.textContent = message;
+    if (link) {
+      // In another tab, so that the chosen file and the details stay in this one.
+      const anchor = { textContent: link[0], href: link[1], target: "_blank" };
+      notice.append(" ", Object.assign(document.createElement("a"), anchor));
+    }
     errors.replaceChildren(notice);
     errors.scrollIntoView({ block: "nearest" });
   }
@@ -57,14 +63,27 @@ function watchUpload(form) {
       label.value = loaded < total ? `${Math.floor(100 * bar.value)}%` : "Storing";
     });
   });
-  errors.addEventListener("htmx:afterSwap", () => errors.scrollIntoView({ block: "nearest" }));
+  errors.addEventListener("htmx:afterSwap", () => {
+    for (const { dataset } of errors.querySelectorAll("[data-field]")) {
+      document.getElementById(dataset.field)?.closest("details")?.setAttribute("open", "");
+    }
+    errors.scrollIntoView({ block: "nearest" });
+  });
+  // Signing in again, in another tab, renews the CSRF token.
+  form.addEventListener("htmx:configRequest", ({ detail: { parameters } }) => {
+    const renewed = document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1];
+    if (renewed && wasRefused) parameters.csrfmiddlewaretoken = renewed;
+  });
   form.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
     transfer.hidden = !xhr.getResponseHeader("HX-Redirect");
   });
   form.addEventListener("htmx:sendError", () =>
     fail("The connection broke during the upload. Please try again."));
-  form.addEventListener("htmx:responseError", ({ detail: { xhr } }) =>
-    fail(xhr.getResponseHeader("Content-Type") === "application/json"
-      ? JSON.parse(xhr.responseText).detail
-      : `The upload was not accepted (HTTP ${xhr.status}). Reload the page and try again.`));
+  form.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+    wasRefused = xhr.status === 403;
+    const { detail, link } = xhr.getResponseHeader("Content-Type") === "application/json"
+      ? JSON.parse(xhr.responseText)
+      : { detail: `The upload was not accepted (HTTP ${xhr.status}). Reload the page and try again.` };
+    fail(detail, link);
+  });
 }

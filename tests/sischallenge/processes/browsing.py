@@ -5,10 +5,10 @@ from axe_playwright_python.sync_playwright import Axe
 PASSWORD = "a long walk by the river"
 
 
-def sign_up(page, username):
+def sign_up(page, username, email=None):
     page.get_by_role("banner").get_by_role("link", name="Sign up").click()
     page.get_by_label("Username").fill(username)
-    page.get_by_label("Email").fill(f"{username}@example.org")
+    page.get_by_label("Email").fill(email or f"{username}@example.org")
     page.get_by_label("Password:").fill(PASSWORD)
     page.get_by_label("Password (again)").fill(PASSWORD)
     page.get_by_role("button", name="Sign Up").click()

@@ -32,10 +32,14 @@ def test_real_tracker_results_go_from_a_browser_to_the_leaderboard(site, redis, 
 
     expect(page.locator("#status")).to_have_text("Scored")
     assert page.evaluate("window.notReloaded")
-    cars = page.get_by_role("region", name="Scores of car")
-    assert cars.locator("thead th").nth(1).inner_text() == "HOTA"
-    assert cars.locator("tfoot td").first.inner_text() == "72.26"
-    assert cars.locator("tbody tr").count() == 9
+    classes = page.get_by_role("region", name="Scores by class")
+    assert classes.locator("thead th").nth(1).inner_text() == "HOTA"
+    assert classes.locator("td:first-of-type").all_inner_texts() == [
+        "72.26",
+        "42.11",
+        "57.18",
+        "64.55",
+    ]
     open_tab(page, "Leaderboard")
     expect(page.get_by_role("row", name="tester")).to_contain_text("57.18")
 

@@ -8,7 +8,7 @@ from functools import partial
 import evaluator
 from evaluator.errors import listed, shown
 from evaluator.manifest import id_key
-from sischallenge.challenges.domain import schedule
+from sischallenge.challenges.domain import results, schedule
 from sischallenge.challenges.domain.changes.outlook import Outlook, PhaseOutlook, Rules
 from sischallenge.challenges.models import GroundTruth, Phase, Status
 
@@ -29,7 +29,7 @@ class Consequence:
 
 
 def consequences(before: Outlook | None, after: Outlook | None) -> list[Consequence]:
-    """A new challenge or phase has none: nothing of it was hidden, and nobody relies on it."""
+    """A new challenge has none: nothing of it was hidden, and nobody relies on it."""
     if before is None:
         return []
     if after is None:
@@ -48,7 +48,9 @@ def consequences(before: Outlook | None, after: Outlook | None) -> list[Conseque
     for number, new in after.phases.items():
         if old := before.phases.get(number):
             effects += [*_disclosures(old, new, hidden), *_timing(old, new), *_scores(old, new)]
-            found += _reveal(old, new)
+        elif new.phase.public_labels and _has_hidden_labels(new, before):
+            effects.append(_public_labels(new))
+        found += _reveal(old, new)
     is_live = before.is_live or after.is_live
     return found + [replace(one, is_grave=one.is_grave and is_live) for one in effects]
 
@@ -76,8 +78,15 @@ def _rules(place: str, old: Rules, new: Rules, is_grave: bool) -> Iterator[Conse
             yield Consequence(f"{name.capitalize()}{place}: from {was} to {becomes}.", is_grave)
 
 
-def _reveal(old: PhaseOutlook, new: PhaseOutlook) -> Iterator[Consequence]:
-    if new.is_revealed and not old.is_revealed:
+def _has_hidden_labels(new: PhaseOutlook, before: Outlook) -> bool:
+    own = set().union(*new.shown.values(), *new.hidden.values())
+    return any(
+        own & marks for one in before.hidden_labels.values() for marks in one.fingerprints.values()
+    )
+
+
+def _reveal(old: PhaseOutlook | None, new: PhaseOutlook) -> Iterator[Consequence]:
+    if new.is_revealed and not (old and old.is_revealed):
         yield Consequence(
             f"{new.name} is revealed now, and closes for good. This cannot be undone."
         )
@@ -100,7 +109,9 @@ def _disclosures(old: PhaseOutlook, new: PhaseOutlook, hidden: set[str]) -> Iter
         new.phase.public_labels and (has_new_labels or not old.phase.public_labels)
     ):
         yield _public_labels(new)
-    elif old.phase.public_labels and not new.phase.public_labels:
+    elif old.phase.public_labels > new.phase.public_labels or (
+        old.offers_labels > new.offers_labels and not new.phase.next_ground_truth_id
+    ):
         yield Consequence(f"The labels of {new.name} are no longer offered.", old.offers_labels)
     if FEEDBACK.index(new.phase.feedback) > FEEDBACK.index(old.phase.feedback):  # type: ignore[arg-type]
         yield Consequence(f"Participants see more of every score in {new.name}, past ones too.")
@@ -122,6 +133,10 @@ def _timing(old: PhaseOutlook, new: PhaseOutlook) -> Iterator[Consequence]:
         yield Consequence(f"{new.name} is {new.state} from now on. It was {old.state}.")
     if old.has_ended and not new.has_ended:
         yield Consequence(f"The ranking of {new.name} is no longer final.")
+        if new.labels and new.labels.is_outdated:
+            yield Consequence(
+                "Its next upload has every submission scored again, by today's rules."
+            )
     for team in sorted(old.deadlines.keys() | new.deadlines.keys(), key=str):
         was, becomes = old.deadlines.get(team), new.deadlines.get(team, new.phase.closes)
         if becomes and was != becomes:
@@ -140,6 +155,11 @@ def _scores(old: PhaseOutlook, new: PhaseOutlook) -> Iterator[Consequence]:
             kind = "final ranking" if old.has_ended else "ranking"
             text = f"Every submission to {new.name} is scored again, so its {kind} may change."
             yield Consequence(text, figures=partial(_misfits, old, new.labels))
+            if again := len(results.rejected_that_may_fit(new.labels)):
+                text = (
+                    "Files that earlier labels rejected are tried again, within the teams' limits."
+                )
+                yield Consequence(text, figures=lambda: f"That concerns {_counted(again, 'file')}.")
     elif old.basis != new.basis and (old.ranking or new.submissions):
         yield Consequence(f"The ranking of {new.name} rests on other sequences, and may change.")
     elif old.ranking is not None and new.ranking is not None:

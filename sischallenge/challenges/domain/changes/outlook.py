@@ -48,7 +48,7 @@ def outlook(number: int | None) -> Outlook | None:
     challenge = Challenge.objects.filter(pk=number or 0).first()
     if challenge is None:
         return None
-    truths = GroundTruth.objects.filter(phase__challenge=challenge, phase__public_labels=False)
+    truths = visibility.guarded_labels(challenge.pk).filter(phase__public_labels=False)
     return Outlook(
         challenge=challenge,
         is_live=not challenge.draft or _entered(challenge),
@@ -60,7 +60,7 @@ def outlook(number: int | None) -> Outlook | None:
         },
         phases={phase.pk: _of_phase(phase) for phase in challenge.phases.all()},
         downloads={str(one.file): one for one in challenge.downloads.filter(url="")},
-        hidden_labels={truth.sha256: truth for truth in truths.select_related("phase")},
+        hidden_labels={truth.sha256: truth for truth in truths},
     )
 
 
@@ -76,7 +76,6 @@ def _of_phase(phase: Phase) -> PhaseOutlook:
     has_ended = schedule.has_ended(phase)
     anonymous = phase.submissions.filter(anonymous=True, status=Status.SCORED, withdrawn=False)
     granted = Team.objects.filter(grants__phase=phase, grants__closes__gt=now)
-    rows = [(row.submission, row.team) for row in ranking.entries(phase) if not row.is_reference]
     return PhaseOutlook(
         phase=phase,
         state=schedule.state(phase, now),
@@ -88,11 +87,24 @@ def _of_phase(phase: Phase) -> PhaseOutlook:
         hidden={name: marks for name, marks in sequences.items() if marks & hidden},
         offers_labels=visibility.public_labels(phase, phase.opens) is not None,
         basis=basis,
-        ranking=rows if phase.ranked_on == basis else None,
+        ranking=_ranking(phase, basis),
         anonymous_teams=0 if has_ended else anonymous.values("team").distinct().count(),
         submissions=phase.submissions.filter(check_only=False).count(),
         deadlines={team: time for team in granted if (time := schedule.deadline(phase, team))},
     )
+
+
+def _ranking(phase: Phase, basis: ranking.Basis) -> list[tuple[int, str]] | None:
+    """While every sequence is private, the one that the reveal will show."""
+    if phase.ranked_on != basis or phase.ground_truth is None:
+        return None
+    everything = phase.ground_truth.sequence_ids
+    rows = (
+        ranking.entries(phase)
+        if basis["show"]
+        else ranking.preview(phase, basis | {"show": everything})
+    )
+    return [(row.submission, row.team) for row in rows if not row.is_reference]
 
 
 def _rules(phase: Phase, labels: GroundTruth | None) -> Rules:

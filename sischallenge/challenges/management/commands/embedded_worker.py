@@ -1,13 +1,16 @@
 import os
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
-from sischallenge.challenges.domain import worker
+from sischallenge.challenges.domain import quota, worker
+from sischallenge.outages import DATABASE_OUTAGE
 
 POLL_SECONDS = 0.05
+SWEEP_SECONDS = 5
 GRACE_SECONDS = 15
 
 
@@ -21,7 +24,12 @@ class Command(BaseCommand):
     def handle(self, *_: Any, parent: int, **options: Any) -> None:
         threading.Thread(target=_end_after, args=[parent], daemon=True).start()
         worker.prepare_process()
+        swept = 0.0
         while os.getppid() == parent:
+            if time.monotonic() > swept + SWEEP_SECONDS:
+                swept = time.monotonic()
+                with suppress(*DATABASE_OUTAGE):
+                    quota.forget_ended_phases()
             if not worker.score_next():
                 time.sleep(POLL_SECONDS)
 

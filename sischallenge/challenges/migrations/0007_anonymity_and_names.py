@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.db import migrations
+from django.db.models import Max, Q
+
+
+def settle(apps: Any, _: Any) -> None:
+    """Anonymity now holds for a team's whole phase, and an empty team frees its name."""
+    submissions = apps.get_model("challenges", "Submission").objects
+    latest = submissions.order_by().values("team", "phase").annotate(last=Max("pk")).values("last")
+    telling = submissions.filter(Q(entry__isnull=False) | Q(pk__in=latest), anonymous=True)
+    for team, phase in set(telling.values_list("team", "phase")):
+        submissions.filter(team=team, phase=phase).update(anonymous=True)
+
+    teams = apps.get_model("challenges", "Team").objects
+    memberships = apps.get_model("challenges", "Membership").objects
+    once_had_members = teams.filter(pk__in=memberships.values("team"))
+    with_members = memberships.filter(left_at=None).values("team")
+    once_had_members.exclude(pk__in=with_members).update(disbanded=True)
+    for team in teams.filter(name__iexact="anonymous"):
+        team.name = f"Team {team.pk} of {team.challenge.slug}"
+        team.save()
+
+
+class Migration(migrations.Migration):
+    dependencies = [("challenges", "0006_teams_of_one")]
+    operations = [migrations.RunPython(settle, migrations.RunPython.noop)]
