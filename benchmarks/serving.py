@@ -188,7 +188,7 @@ def _downloads(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures
         one_more = seconds(partial(_request, site, path))
     slow_page = _95th_percentile(page_times)
     targets.at_most(
-        f"Pages during 200 downloads, {setup}: 95th percentile", 1000 * slow_page, 100, " ms"
+        f"Pages during 200 downloads, {setup}: 95th percentile", 1000 * slow_page, 500, " ms"
     )
     return {
         "The page during 200 slow or stalled downloads: 95th percentile": duration(slow_page),

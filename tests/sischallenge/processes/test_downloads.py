@@ -1,6 +1,5 @@
 """Downloads hold nobody up, resume, and arrive byte for byte."""
 
-import gzip
 import os
 import signal
 import socket
@@ -9,12 +8,10 @@ import time
 from contextlib import ExitStack
 from http.client import IncompleteRead
 
-import boto3
-import httpx
 import psutil
 import pytest
 
-from tests.services import S3, eventually, program, start_download
+from tests.services import eventually, program, start_download
 from tests.sites import Site
 from tests.support import as_json, small_submission
 
@@ -125,35 +122,3 @@ def test_silent_clients_are_dropped_and_a_slow_one_outlasts_them_and_a_stop(site
         eventually(is_refused, 20)
         assert received + slow.read() == RECORDING
     assert "Traceback" not in site.server.output()
-
-
-def test_a_file_in_s3_comes_by_a_signed_address_as_it_was_uploaded(site):
-    packed = gzip.compress(RESULTS)
-    with S3() as s3:
-        site.environment |= s3.environment | {"SIS_S3_PUBLIC_URL": f"http://localhost:{s3.port}"}
-        files = {"notes.json.gz": packed}
-        site.import_bundle(files=files, downloads=[{"title": "Notes", "file": "notes.json.gz"}])
-        site.serve()
-        [(key,)] = site.query("SELECT file FROM challenges_download")
-        names = ("endpoint_url", "aws_access_key_id", "aws_secret_access_key")
-        access = {
-            name: s3.environment[f"AWS_{name.removeprefix('aws_').upper()}"] for name in names
-        }
-        stored = boto3.resource("s3", region_name="us-east-1", **access).Object("sis", key)
-        assert stored.content_encoding is None
-
-        for encoding in ({}, {"ContentEncoding": "gzip", "ContentType": "application/json"}):
-            stored.put(Body=packed, **encoding)
-            response = site.http.get(FILE, follow_redirects=True)
-            assert (response.url.host, response.content) == ("localhost", packed)
-            assert response.headers["Content-Type"] == "application/octet-stream"
-            assert response.headers["Content-Disposition"] == 'attachment; filename="notes.json.gz"'
-            rest = site.http.get(FILE, headers={"Range": "bytes=9-"}, follow_redirects=True)
-            assert (rest.status_code, rest.content) == (206, packed[9:])
-
-        assert site.http.head(FILE, follow_redirects=True).status_code == 200
-        assert response.url.params["X-Amz-Expires"] == "300"
-        assert site.http.get(httpx.URL(response.url, query=None)).status_code == 403
-        token = site.token("alice")
-        number = site.outcome(token, site.upload(token, packed))["id"]
-        assert "login" in site.http.get(f"/submissions/{number}/file/").headers["Location"]

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
+import boto3
 import httpx
 import numpy as np
 import psutil
@@ -38,6 +39,12 @@ def slow():
 def production(site, postgres, redis):
     site.environment |= {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
     return site
+
+
+@pytest.fixture(scope="module")
+def s3():
+    with S3() as s3:
+        yield s3
 
 
 def open_site(site, truth=None, **settings):
@@ -228,10 +235,39 @@ def test_the_disk_takes_no_more(site, postgres):
     assert_settled(site, token, [site.upload(token, RESULTS.ljust(5_000_000))])
 
 
+def test_a_file_in_s3_comes_by_a_signed_address_as_it_was_uploaded(site, s3):
+    path, packed = "/challenges/mice/downloads/1/", gzip.compress(RESULTS)
+    site.environment |= s3.environment | {"SIS_S3_PUBLIC_URL": f"http://localhost:{s3.port}"}
+    files = {"notes.json.gz": packed}
+    site.import_bundle(files=files, downloads=[{"title": "Notes", "file": "notes.json.gz"}])
+    site.serve()
+    [(key,)] = site.query("SELECT file FROM challenges_download")
+    names = ("endpoint_url", "aws_access_key_id", "aws_secret_access_key")
+    access = {name: s3.environment[f"AWS_{name.removeprefix('aws_').upper()}"] for name in names}
+    stored = boto3.resource("s3", region_name="us-east-1", **access).Object("sis", key)
+    assert stored.content_encoding is None
+
+    for encoding in ({}, {"ContentEncoding": "gzip", "ContentType": "application/json"}):
+        stored.put(Body=packed, **encoding)
+        response = site.http.get(path, follow_redirects=True)
+        assert (response.url.host, response.content) == ("localhost", packed)
+        assert response.headers["Content-Type"] == "application/octet-stream"
+        assert response.headers["Content-Disposition"] == 'attachment; filename="notes.json.gz"'
+        rest = site.http.get(path, headers={"Range": "bytes=9-"}, follow_redirects=True)
+        assert (rest.status_code, rest.content) == (206, packed[9:])
+
+    assert site.http.head(path, follow_redirects=True).status_code == 200
+    assert response.url.params["X-Amz-Expires"] == "300"
+    assert site.http.get(httpx.URL(response.url, query=None)).status_code == 403
+    token = site.token("alice")
+    number = site.outcome(token, site.upload(token, packed))["id"]
+    assert "login" in site.http.get(f"/submissions/{number}/file/").headers["Location"]
+
+
 def test_a_worker_elsewhere_shares_files_through_s3_and_outlasts_its_outage(
-    production, tmp_path_factory
+    production, s3, tmp_path_factory
 ):
-    with S3() as s3, Site(tmp_path_factory.mktemp("elsewhere")) as elsewhere:
+    with Site(tmp_path_factory.mktemp("elsewhere")) as elsewhere:
         token = open_site(production, SIS_LEASE_SECONDS="1", **s3.environment)
         elsewhere.environment = production.environment | {"SIS_DATA_DIR": str(elsewhere.folder)}
         accepted = production.upload(token, RESULTS)
