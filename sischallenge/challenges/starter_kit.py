@@ -27,7 +27,7 @@ SOURCE_SUFFIXES = (".css", ".html", ".js", ".py", ".yaml")
 EXTRAS = ("crosscheck", "models", "yolo")
 ONLY_THE_SITE_NEEDS = (
     "celery", "django", "gunicorn", "markdown-it", "prometheus", "psycopg", "python-json-logger",
-    "whitenoise",
+    "werkzeug", "whitenoise",
 )  # fmt: skip
 
 
@@ -36,15 +36,13 @@ def write(challenge: Challenge, target: IO[bytes]) -> None:
     phases, labels, samples = list(challenge.phases.select_related("ground_truth")), [], {}
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in _source():
-            archive.writestr(name, content)
+            _add(archive, name, content)
         for phase in phases:
             if truth := phase.ground_truth:
-                archive.writestr(
-                    f"manifests/{phase.slug}.json", json.dumps(truth.manifest, indent=2)
-                )
+                _add(archive, f"manifests/{phase.slug}.json", json.dumps(truth.manifest, indent=2))
                 suffix, sample = _sample(msgspec.convert(truth.manifest, Manifest))
                 samples[phase] = f"samples/{phase.slug}{suffix}"
-                archive.writestr(samples[phase], sample)
+                _add(archive, samples[phase], sample)
             if public := visibility.public_labels(phase):
                 labels.append((public, add_to_zip(archive, f"labels/{phase.slug}", public.file)))
         current = schedule.current(list(samples))
@@ -56,7 +54,14 @@ def write(challenge: Challenge, target: IO[bytes]) -> None:
             "sample": current and samples[current],
             "labels": labels,
         }
-        archive.writestr("README.md", render_to_string("kit/README.md", context))
+        _add(archive, "README.md", render_to_string("kit/README.md", context))
+
+
+def _add(archive: zipfile.ZipFile, name: str, content: str | bytes) -> None:
+    """With no date, so that the kit has the same bytes each time and its download can resume."""
+    entry = zipfile.ZipInfo(name)
+    entry.external_attr = 0o644 << 16
+    archive.writestr(entry, content, archive.compression, archive.compresslevel)
 
 
 def _source() -> Iterator[tuple[str, bytes]]:
@@ -98,7 +103,7 @@ def _sample(manifest: Manifest) -> tuple[str, bytes]:
             for one in manifest.sequences:
                 height, width = one.size or (1, 1)
                 line = f"{one.first_frame} 1 {category} {height} {width} {_one_pixel(one)}\n"
-                archive.writestr(f"{one.id}.txt", line if one.size and one.length != 0 else "")
+                _add(archive, f"{one.id}.txt", line if one.size and one.length != 0 else "")
         return ".zip", packed.getvalue()
     tracks = [
         {

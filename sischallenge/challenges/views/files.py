@@ -1,10 +1,11 @@
 """Downloads. A stored file, or a signed address for it, comes only through one of these."""
 
+import hashlib
 import tempfile
 
 from django.contrib.auth.decorators import login_required
 from django.db.models.fields.files import FieldFile
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
@@ -17,6 +18,7 @@ from sischallenge.challenges.views.lookups import (
     get_leaderboard,
     get_phase,
 )
+from sischallenge.downloads import resumable
 
 
 @require_safe
@@ -35,12 +37,13 @@ def download(request: HttpRequest, challenge: str, download: int) -> HttpRespons
 
 
 @require_safe
-def kit(request: HttpRequest, challenge: str) -> FileResponse:
+def kit(request: HttpRequest, challenge: str) -> HttpResponseBase:
     found = get_challenge(request, challenge)
     packed = tempfile.TemporaryFile()  # noqa: SIM115
     starter_kit.write(found, packed)
     packed.seek(0)
-    return FileResponse(packed, as_attachment=True, filename=f"{found.slug}-starter-kit.zip")
+    version = hashlib.file_digest(packed, "sha256").hexdigest()
+    return resumable(request, packed, f"{found.slug}-starter-kit.zip", version)
 
 
 @require_safe

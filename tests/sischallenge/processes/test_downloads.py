@@ -80,6 +80,16 @@ def test_a_file_is_sent_in_the_part_that_is_asked_for(served, headers, status, s
     assert response.content == RECORDING[part]
 
 
+def test_the_starter_kit_resumes(served):
+    path = "/challenges/mice/starter-kit.zip"
+    whole = served.http.get(path)
+    time.sleep(2)  # the step of a zip's clock
+
+    rest = served.http.get(path, headers={"Range": "bytes=9-", "If-Range": whole.headers["ETag"]})
+
+    assert (rest.status_code, rest.content) == (206, whole.content[9:])
+
+
 def test_curl_goes_on_where_it_stopped(served, tmp_path):
     (tmp_path / "a.bin").write_bytes(b"kept")
 
