@@ -18,7 +18,7 @@ from baseline.preset import Preset, bundled
 from baseline.running import predict
 from baseline.validation import validation_part
 from evaluator.errors import InvalidInput, listed, shown
-from evaluator.table import headline
+from evaluator.reports.table import headline
 from recordings import Dataset, arguments
 from recordings.arguments import within
 from recordings.atomic import whole_or_nothing

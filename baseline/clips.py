@@ -14,7 +14,7 @@ from torch import Tensor
 from baseline.examples import Example
 from baseline.networks import DEVICE
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Events, Mask, voxel_grid
 
 Side = Annotated[int, msgspec.Meta(ge=32, multiple_of=16)]

@@ -9,7 +9,7 @@ import cv2
 from baseline.frames import Frame
 from baseline.pipeline import Pipeline
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Dataset, Mask, Recording
 from recordings.annotations import SequenceMasks
 from recordings.progress import progress

@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from evaluator.errors import InvalidInput, listed
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Events, Mask, Recording
 
 Item = TypeVar("Item")

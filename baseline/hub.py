@@ -9,7 +9,7 @@ from torch.nn.functional import interpolate
 
 from baseline.networks import DEVICE
 from evaluator.errors import InvalidInput, shown
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 
 NATIVE_SIZE = 1024
 MEAN, SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Mask
 
 

@@ -11,7 +11,7 @@ import msgspec
 from baseline.detect.augmentation import detect_augmented
 from baseline.frames import Detection, Frame, batches
 from baseline.tracks import Track
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Mask, Recording
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from pathlib import Path
 import evaluator
 from benchmarks import real_mice
 from benchmarks.measuring import ROOT, Targets, print_table, python, seconds
-from evaluator.table import HEADLINE
+from evaluator.reports.table import HEADLINE
 from recordings import Dataset
 from recordings.simulation import simulate_dataset
 

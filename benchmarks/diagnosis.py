@@ -13,9 +13,9 @@ from playwright.sync_api import sync_playwright
 import evaluator
 from benchmarks.measuring import Targets, duration, print_table, python, race
 from benchmarks.scenes import SHAPES, Scene, write_scene
-from evaluator import bootstrap
 from evaluator.diagnosis import page
 from evaluator.diagnosis.findings import findings_of
+from evaluator.reports import bootstrap
 
 PARTS = ["diagnosis"]
 COUNT_FRAMES = """async () => {

@@ -16,7 +16,7 @@ from benchmarks.measuring import (
     race,
     seconds,
 )
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Dataset, Events, Recording, RecordingWriter
 from recordings.simulation import simulate_dataset
 

@@ -20,9 +20,9 @@ from benchmarks.measuring import (
     seconds,
 )
 from benchmarks.peers.plain_labelling import PlainMap, develop_plainly, find_suits_plainly
-from evaluator.crosscheck import differences
-from evaluator.formats.event_labels import WINDOW
-from evaluator.jit import Array
+from evaluator.crosscheck.comparing import differences
+from evaluator.formats.events.format import WINDOW
+from evaluator.support.arrays import Array
 from recordings import Events
 from recordings.labelling import hues, pipeline
 from recordings.labelling.config import read_config

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.baselines import FRAMES, WEIGHTS, measure
 from benchmarks.measuring import Targets, print_table, python
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Dataset, LeakyIntegrator, Reconstruction
 from recordings.simulation import simulate_dataset
 

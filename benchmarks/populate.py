@@ -17,7 +17,7 @@ from django.db.models import OuterRef, Subquery  # noqa: E402
 
 from sischallenge.accounts.models import User  # noqa: E402
 from sischallenge.accounts.tokens import create_token  # noqa: E402
-from sischallenge.challenges.domain import teams  # noqa: E402
+from sischallenge.challenges.domain.teams import teams  # noqa: E402
 from sischallenge.challenges.models import Challenge, Phase, Result, Submission  # noqa: E402
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Mask
 from recordings.annotations import AnnotationWriter
 from recordings.images import read_image, read_labels

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as coco
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 
 HEIGHT, WIDTH = 720, 1280
 HEADINGS = 72

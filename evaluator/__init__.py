@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from evaluator.diagnosis import diagnose as diagnose
     from evaluator.errors import InvalidInput as InvalidInput
     from evaluator.manifest import Manifest as Manifest
-    from evaluator.report import Report as Report
+    from evaluator.reports.report import Report as Report
     from evaluator.scoring import check as check
     from evaluator.scoring import evaluate as evaluate
     from evaluator.truth import GroundTruth as GroundTruth
@@ -21,7 +21,7 @@ _MODULES = {
     "GroundTruth": "truth",
     "InvalidInput": "errors",
     "Manifest": "manifest",
-    "Report": "report",
+    "Report": "reports.report",
     "SubmissionWriter": "writer",
     "check": "scoring",
     "diagnose": "diagnosis",

@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 import evaluator
-from evaluator import table
 from evaluator.errors import InvalidInput
 from evaluator.protocols import PROTOCOLS
+from evaluator.reports import table
 
 if TYPE_CHECKING:
     from evaluator import GroundTruth, Report
     from evaluator.diagnosis import Diagnosis
-    from evaluator.tags import Tags
+    from evaluator.reports.conditions import Tags
 
 DESCRIPTION = "Score a submission against ground truth with HOTA, CLEAR and Identity."
 
@@ -96,7 +96,7 @@ def main(arguments: list[str], program: str) -> NoReturn:
 
 def run(options: argparse.Namespace) -> int:
     """Returns the exit status. One refused submission does not stop the others."""
-    from evaluator.jit import announce_compiling
+    from evaluator.support.jit import announce_compiling
 
     paths = dict.fromkeys(options.submissions)
     if (options.report and len(paths) > 2) or (options.frames and not options.report):
@@ -138,7 +138,7 @@ def _score(truth: "GroundTruth", path: str, options: argparse.Namespace) -> Outc
         for warning in report.warnings:
             say(f"Warning: {warning}")
         if options.cross_check:
-            from evaluator.crosscheck import differences
+            from evaluator.crosscheck.comparing import differences
 
             if found := differences(report, options.truth, path, options.min_score):
                 raise InvalidInput("Cross-check failed: TrackEval gives other scores.", *found)
@@ -154,7 +154,7 @@ def _output(
 ) -> None:
     tags: Tags = {}
     if options.tags:
-        from evaluator.tags import read_tags
+        from evaluator.reports.conditions import read_tags
 
         tags = read_tags(options.tags, truth.manifest)
     if options.json:

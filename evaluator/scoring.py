@@ -5,15 +5,17 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from evaluator import event_masks, filters, formats, metrics
+from evaluator import formats, metrics
 from evaluator.errors import InvalidInput, Problems
-from evaluator.files import Source
+from evaluator.formats.events import masks as event_masks
+from evaluator.formats.files import Source
+from evaluator.geometry import filters
+from evaluator.geometry.overlaps import find_overlaps
+from evaluator.geometry.tracks import Tracks, decode_rows
 from evaluator.manifest import Manifest, Sequence
-from evaluator.overlaps import find_overlaps
-from evaluator.parallel import map_sequences
 from evaluator.protocols import Protocol, protocol_named
-from evaluator.report import Report
-from evaluator.tracks import Tracks, decode_rows
+from evaluator.reports.report import Report
+from evaluator.support.parallel import map_sequences
 from evaluator.truth import GroundTruth, load_ground_truth
 
 Result = TypeVar("Result")

@@ -9,15 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from evaluator import event_masks, filters, formats, likeness
+from evaluator import formats
 from evaluator.errors import InvalidInput, Problems, shown
-from evaluator.files import Source
-from evaluator.formats.event_labels import EventLabels
-from evaluator.formats.rows import IGNORE_REGION
+from evaluator.formats.contents import IGNORE_REGION
+from evaluator.formats.events import masks as event_masks
+from evaluator.formats.events.format import EventLabels
+from evaluator.formats.files import Source
+from evaluator.geometry import filters, likeness
+from evaluator.geometry.tracks import Tracks, decode_rows
 from evaluator.manifest import Manifest, Sequence, id_key
-from evaluator.parallel import map_sequences
 from evaluator.protocols import Protocol, protocol_named
-from evaluator.tracks import Tracks, decode_rows
+from evaluator.support.parallel import map_sequences
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 
-from evaluator.event_masks import as_tracks
-from evaluator.formats.event_labels import EventLabels
+from evaluator.formats.events.format import EventLabels
+from evaluator.formats.events.masks import as_tracks
 from evaluator.scoring import evaluate
 
 

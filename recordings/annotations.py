@@ -9,9 +9,9 @@ import msgspec
 
 from evaluator import formats
 from evaluator.errors import InvalidInput, listed
-from evaluator.formats.rows import Contents, Rows
+from evaluator.formats.contents import Contents, Rows
+from evaluator.geometry.tracks import Tracks, decode_rows
 from evaluator.manifest import Manifest, id_key
-from evaluator.tracks import Tracks, decode_rows
 from recordings.atomic import whole_or_nothing
 from recordings.masks import Mask
 from recordings.recording import Recording

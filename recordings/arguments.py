@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from evaluator import limits
 from evaluator.errors import InvalidInput
-from evaluator.jit import announce_compiling
+from evaluator.support.jit import announce_compiling
 
 Number = TypeVar("Number", int, float)
 Command = Callable[[argparse.Namespace], None]

@@ -9,7 +9,7 @@ import faery
 import numpy as np
 
 from evaluator.errors import InvalidInput, shown
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.events import Batch, Events, Frame, Source
 from recordings.kinds import it_is
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from evaluator import limits
 from evaluator.errors import InvalidInput
-from evaluator.formats.event_labels import COLUMNS
+from evaluator.formats.events.format import COLUMNS
 from recordings import arguments, event_tables, hdf5, importing, info, rendering, videos
 from recordings.annotations import Annotations
 from recordings.arguments import frame_size, within

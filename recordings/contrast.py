@@ -2,7 +2,7 @@
 
 import cv2
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 
 
 def equalize(gray: Array) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 
 from evaluator import limits
 from evaluator.errors import InvalidInput, shown
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.events import Batch, Events, Source
 from recordings.kinds import it_is
 from recordings.progress import warn

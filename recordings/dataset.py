@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from evaluator.errors import InvalidInput, listed
-from evaluator.files import is_litter
+from evaluator.formats.files import is_litter
 from evaluator.manifest import Manifest, Sequence, id_key
 from recordings import hdf5, layout
 from recordings.annotations import Annotations, SequenceMasks

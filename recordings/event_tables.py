@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from evaluator.errors import InvalidInput, listed
-from evaluator.formats.event_labels import COLUMNS
-from evaluator.jit import Array
+from evaluator.formats.events.format import COLUMNS
+from evaluator.support.arrays import Array
 from recordings.events import Batch, Events, Source
 from recordings.progress import warn
 from recordings.tables import COMMENT, NoHeader, Table, open_table, row_fault

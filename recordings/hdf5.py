@@ -7,7 +7,7 @@ import h5py
 import hdf5plugin  # noqa: F401 (adds Blosc, LZ4 and Zstandard to HDF5's filters)
 
 from evaluator.errors import InvalidInput, listed, shown
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.kinds import it_is
 
 SUFFIXES = (".h5", ".hdf5")

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 
 from evaluator.errors import InvalidInput, shown
-from evaluator.files import counting_order
-from evaluator.jit import Array
+from evaluator.formats.files import counting_order
+from evaluator.support.arrays import Array
 from recordings.kinds import it_is
 
 SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")

@@ -9,7 +9,7 @@ import numpy as np
 
 from evaluator import limits
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import videos
 from recordings.annotations import AnnotationWriter
 from recordings.events import Frame, Source

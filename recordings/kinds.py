@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from evaluator import file_kinds
+from evaluator.formats import file_kinds
 
 # Beside those that the evaluator knows. It unpacks archives, and so words them differently.
 SIGNATURES = {

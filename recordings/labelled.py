@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import hdf5
 from recordings.events import Events
 

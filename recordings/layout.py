@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from evaluator.errors import InvalidInput, shown
-from evaluator.files import is_litter
+from evaluator.formats.files import is_litter
 from evaluator.manifest import id_key
 from recordings import hdf5
 from recordings.recording import Recording, sequence_id

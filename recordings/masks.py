@@ -7,9 +7,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from evaluator.jit import Array
-from evaluator.rle import compress_counts
-from evaluator.tracks import Tracks
+from evaluator.geometry.rle import compress_counts
+from evaluator.geometry.tracks import Tracks
+from evaluator.support.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

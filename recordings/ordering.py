@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.events import Batch, Events, Frame
 
 TOLERANCE = 10_000  # µs by which an event may be earlier than one before it

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.events import Events
 from recordings.images import read_image
 from recordings.recording import Recording

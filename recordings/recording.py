@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import hdf5
 from recordings.events import Events
 from recordings.progress import counter

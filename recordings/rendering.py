@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from evaluator.colours import track_colour
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
+from evaluator.support.colours import track_colour
 from recordings.annotations import Instance, SequenceMasks
 from recordings.atomic import whole_or_nothing
 from recordings.masks import Mask

@@ -5,7 +5,8 @@
 
 import numpy as np
 
-from evaluator.jit import Array, kernel
+from evaluator.support.arrays import Array
+from evaluator.support.jit import kernel
 from recordings.events import Events
 
 BLOCK = 1024

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.dataset import Dataset
 from recordings.events import Events
 from recordings.representations import voxel_grid

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.events import Batch, Events
 from recordings.hdf5 import open_dataset, read
 from recordings.ordering import TOLERANCE, lateness

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.kinds import it_is
 
 SUFFIXES = (

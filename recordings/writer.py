@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.atomic import whole_or_nothing
 from recordings.events import Events
 from recordings.hdf5 import GZIP, append, new_column

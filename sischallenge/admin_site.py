@@ -17,7 +17,7 @@ class Site(AdminSite):
     index_title = "Organize"
 
     def has_permission(self, request: HttpRequest) -> bool:
-        from sischallenge.challenges.domain.visibility import may_use_admin
+        from sischallenge.challenges.domain.access.visibility import may_use_admin
 
         return may_use_admin(request.user)
 
@@ -31,7 +31,7 @@ class Site(AdminSite):
         return [url for url in super().get_urls() if getattr(url, "name", "") != "view_on_site"]
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        from sischallenge.challenges.domain.visibility import organized_by
+        from sischallenge.challenges.domain.access.visibility import organized_by
 
         return super().index(request, {"challenges": organized_by(request.user)})
 

@@ -11,9 +11,9 @@ from ninja.openapi.docs import Swagger
 from ninja.parser import Parser
 
 from sischallenge.accounts.authentication import TokenAuth
-from sischallenge.challenges.api import router
+from sischallenge.challenges.api.routes import router
 from sischallenge.challenges.domain.refusals import Refusal
-from sischallenge.errors import not_found
+from sischallenge.serving.errors import not_found
 
 
 class StrictJSON(Parser):

@@ -39,7 +39,7 @@ def compile_before_forking(**_: Any) -> None:
     if not settings.REDIS_URL:
         raise SystemExit("Set REDIS_URL. Without Redis, `sischallenge serve` does the scoring.")
     django.setup()
-    from sischallenge.challenges.domain import worker
+    from sischallenge.challenges.domain.scoring import worker
 
     worker.prepare_process()
 

@@ -1,8 +1,8 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from sischallenge import monitoring
 from sischallenge.api import api
+from sischallenge.operations import monitoring
 
 urlpatterns = [
     path("", include("sischallenge.challenges.urls")),
@@ -14,5 +14,5 @@ urlpatterns = [
     path("readyz", monitoring.readiness),
     path("metrics", monitoring.metrics),
 ]
-handler404 = "sischallenge.errors.not_found"
-handler500 = "sischallenge.errors.server_error"
+handler404 = "sischallenge.serving.errors.not_found"
+handler500 = "sischallenge.serving.errors.server_error"

@@ -8,7 +8,7 @@ import numpy as np
 
 from baseline.frames import Detection
 from baseline.matching import box_areas, box_ious, pairs
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 
 VARIANTS = [(True, 1.0, 0), (False, 0.85, 0), (False, 1.0, 5), (False, 1.0, -5)]  # flip, zoom, turn
 MIN_IOU, MAX_AREA_RATIO = 0.3, 1.5

@@ -6,7 +6,7 @@ import numpy as np
 
 from baseline.frames import Detection, Frame
 from baseline.stages import FrameStage, Positive
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Mask, Recording
 
 ANIMAL_SHARE = 0.0068  # of the frame: the body of a mouse in MouseSIS

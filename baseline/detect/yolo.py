@@ -15,7 +15,7 @@ from baseline.frames import Detection
 from baseline.stages import Count, Detector, Positive, Share
 from baseline.training import Lesson
 from evaluator.errors import InvalidInput, shown
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.progress import counter
 
 import torch  # isort: skip (after ultralytics, so that a missing extra is named rightly)

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import recordings
 from baseline.stages import Count, Enhancer
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 
 
 @dataclass

@@ -11,7 +11,7 @@ import numpy as np
 
 from baseline.frames import Frame
 from baseline.stages import Count, FrameStage, Positive, Share
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Events, Recording, event_frame
 
 WIDTH = 640

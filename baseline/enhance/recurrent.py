@@ -20,7 +20,7 @@ from baseline.fitting import fit
 from baseline.stages import Count, Positive
 from baseline.training import Lesson
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Reconstruction, Recording
 
 BINS = 5

@@ -6,7 +6,7 @@ import numpy as np
 from baseline.matching import box_ious
 from baseline.stages import Positive, Refiner
 from baseline.tracks import Track
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 
 Candidate = tuple[float, int, int]  # its cost, the earlier track and the later one
 

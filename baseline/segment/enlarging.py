@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Mask
 
 MARGIN = 0.15  # how far a mask may reach past its box, as a share of the longer side

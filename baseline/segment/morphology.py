@@ -5,7 +5,7 @@ import numpy as np
 
 from baseline.frames import Detection
 from baseline.stages import Filter
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Mask
 
 SQUARE = np.ones((3, 3), np.uint8)

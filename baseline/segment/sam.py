@@ -19,7 +19,7 @@ from baseline.networks import DEVICE, dice_losses, half_precision, opened
 from baseline.segment.enlarging import enlarged, padded
 from baseline.stages import Count, Positive, Segmenter
 from baseline.training import Lesson
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Mask
 
 DICE_WEIGHT = 0.005

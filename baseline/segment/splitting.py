@@ -11,7 +11,7 @@ from baseline.detect.blobs import ANIMAL_SHARE, confidence
 from baseline.frames import Detection, Frame
 from baseline.segment.ellipses import Ellipse, cover, points_of
 from baseline.stages import FrameStage, Positive
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Mask, Recording
 
 MOST_IN_A_BLOB = 20

@@ -7,7 +7,7 @@ import numpy as np
 from baseline.frames import Frame
 from baseline.segment.morphology import dilated
 from baseline.stages import FrameStage, Positive
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import Mask, Recording
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 
 POSITION_NOISE, SPEED_NOISE = 1 / 20, 1 / 160  # in heights of the box
 STEP = np.eye(8) + np.eye(8, k=4)

@@ -11,11 +11,11 @@ from evaluator import metrics
 from evaluator.diagnosis import corrections
 from evaluator.diagnosis.errors import Error, errors_in
 from evaluator.diagnosis.matches import Matches
-from evaluator.files import Source
+from evaluator.formats.files import Source
 from evaluator.manifest import Manifest
-from evaluator.parallel import on_threads
-from evaluator.report import Report
+from evaluator.reports.report import Report
 from evaluator.scoring import for_each_class
+from evaluator.support.parallel import on_threads
 from evaluator.truth import GroundTruth
 
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from evaluator.colours import track_colour
 from evaluator.diagnosis.errors import switches
 from evaluator.diagnosis.matches import NONE, Matches
 from evaluator.errors import shown
-from evaluator.jit import Array
 from evaluator.metrics.hota import THRESHOLDS
-from evaluator.report import Report
+from evaluator.reports.report import Report
+from evaluator.support.arrays import Array
+from evaluator.support.colours import track_colour
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,10 +11,10 @@ import numpy as np
 
 from evaluator import metrics
 from evaluator.diagnosis.matches import NONE, Matches, covering_tracks, is_unpaired, partners_of
-from evaluator.jit import Array
+from evaluator.geometry.overlaps import EPSILON, find_overlaps
+from evaluator.geometry.tracks import Tracks
 from evaluator.metrics import hota
-from evaluator.overlaps import EPSILON, find_overlaps
-from evaluator.tracks import Tracks
+from evaluator.support.arrays import Array
 
 
 def tallies(matches: Matches) -> dict[str, metrics.Tally]:

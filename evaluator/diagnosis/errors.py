@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from evaluator.diagnosis.matches import NONE, Matches
-from evaluator.jit import Array
-from evaluator.tracks import Tracks
+from evaluator.geometry.tracks import Tracks
+from evaluator.support.arrays import Array
 
 Name = int | str
 

@@ -7,7 +7,7 @@ import msgspec
 from evaluator.diagnosis import Diagnosis, charts
 from evaluator.diagnosis.errors import Error
 from evaluator.diagnosis.viewer import pack_masks
-from evaluator.parallel import on_threads
+from evaluator.support.parallel import on_threads
 
 
 class Findings(msgspec.Struct, frozen=True):

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evaluator.jit import Array
+from evaluator.geometry.overlaps import Overlaps, find_overlaps
+from evaluator.geometry.tracks import Tracks
 from evaluator.manifest import Sequence
 from evaluator.metrics import clear
-from evaluator.overlaps import Overlaps, find_overlaps
-from evaluator.tracks import Tracks
+from evaluator.support.arrays import Array
 
 NONE = -1
 

@@ -12,11 +12,11 @@ import evaluator
 from evaluator.diagnosis import Diagnosis, charts, pictures
 from evaluator.diagnosis.comparison import differences
 from evaluator.diagnosis.findings import Findings, findings_of
-from evaluator.files import Source, open_files
+from evaluator.formats.files import Source, open_files
 from evaluator.manifest import Manifest
-from evaluator.report import Report
-from evaluator.table import FIXES, HEADLINE, MAIN_RATES, format_gain, format_score
-from evaluator.tags import Tags
+from evaluator.reports.conditions import Tags
+from evaluator.reports.report import Report
+from evaluator.reports.table import FIXES, HEADLINE, MAIN_RATES, format_gain, format_score
 
 FOLDER = Path(__file__).parent
 MOST_ROWS = 200

@@ -9,7 +9,7 @@ from PIL import Image
 
 from evaluator import limits
 from evaluator.errors import InvalidInput, listed, shown
-from evaluator.files import File, counting_order
+from evaluator.formats.files import File, counting_order
 from evaluator.manifest import Manifest, id_key
 
 SUFFIXES = (".jpeg", ".jpg", ".png")

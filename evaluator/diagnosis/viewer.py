@@ -9,11 +9,12 @@ import gzip
 import msgspec
 import numpy as np
 
-from evaluator.colours import track_colour
 from evaluator.diagnosis.errors import Error
 from evaluator.diagnosis.matches import NONE, Matches
-from evaluator.jit import Array, kernel
 from evaluator.manifest import Sequence
+from evaluator.support.arrays import Array
+from evaluator.support.colours import track_colour
+from evaluator.support.jit import kernel
 
 
 def pack_masks(sequence: Sequence, classes: list[Matches], errors: list[Error]) -> bytes:

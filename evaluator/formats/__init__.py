@@ -5,9 +5,11 @@ from typing import Any
 
 from evaluator import limits
 from evaluator.errors import InvalidInput
-from evaluator.files import File, Source, open_files
-from evaluator.formats import event_labels, json_tracks, mots
-from evaluator.formats.rows import Contents, Reading
+from evaluator.formats.contents import Contents, Reading
+from evaluator.formats.events import format as event_labels
+from evaluator.formats.files import File, Source, open_files
+from evaluator.formats.json import format as json_tracks
+from evaluator.formats.mots import format as mots
 from evaluator.manifest import Manifest
 
 MOTS_LINE = re.compile(rb"^(?:[0-9]+[ \t,;]+){5}\S", re.MULTILINE)

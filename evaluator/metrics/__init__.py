@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from evaluator.jit import Array
+from evaluator.geometry.overlaps import Overlaps
 from evaluator.metrics import clear, hota, identity
-from evaluator.overlaps import Overlaps
+from evaluator.support.arrays import Array
 
 FAMILIES = {"hota": hota, "clear": clear, "identity": identity}
 

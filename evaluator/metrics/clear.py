@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from evaluator.jit import Array, kernel
-from evaluator.matching import match_frames
+from evaluator.geometry.overlaps import EPSILON, Overlaps
+from evaluator.metrics.matching import match_frames
 from evaluator.metrics.shares import share
-from evaluator.overlaps import EPSILON, Overlaps
+from evaluator.support.arrays import Array
+from evaluator.support.jit import kernel
 
 THRESHOLD = 0.5
 CONTINUITY_BONUS = 1000.0  # keeping a match outweighs any gain in IoU

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from evaluator.jit import Array, kernel
-from evaluator.matching import match_frames
-from evaluator.overlaps import EPSILON, Overlaps
+from evaluator.geometry.overlaps import EPSILON, Overlaps
+from evaluator.metrics.matching import match_frames
+from evaluator.support.arrays import Array
+from evaluator.support.jit import kernel
 
 THRESHOLDS = np.arange(0.05, 0.99, 0.05)
 RATES = ("HOTA", "DetA", "AssA", "DetRe", "DetPr", "AssRe", "AssPr", "LocA")

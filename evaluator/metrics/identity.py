@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from evaluator.jit import Array
-from evaluator.matching import best_total
+from evaluator.geometry.overlaps import Overlaps
+from evaluator.metrics.matching import best_total
 from evaluator.metrics.shares import share
-from evaluator.overlaps import Overlaps
+from evaluator.support.arrays import Array
 
 THRESHOLD = 0.5
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from evaluator import limits
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.labelling.footage import Footage
 from recordings.progress import progress
 from recordings.tables import read_rows

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cv2
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.arguments import within
 from recordings.labelling import statistics
 from recordings.labelling.config import Suits, read_config

@@ -8,7 +8,8 @@ import msgspec
 import numpy as np
 
 from evaluator import limits
-from evaluator.jit import Array, kernel
+from evaluator.support.arrays import Array
+from evaluator.support.jit import kernel
 
 WHITE = 2**12 - 1
 LEVELS = 2**14  # of the table of gamma

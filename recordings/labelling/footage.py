@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings import images, videos
 from recordings.labelling.developing import RawFormat, develop
 

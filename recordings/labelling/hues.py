@@ -15,7 +15,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.stats import circmean
 
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.labelling.footage import Footage
 from recordings.labelling.suits import Thresholds
 from recordings.tables import read_rows

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.labelling.calibration import Rig
 from recordings.labelling.suits import SQUARE
 

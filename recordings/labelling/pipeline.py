@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from evaluator.errors import InvalidInput, listed
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.labelling import calibration, hues, statistics
 from recordings.labelling.bundle import Bundle
 from recordings.labelling.config import Config, Suits

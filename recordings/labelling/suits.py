@@ -9,7 +9,8 @@ import msgspec
 import numpy as np
 
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array, kernel
+from evaluator.support.arrays import Array
+from evaluator.support.jit import kernel
 from recordings.images import read_image
 
 MOST_COLOURS = 36

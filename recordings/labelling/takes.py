@@ -9,8 +9,8 @@ from itertools import compress, repeat
 import numpy as np
 
 from evaluator.errors import InvalidInput
-from evaluator.formats.event_labels import WINDOW
-from evaluator.jit import Array
+from evaluator.formats.events.format import WINDOW
+from evaluator.support.arrays import Array
 from recordings import hdf5
 from recordings.events import Events
 from recordings.labelling import calibration, timing

@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 
 from evaluator.errors import InvalidInput
-from evaluator.formats.event_labels import WINDOW
-from evaluator.jit import Array
+from evaluator.formats.events.format import WINDOW
+from evaluator.support.arrays import Array
 from recordings.events import Events
 from recordings.stream import EventStream
 from recordings.tables import read_rows

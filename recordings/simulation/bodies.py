@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.simulation.textures import blurred, clouds
 
 # Pixels at 1280x720: places along the spine, and half the body's width there.

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.simulation.textures import blurred, clouds, points
 
 CIRCLE = np.exp(2j * np.pi * np.arange(48) / 48)

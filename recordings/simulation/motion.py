@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.simulation.cage import Cage
 
 # Pixels a frame at 1280x720. Log-normal, as the boxes of MouseSIS's validation sequences move.

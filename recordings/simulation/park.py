@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.simulation.textures import blurred, clouds
 
 SUIT_HUES = (24, 187, 226, 357)  # orange, cyan, blue, and a red that reaches across 0

@@ -10,7 +10,7 @@ import numpy as np
 import yaml
 
 from evaluator.errors import InvalidInput
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.events import Events
 from recordings.labelled import write_labelled
 from recordings.labelling.developing import WHITE, RawFormat

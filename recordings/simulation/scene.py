@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 from recordings.events import Events
 from recordings.masks import Mask
 from recordings.progress import progress

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from evaluator.jit import Array, kernel
+from evaluator.support.arrays import Array
+from evaluator.support.jit import kernel
 from recordings.events import Events
 from recordings.simulation.textures import clouds
 

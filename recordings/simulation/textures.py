@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from evaluator.jit import Array
+from evaluator.support.arrays import Array
 
 
 def clouds(random: np.random.Generator, size: tuple[int, int], grain: float) -> Array:

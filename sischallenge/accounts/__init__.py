@@ -1,0 +1,1 @@
+"""Users, their addresses, and their API tokens."""

@@ -7,4 +7,4 @@ class Config(AppConfig):
     name = "sischallenge.accounts"
 
     def ready(self) -> None:
-        import_module("sischallenge.checks")
+        import_module("sischallenge.operations.checks")

@@ -1,0 +1,1 @@
+"""Challenges: their data, their rules, and the pages and commands around those."""

@@ -1,5 +1,6 @@
 from sischallenge.celery import app
-from sischallenge.challenges.domain import queue, quota, worker
+from sischallenge.challenges.domain.access import quota
+from sischallenge.challenges.domain.scoring import queue, worker
 
 MOST_WAKE_UPS = 32
 

@@ -13,8 +13,8 @@ from rich.progress import wrap_file
 
 import evaluator
 from evaluator.errors import listed
-from evaluator.formats.event_labels import SUBMISSION_SUFFIXES
-from evaluator.packing import pack
+from evaluator.formats.events.format import SUBMISSION_SUFFIXES
+from evaluator.formats.packing import pack
 from sischallenge.client import login as saved_login
 from sischallenge.client import output
 from sischallenge.client.site import Failure, Site
@@ -79,7 +79,7 @@ def leaderboard(options: Namespace) -> Answer:
 
 
 def _validate(manifest: dict[str, Any], file: Path) -> list[str]:
-    from evaluator.jit import announce_compiling
+    from evaluator.support.jit import announce_compiling
 
     with announce_compiling():
         return evaluator.check(manifest, file)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from evaluator.errors import shown
-from evaluator.table import HEADLINE, format_score
+from evaluator.reports.table import HEADLINE, format_score
 
 
 def submission(found: dict[str, Any], url: str) -> str:

@@ -14,9 +14,9 @@ from django.db import transaction
 from django.utils.text import slugify
 
 from sischallenge.accounts.models import User
-from sischallenge.challenges.domain import teams
-from sischallenge.challenges.domain.memberships import team_of
-from sischallenge.challenges.domain.submit import submit_for, submit_reference
+from sischallenge.challenges.domain.access.memberships import team_of
+from sischallenge.challenges.domain.submissions.accepting import submit_for, submit_reference
+from sischallenge.challenges.domain.teams import teams
 from sischallenge.challenges.models import Challenge
 from sischallenge.challenges.setup.bundle_import import import_bundle
 from sischallenge.demo.entries import ENTRIES

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.core.files.storage import FileSystemStorage
 from django.http import HttpRequest, HttpResponseBase
 
-from sischallenge.downloads import resumable
+from sischallenge.serving.downloads import resumable
 
 ABANDONED_SECONDS = 24 * 3600
 

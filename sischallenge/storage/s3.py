@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.utils.http import content_disposition_header
 from storages.backends.s3 import S3Storage
 
-from sischallenge.downloads import PLAIN_BYTES
+from sischallenge.serving.downloads import PLAIN_BYTES
 
 SIGNED_SECONDS = 300
 

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evaluator
-from evaluator import Report, bootstrap
+from evaluator import Report
+from evaluator.reports import bootstrap
 from tests.support import as_json, box, dataset, track
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import evaluator
 from evaluator.cli import build_parser, run
-from evaluator.packing import pack
+from evaluator.formats.packing import pack
 from tests.evaluator.oracle import COMPARED, QUIET
 from tests.support import as_json, as_npz, as_zip, event_labels, small_truth
 
@@ -62,8 +62,8 @@ def test_random_events_score_as_in_trackeval(seed, events, people, tracks):
 
 
 def test_a_long_sequence_scores_as_in_trackeval(monkeypatch):
-    monkeypatch.setattr("evaluator.event_masks.BLOCK", 100)
-    monkeypatch.setattr("evaluator.formats.event_labels.BLOCK", 77)
+    monkeypatch.setattr("evaluator.formats.events.masks.BLOCK", 100)
+    monkeypatch.setattr("evaluator.formats.events.format.BLOCK", 77)
     random = np.random.default_rng(0)
     t = np.cumsum(random.choice([0, 200, 90_000], 5000, p=[0.5, 0.49, 0.01]))
     true = random.integers(0, 4, len(t))

@@ -10,7 +10,6 @@ import zipfile
 import pytest
 
 import evaluator
-from evaluator.formats import json_masks
 from tests.support import (
     HEIGHT,
     INPUTS,

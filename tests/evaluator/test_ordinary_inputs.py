@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from pycocotools import mask as coco
 
 import evaluator
-from evaluator import report as reports
-from evaluator import rle
 from evaluator.diagnosis.findings import findings_of
+from evaluator.geometry import rle
+from evaluator.reports import report as reports
 from tests.support import (
     as_json,
     box,

@@ -11,7 +11,7 @@ from django.test import Client
 
 from sischallenge.accounts.models import User
 from sischallenge.accounts.tokens import create_token
-from sischallenge.challenges.domain import worker
+from sischallenge.challenges.domain.scoring import worker
 from tests.support import as_json, small_submission
 
 TEAM_PAGE = "/challenges/mice/team/"

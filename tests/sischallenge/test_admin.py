@@ -1,6 +1,6 @@
 import pytest
 
-from sischallenge.challenges.domain import worker
+from sischallenge.challenges.domain.scoring import worker
 from sischallenge.challenges.models import AuditEvent, Challenge, Phase, Result, Team
 from tests.sischallenge.people import at, leaderboard, ranking, results_file, score_all
 from tests.sites import write_bundle

@@ -9,8 +9,8 @@ import yaml
 from django.core.management import CommandError, call_command
 
 import evaluator
-from evaluator.table import format_score
-from sischallenge.challenges.domain import visibility
+from evaluator.reports.table import format_score
+from sischallenge.challenges.domain.access import visibility
 from sischallenge.challenges.models import Phase
 from tests.sischallenge.people import DIVISIONS, at, results_file, score_all
 from tests.support import as_json, box, dataset, frames_zip, small_submission, small_truth, track

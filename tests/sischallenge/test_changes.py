@@ -7,7 +7,7 @@ import sys
 import pytest
 from django.core.management import CommandError, call_command
 
-from sischallenge.challenges.domain import worker
+from sischallenge.challenges.domain.scoring import worker
 from sischallenge.challenges.models import AuditEvent, Challenge, Download, Phase, Submission, Team
 from tests.sischallenge.people import (
     consequences,

@@ -5,7 +5,7 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 import evaluator
-from sischallenge.challenges.domain import queue, results, worker
+from sischallenge.challenges.domain.scoring import queue, results, worker
 from sischallenge.challenges.models import Result, Submission
 from tests.sischallenge.people import leaderboard, score_all
 from tests.support import box, dataset, small_submission, small_truth, track

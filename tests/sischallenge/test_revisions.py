@@ -2,7 +2,7 @@
 
 import pytest
 
-from sischallenge.challenges.domain import revisions, worker
+from sischallenge.challenges.domain.scoring import revisions, worker
 from sischallenge.challenges.models import AuditEvent, GroundTruth, Phase, Result
 from tests.sischallenge.people import at, leaderboard, ranking, results_file, score_all
 from tests.support import small_submission

@@ -1,6 +1,6 @@
 import pytest
 
-from sischallenge.challenges.domain import quota
+from sischallenge.challenges.domain.access import quota
 from sischallenge.challenges.models import SpentUpload, Team
 from tests.sischallenge.people import SUBMIT, TEAM_PAGE, at, ranking
 from tests.support import small_submission

@@ -11,8 +11,8 @@ from django.test import Client
 from django.urls import URLPattern, get_resolver
 
 import evaluator
-from sischallenge.challenges import starter_kit
-from sischallenge.challenges.domain import visibility
+from sischallenge.challenges.domain.access import visibility
+from sischallenge.challenges.exports import starter_kit
 from sischallenge.challenges.models import GroundTruth, Phase, Submission
 from tests.sischallenge.people import at, leaderboard, ranking, score_all
 from tests.support import as_json, box, frames_zip, small_submission, small_truth, track

@@ -14,7 +14,7 @@ from django.template.response import TemplateResponse
 
 from evaluator.errors import listed
 from sischallenge.challenges.admin.confirming import CONFIRMED
-from sischallenge.challenges.domain import visibility
+from sischallenge.challenges.domain.access import visibility
 from sischallenge.challenges.domain.changes.applying import Change, applying
 from sischallenge.challenges.domain.locks import locked
 from sischallenge.challenges.domain.refusals import Refusal

@@ -15,14 +15,17 @@ from sischallenge.accounts.authentication import SignedInRequest
 from sischallenge.accounts.models import User
 from sischallenge.challenges.admin.base import OrganizerAdmin
 from sischallenge.challenges.admin.confirming import CONFIRMED
-from sischallenge.challenges.domain import audit, results, schedule, statistics
+from sischallenge.challenges.domain import audit
+from sischallenge.challenges.domain.access import schedule
+from sischallenge.challenges.domain.scoring import results
+from sischallenge.challenges.domain.submissions import dashboard
 from sischallenge.challenges.models import Challenge
 from sischallenge.challenges.setup.bundle_export import export_bundle
 from sischallenge.challenges.setup.bundle_files import InvalidBundle
 from sischallenge.challenges.setup.bundle_import import import_bundle
 from sischallenge.challenges.setup.fields import NamesField
 from sischallenge.challenges.setup.forms import ChallengeForm
-from sischallenge.checks import is_public
+from sischallenge.operations.checks import is_public
 
 CONTENT = {
     "division": "Divisions",
@@ -112,7 +115,7 @@ class ChallengeAdmin(OrganizerAdmin):
 
     def dashboard(self, request: HttpRequest, object_id: int) -> HttpResponse:
         challenge = get_object_or_404(self.get_queryset(request), pk=object_id)
-        figures = statistics.overview(challenge)
+        figures = dashboard.overview(challenge)
         context = self.admin_site.each_context(request) | {
             "title": challenge.title,
             "challenge": challenge,

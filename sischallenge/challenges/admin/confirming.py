@@ -18,7 +18,8 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
 
-from sischallenge.challenges.domain import audit, notify, visibility
+from sischallenge.challenges.domain import audit, notify
+from sischallenge.challenges.domain.access import visibility
 from sischallenge.challenges.domain.changes.applying import NeedsConfirmation
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.models import AuditEvent

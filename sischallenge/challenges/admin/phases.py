@@ -9,10 +9,11 @@ from django.urls import URLPattern, path
 
 from sischallenge.accounts.authentication import SignedInRequest
 from sischallenge.challenges.admin.base import CHALLENGE_FILTER, OrganizerAdmin
-from sischallenge.challenges.domain import ground_truth, results, schedule, visibility
+from sischallenge.challenges.domain.access import schedule, visibility
 from sischallenge.challenges.domain.refusals import Refusal
-from sischallenge.challenges.domain.submit import submit_reference
-from sischallenge.challenges.forms import ReferenceForm
+from sischallenge.challenges.domain.scoring import ground_truth, results
+from sischallenge.challenges.domain.submissions.accepting import submit_reference
+from sischallenge.challenges.forms.participants import ReferenceForm
 from sischallenge.challenges.models import Phase
 from sischallenge.challenges.setup.forms import PhaseForm
 

@@ -4,9 +4,11 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from evaluator.table import format_score
+from evaluator.reports.table import format_score
 from sischallenge.challenges.admin.base import PHASE_FILTER, OrganizerAdmin, OwnFilter
-from sischallenge.challenges.domain import choices, results, statistics, totals
+from sischallenge.challenges.domain.leaderboards import totals
+from sischallenge.challenges.domain.scoring import results
+from sischallenge.challenges.domain.submissions import choices, dashboard
 from sischallenge.challenges.models import Result, Status, Submission
 
 
@@ -19,7 +21,7 @@ class FlagFilter(admin.SimpleListFilter):
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         if self.value() == "shared":
             return queryset.filter(is_shared=True).order_by("digest")
-        return queryset.filter(statistics.has_failed()) if self.value() else queryset
+        return queryset.filter(dashboard.has_failed()) if self.value() else queryset
 
 
 @admin.register(Submission)
@@ -54,7 +56,7 @@ class SubmissionAdmin(OrganizerAdmin):
     ]  # fmt: skip
 
     def get_queryset(self, request: HttpRequest) -> Any:
-        flags = {"is_shared": statistics.is_shared(), "has_failed": statistics.has_failed()}
+        flags = {"is_shared": dashboard.is_shared(), "has_failed": dashboard.has_failed()}
         return super().get_queryset(request).annotate(**flags)
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
@@ -84,7 +86,7 @@ class SubmissionAdmin(OrganizerAdmin):
 
     @admin.action(description="Retry the selected failed submissions")
     def retry(self, request: HttpRequest, queryset: QuerySet[Submission]) -> None:
-        if failed := list(queryset.filter(statistics.has_failed())):
+        if failed := list(queryset.filter(dashboard.has_failed())):
             with self.changing(request, "Retried", failed):
                 for submission in failed:
                     results.retry(submission)

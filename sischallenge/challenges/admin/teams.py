@@ -8,8 +8,8 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from sischallenge.challenges.admin.base import CHALLENGE_FILTER, PHASE_FILTER, OrganizerAdmin
-from sischallenge.challenges.domain import teams
 from sischallenge.challenges.domain.refusals import Refusal
+from sischallenge.challenges.domain.teams import teams
 from sischallenge.challenges.models import Grant, Membership, Team
 from sischallenge.challenges.setup.content_forms import SetupForm
 from sischallenge.challenges.setup.grant_form import GrantForm

@@ -7,7 +7,8 @@ from typing import IO, Any
 import yaml
 from django.db.models import Model
 
-from sischallenge.challenges.domain import ground_truth, schedule
+from sischallenge.challenges.domain.access import schedule
+from sischallenge.challenges.domain.scoring import ground_truth
 from sischallenge.challenges.models import Challenge, Frames, Phase
 from sischallenge.challenges.models.files import add_to_zip
 from sischallenge.challenges.setup.bundle_files import MANIFEST

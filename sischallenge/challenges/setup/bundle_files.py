@@ -13,8 +13,8 @@ from django.core.files import File
 
 from evaluator import limits
 from evaluator.errors import InvalidInput, listed, shown
-from evaluator.files import DAMAGE, open_zip
-from evaluator.packing import pack
+from evaluator.formats.files import DAMAGE, open_zip
+from evaluator.formats.packing import pack
 
 MANIFEST = "challenge.yaml"
 

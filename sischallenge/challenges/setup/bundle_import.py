@@ -11,7 +11,8 @@ from django.utils import timezone
 from evaluator.diagnosis import pictures
 from evaluator.errors import listed, shown
 from sischallenge.accounts.models import User
-from sischallenge.challenges.domain import audit, visibility
+from sischallenge.challenges.domain import audit
+from sischallenge.challenges.domain.access import visibility
 from sischallenge.challenges.domain.changes.applying import Change, applying
 from sischallenge.challenges.domain.changes.downloads import leaks
 from sischallenge.challenges.domain.changes.outlook import outlook

@@ -4,9 +4,9 @@ from typing import Any
 
 from django import forms
 
-from sischallenge.challenges.domain import divisions
+from sischallenge.challenges.domain.changes import divisions
+from sischallenge.challenges.forms.merging import MergingForm
 from sischallenge.challenges.models import Division, Download, Page, PublishedResult
-from sischallenge.challenges.stale_forms import MergingForm
 
 
 def value_of(form: "forms.ModelForm[Any]", name: str) -> Any:

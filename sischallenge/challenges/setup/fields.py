@@ -9,7 +9,7 @@ from django import forms
 from django.utils.dateparse import parse_datetime
 
 from evaluator import InvalidInput
-from evaluator.tags import parse_tags
+from evaluator.reports.conditions import parse_tags
 
 ZONE_NAMES = {"utc": "+00:00", "gmt": "+00:00", "z": "+00:00", "aoe": "-12:00"}
 NAMED_OFFSET = re.compile(r"(?i)\s*(?:utc|gmt)\s*([+-])(\d\d?):?(\d\d)?$")

@@ -8,8 +8,9 @@ from django.core.files import File
 from django.db import models
 
 import evaluator
-from evaluator.tags import checked_tags
-from sischallenge.challenges.domain import frames, ground_truth, schedule
+from evaluator.reports.conditions import checked_tags
+from sischallenge.challenges.domain.access import schedule
+from sischallenge.challenges.domain.scoring import frames, ground_truth
 from sischallenge.challenges.models import Challenge, Phase
 from sischallenge.challenges.setup.content_forms import SetupForm, SluggedForm, value_of
 from sischallenge.challenges.setup.fields import NamesField, TagsField, ZonedTimeField

@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from sischallenge.challenges.domain import schedule
+from sischallenge.challenges.domain.access import schedule
 from sischallenge.challenges.models import Phase, Team
 from sischallenge.challenges.setup.content_forms import SetupForm, require_same_challenge, value_of
 from sischallenge.challenges.setup.fields import ZonedTimeField

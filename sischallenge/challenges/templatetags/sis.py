@@ -10,10 +10,16 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 from markdown_it import MarkdownIt
 
-from evaluator.table import format_gain, format_interval, format_ranks, format_score, rates_of
-from sischallenge.challenges.domain import schedule, visibility
-from sischallenge.challenges.domain.standings import Standing
-from sischallenge.challenges.domain.uncertainty import Certainty
+from evaluator.reports.table import (
+    format_gain,
+    format_interval,
+    format_ranks,
+    format_score,
+    rates_of,
+)
+from sischallenge.challenges.domain.access import schedule, visibility
+from sischallenge.challenges.domain.leaderboards.boards import Standing
+from sischallenge.challenges.domain.leaderboards.intervals import Certainty
 from sischallenge.challenges.models import Phase
 
 register = template.Library()

@@ -1,0 +1,1 @@
+"""The pages. Each calls the domain, and holds no rule."""

@@ -10,8 +10,9 @@ from django.views.decorators.http import require_safe
 
 from evaluator import InvalidInput, Report
 from evaluator.diagnosis import page
-from sischallenge.challenges.domain import diagnoses, frames, visibility
+from sischallenge.challenges.domain.access import visibility
 from sischallenge.challenges.domain.refusals import Refusal
+from sischallenge.challenges.domain.scoring import diagnoses, frames
 from sischallenge.challenges.models import Status, Submission
 from sischallenge.challenges.views.lookups import attachment, render_page
 

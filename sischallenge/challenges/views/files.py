@@ -9,8 +9,8 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
-from sischallenge.challenges import exports, starter_kit
-from sischallenge.challenges.domain import visibility
+from sischallenge.challenges.domain.access import visibility
+from sischallenge.challenges.exports import starter_kit, tables
 from sischallenge.challenges.models.files import own_name
 from sischallenge.challenges.views.lookups import (
     attachment,
@@ -18,14 +18,14 @@ from sischallenge.challenges.views.lookups import (
     get_leaderboard,
     get_phase,
 )
-from sischallenge.downloads import resumable
+from sischallenge.serving.downloads import resumable
 
 
 @require_safe
 def leaderboard(request: HttpRequest, challenge: str, phase: str, suffix: str) -> HttpResponse:
-    if suffix not in exports.FORMATS:
+    if suffix not in tables.FORMATS:
         raise Http404
-    media_type, write = exports.FORMATS[suffix]
+    media_type, write = tables.FORMATS[suffix]
     board = get_leaderboard(request, get_phase(request, challenge, phase))
     return attachment(write(board), media_type, f"{challenge}-{phase}.{suffix}")
 

@@ -5,10 +5,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from evaluator import bootstrap
-from evaluator.table import MAIN_RATES
-from sischallenge.challenges import charts, exports
-from sischallenge.challenges.domain import summary, uncertainty, visibility
+from evaluator.reports import bootstrap
+from evaluator.reports.table import MAIN_RATES
+from sischallenge.challenges.domain.access import visibility
+from sischallenge.challenges.domain.leaderboards import intervals, paper
+from sischallenge.challenges.exports import charts, tables
 from sischallenge.challenges.views.lookups import (
     attachment,
     get_leaderboard,
@@ -25,7 +26,7 @@ PICTURE_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 def leaderboard(request: HttpRequest, challenge: str, phase: str) -> HttpResponse:
     found = get_phase(request, challenge, phase)
     board = get_leaderboard(request, found)
-    own, certainties = visibility.own_entries(found, request.user, board), uncertainty.of(board)
+    own, certainties = visibility.own_entries(found, request.user, board), intervals.of(board)
     known = {name.lower(): name for row in board.rows[:1] for name in row.scores}
     order = known.get(request.GET.get("sort", "").lower(), "HOTA")
     tables = board.tables
@@ -60,9 +61,9 @@ def entry(request: HttpRequest, challenge: str, phase: str, key: str) -> HttpRes
     found = get_phase(request, challenge, phase)
     board = get_leaderboard(request, found)
     row = next((row for row in board.rows if board.key(row) == key), None)
-    if not (row and board.by_sequence and (report := uncertainty.reports(board, [row]).get(row))):
+    if not (row and board.by_sequence and (report := intervals.reports(board, [row]).get(row))):
         raise Http404
-    certainty = uncertainty.of(board).get(row)
+    certainty = intervals.of(board).get(row)
     context = {
         "entry": row,
         "metrics": MAIN_RATES,
@@ -93,9 +94,9 @@ def chart(request: HttpRequest, challenge: str, phase: str, name: str) -> HttpRe
 def results(request: HttpRequest, challenge: str, phase: str, latex: bool = False) -> HttpResponse:
     found = get_phase(request, challenge, phase)
     board = visibility.final_preview(found, request.user)
-    figures, sections = summary.participation(found), summary.sections(board)
+    figures, sections = paper.participation(found), paper.sections(board)
     if latex:
-        text = exports.results_as_latex(board, figures, sections)
+        text = tables.results_as_latex(board, figures, sections)
         return attachment(text, "application/x-tex", f"{challenge}-{phase}-results.tex")
     return render_page(
         request,

@@ -11,9 +11,9 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 
 from sischallenge.accounts.authentication import SignedInRequest
-from sischallenge.challenges.domain import schedule, visibility
+from sischallenge.challenges.domain.access import schedule, visibility
+from sischallenge.challenges.domain.leaderboards.boards import Leaderboard
 from sischallenge.challenges.domain.refusals import Refusal
-from sischallenge.challenges.domain.standings import Leaderboard
 from sischallenge.challenges.models import Challenge, Phase, Submission
 
 

@@ -4,7 +4,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from sischallenge.challenges.domain import schedule, visibility
+from sischallenge.challenges.domain.access import schedule, visibility
 from sischallenge.challenges.views.lookups import get_challenge, render_page
 
 

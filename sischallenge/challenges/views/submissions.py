@@ -13,9 +13,11 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from evaluator import limits
 from sischallenge.accounts.authentication import SignedInRequest
-from sischallenge.challenges.domain import choices, memberships, quota, schedule, teams, visibility
-from sischallenge.challenges.domain.submit import TOO_LARGE, submit, submit_checked
-from sischallenge.challenges.forms import MethodForm, UploadForm
+from sischallenge.challenges.domain.access import memberships, quota, schedule, visibility
+from sischallenge.challenges.domain.submissions import choices
+from sischallenge.challenges.domain.submissions.accepting import TOO_LARGE, submit, submit_checked
+from sischallenge.challenges.domain.teams import teams
+from sischallenge.challenges.forms.participants import MethodForm, UploadForm
 from sischallenge.challenges.models import Phase, Submission
 from sischallenge.challenges.views.lookups import (
     get_challenge,

@@ -9,8 +9,9 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from sischallenge.accounts.authentication import SignedInRequest
-from sischallenge.challenges.domain import memberships, quota, schedule, teams
-from sischallenge.challenges.forms import NameForm, TeamForm, TermsForm
+from sischallenge.challenges.domain.access import memberships, quota, schedule
+from sischallenge.challenges.domain.teams import teams
+from sischallenge.challenges.forms.participants import NameForm, TeamForm, TermsForm
 from sischallenge.challenges.models import Membership
 from sischallenge.challenges.views.lookups import (
     get_challenge,
@@ -18,7 +19,7 @@ from sischallenge.challenges.views.lookups import (
     refusals_as_messages,
     render_page,
 )
-from sischallenge.errors import error_response
+from sischallenge.serving.errors import error_response
 
 
 @login_required

@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from django.core.cache import cache
 from django.db import transaction
 
-from sischallenge.challenges.domain import audit, ranking, visibility
+from sischallenge.challenges.domain import audit
+from sischallenge.challenges.domain.access import visibility
 from sischallenge.challenges.domain.changes import downloads
 from sischallenge.challenges.domain.changes.consequences import Consequence, consequences
 from sischallenge.challenges.domain.changes.outlook import outlook
+from sischallenge.challenges.domain.leaderboards import entries
 from sischallenge.challenges.domain.locks import locked
 from sischallenge.challenges.models import Challenge, Team
 from sischallenge.challenges.models.files import discarding_files_on_error
@@ -84,4 +86,4 @@ def _lock(challenges: list[Challenge], teams: Iterable[Team]) -> None:
         locked(row)
     for challenge in challenges:
         for phase in map(locked, challenge.phases.all()):
-            ranking.refresh(phase, visibility.basis(phase))
+            entries.refresh(phase, visibility.basis(phase))

@@ -8,8 +8,9 @@ from functools import partial
 import evaluator
 from evaluator.errors import listed, shown
 from evaluator.manifest import id_key
-from sischallenge.challenges.domain import results, schedule
+from sischallenge.challenges.domain.access import schedule
 from sischallenge.challenges.domain.changes.outlook import Outlook, PhaseOutlook, Rules
+from sischallenge.challenges.domain.scoring import results
 from sischallenge.challenges.models import GroundTruth, Phase, Status
 
 FEEDBACK = [Phase.Feedback.COMBINED, Phase.Feedback.RATES, Phase.Feedback.FULL]  # least first

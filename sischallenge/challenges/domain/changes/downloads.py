@@ -10,12 +10,12 @@ from typing import IO
 
 import evaluator
 from evaluator import limits
-from evaluator.files import DAMAGE
-from evaluator.likeness import Sketches, same_sequences
-from evaluator.packing import member_digests
-from sischallenge.challenges.domain import ground_truth
+from evaluator.formats.files import DAMAGE
+from evaluator.formats.packing import member_digests
+from evaluator.geometry.likeness import Sketches, same_sequences
 from sischallenge.challenges.domain.changes.outlook import Outlook
 from sischallenge.challenges.domain.refusals import Refusal
+from sischallenge.challenges.domain.scoring import ground_truth
 from sischallenge.challenges.models import Download, GroundTruth
 
 LENGTHS_FILE = re.compile(r"seqmap|seqinfo", re.IGNORECASE)  # part of MOTS ground truth, and public

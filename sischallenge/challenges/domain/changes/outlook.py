@@ -5,7 +5,9 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from sischallenge.challenges.domain import ground_truth, ranking, schedule, visibility
+from sischallenge.challenges.domain.access import schedule, visibility
+from sischallenge.challenges.domain.leaderboards import entries
+from sischallenge.challenges.domain.scoring import ground_truth
 from sischallenge.challenges.models import Challenge, Download, GroundTruth, Phase, Status, Team
 
 Rules = dict[str, str]  # each rule's name and value, in words
@@ -22,7 +24,7 @@ class PhaseOutlook:
     shown: dict[str, set[str]]  # sequences, with their fingerprints
     hidden: dict[str, set[str]]
     offers_labels: bool
-    basis: ranking.Basis
+    basis: entries.Basis
     ranking: list[tuple[int, str]] | None  # submissions and teams; None while it is to be rebuilt
     anonymous_teams: int
     submissions: int
@@ -94,15 +96,15 @@ def _of_phase(phase: Phase) -> PhaseOutlook:
     )
 
 
-def _ranking(phase: Phase, basis: ranking.Basis) -> list[tuple[int, str]] | None:
+def _ranking(phase: Phase, basis: entries.Basis) -> list[tuple[int, str]] | None:
     """While every sequence is private, the one that the reveal will show."""
     if phase.ranked_on != basis or phase.ground_truth is None:
         return None
     everything = phase.ground_truth.sequence_ids
     rows = (
-        ranking.entries(phase)
+        entries.entries(phase)
         if basis["show"]
-        else ranking.preview(phase, basis | {"show": everything})
+        else entries.preview(phase, basis | {"show": everything})
     )
     return [(row.submission, row.team) for row in rows if not row.is_reference]
 

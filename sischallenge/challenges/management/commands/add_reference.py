@@ -10,10 +10,11 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 
 import evaluator
 from evaluator.errors import listed
-from sischallenge.challenges.domain import audit, ground_truth
+from sischallenge.challenges.domain import audit
 from sischallenge.challenges.domain.refusals import Refusal
-from sischallenge.challenges.domain.results import require_todays_rules
-from sischallenge.challenges.domain.submit import submit_reference
+from sischallenge.challenges.domain.scoring import ground_truth
+from sischallenge.challenges.domain.scoring.results import require_todays_rules
+from sischallenge.challenges.domain.submissions.accepting import submit_reference
 from sischallenge.challenges.models import Phase
 from sischallenge.database import ensure_migrated
 

@@ -6,13 +6,13 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from sischallenge.challenges.domain import ground_truth
 from sischallenge.challenges.domain.changes.applying import NeedsConfirmation
+from sischallenge.challenges.domain.scoring import ground_truth
 from sischallenge.challenges.models import Challenge
 from sischallenge.challenges.setup.bundle_files import InvalidBundle
 from sischallenge.challenges.setup.bundle_import import import_bundle
 from sischallenge.database import ensure_migrated, one_at_a_time
-from sischallenge.outages import DATABASE_OUTAGE
+from sischallenge.serving.outages import DATABASE_OUTAGE
 
 
 class Command(BaseCommand):

@@ -1,0 +1,1 @@
+"""Scoring the same files with TrackEval."""

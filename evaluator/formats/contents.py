@@ -1,0 +1,83 @@
+"""What every reader produces."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, TypeVar
+
+from evaluator.errors import InvalidInput, Problems, listed, shown
+from evaluator.formats.files import File, by_sequence, sequence_name
+from evaluator.manifest import Manifest, id_key
+from evaluator.support.arrays import Array
+
+Read = TypeVar("Read")
+
+IGNORE_REGION = -1  # stands in `categories` beside the numbers of the manifest's categories
+
+
+class Reading(NamedTuple):
+    """How JSON tracks are read. The defaults are those for ground truth."""
+
+    spare_frames: int = 0  # a track may lack so many last entries
+    skips_empty_masks: bool = False
+    limits_runs: bool = False
+    min_score: float | None = None
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One sequence's masks in file order, still encoded, and what was wrong with any others."""
+
+    size: tuple[int, int]
+    frames: Array
+    ids: Array  # of tracks, counted from 0 within the sequence
+    given_ids: list[object]  # what the file calls each track
+    categories: Array
+    counts: list[str]
+    place: Callable[[int], str]  # where a row stands in the file, for messages
+    problems: Problems
+    warnings: Problems
+
+
+@dataclass(frozen=True)
+class Contents(Generic[Read]):
+    """An opened file. Sequences are read one by one, so they share time and not memory."""
+
+    manifest: Manifest
+    sequences: Mapping[str, Callable[[], Read]]
+    size: int
+    warnings: list[str] = field(default_factory=list)
+
+
+def files_of_sequences(files: list[File], manifest: Manifest) -> tuple[dict[str, File], list[str]]:
+    """By the manifest's spelling of each sequence, and the names of any other sequences."""
+    known = manifest.by_key()
+    keys = {file: id_key(sequence_name(file.path)) for file in files}
+    wanted = by_sequence([file for file in files if keys[file] in known])
+    foreign = [sequence_name(file.path) for file in files if keys[file] not in known]
+    return {known[keys[file]].id: file for file in wanted.values()}, foreign
+
+
+def coverage_warnings(manifest: Manifest, found: set[str], foreign: list[str]) -> list[str]:
+    """Compare the sequences of a submission with those that are to be scored."""
+    expected = [sequence.id for sequence in manifest.sequences]
+    if foreign and not found:
+        raise InvalidInput(
+            f"The submission has sequences {listed(foreign)}, but those to be scored are "
+            f"{listed(expected)}. Is this the wrong split?"
+        )
+    warnings = []
+    if foreign:
+        warnings.append(f"Ignored sequences that are not scored here: {listed(foreign)}.")
+    if missing := [name for name in expected if name not in found]:
+        warnings.append(
+            f"The submission has no tracks for sequence {listed(missing)}. "
+            "Every object there counts as missed."
+        )
+    return warnings
+
+
+def size_problem(given: tuple[int, int], expected: tuple[int, int]) -> str:
+    sizes = f"the mask's size is {shown(list(given))}, but the frames are {list(expected)}"
+    if given == expected[::-1]:
+        return f"{sizes}. Height and width are swapped: size is [height, width]."
+    return f"{sizes} (height, width). Resize masks to the frame before encoding them."

@@ -1,0 +1,233 @@
+"""A path or a stream becomes a list of files: plain, gzipped, or those of a zip or a folder."""
+
+import codecs
+import gzip
+import io
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePath, PurePosixPath
+from typing import IO
+
+from evaluator import limits
+from evaluator.errors import InvalidInput, listed, shown
+from evaluator.formats.file_kinds import kind_of
+from evaluator.manifest import id_key
+
+Source = str | os.PathLike[str] | bytes | IO[bytes]
+
+ZIP_MAGIC, GZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06"), b"\x1f\x8b"
+UNPACKED_ON_TRUST = 64 * 2**20
+DAMAGE = (
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    zlib.error,
+    EOFError,
+    NotImplementedError,
+    ValueError,
+)
+
+
+@dataclass(frozen=True)
+class File:
+    path: PurePosixPath
+    size: int
+    read: Callable[[], bytes]
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    def utf8(self, expected: str = "") -> bytes:
+        """The content, known to be UTF-8, without a byte-order mark.
+
+        `expected` is a sentence on what the file should hold.
+        """
+        data = self.read()
+        try:
+            if not data.isascii():
+                data.decode()
+        except UnicodeDecodeError as error:
+            self.refuse_other_kinds(data, expected)
+            raise InvalidInput(
+                f"{self.place(data, error.start)}: the file is not UTF-8 text. Save it as UTF-8."
+            ) from None
+        return data.removeprefix(codecs.BOM_UTF8)
+
+    def refuse_other_kinds(self, data: bytes, expected: str) -> None:
+        """For content that could not be read. Says what it is instead, if that is known."""
+        if kind := kind_of(data):
+            raise InvalidInput(f"{self} is {kind[0]}. {kind[1] or expected}".strip())
+
+    def place(self, data: bytes, offset: int) -> str:
+        line = data.count(b"\n", 0, offset) + 1
+        column = offset - data.rfind(b"\n", 0, offset)
+        return f"{self}, line {line}, column {column} (byte {offset})"
+
+    def __str__(self) -> str:
+        return shown(self.path, 120)
+
+
+def described(files: list[File]) -> str:
+    """For a message on files that are not those expected."""
+    kind = kind_of(files[0].read()) if len(files) == 1 else None
+    return f"{files[0]}, which is {kind[0]}" if kind else listed(files) or "no file"
+
+
+@contextmanager
+def open_files(source: Source, limit: int) -> Iterator[list[File]]:
+    """The files in `source`, less the litter of file managers. `limit` bounds their bytes."""
+    with ExitStack() as stack:
+        if isinstance(source, bytes):
+            files = _unpack(io.BytesIO(source), "file", limit)
+        elif not isinstance(source, str | os.PathLike):
+            files = _unpack(source, Path(str(getattr(source, "name", "file"))).name, limit)
+        elif (path := Path(source)).is_dir():
+            files = _list_folder(path, limit)
+        else:
+            with _reading(source):
+                files = _unpack(stack.enter_context(path.open("rb")), path.name, limit)
+        yield files
+
+
+@contextmanager
+def _reading(name: object) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
+        raise InvalidInput(f"{shown(name, 200)}: {error.strerror}.") from None
+
+
+@contextmanager
+def _unpacking(name: object) -> Iterator[None]:
+    try:
+        yield
+    except DAMAGE as error:
+        raise InvalidInput(
+            f"{shown(name)}: the archive is damaged or truncated ({shown(error)}). Pack it again."
+        ) from None
+
+
+def _check_size(name: object, size: int, limit: int) -> None:
+    if size > limit:
+        raise InvalidInput(
+            f"{shown(name)} is too large: the limit is {limit // 2**20:,} MiB, packed or "
+            "unpacked. Write JSON without indentation or with fewer tracks, and ids of events in "
+            "a small integer type."
+        )
+
+
+def is_litter(path: PurePath) -> bool:
+    hidden = (part.startswith(".") and part != ".." for part in path.parts)
+    return "__MACOSX" in path.parts or any(hidden)
+
+
+def counting_order(name: str) -> list[int | str]:
+    """A key that puts 2.png before 10.png."""
+    parts = re.split(r"([0-9]+)", name.lower())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
+def sequence_name(path: PurePosixPath) -> str:
+    """Of `SEQUENCE.txt` or `SEQUENCE/gt/gt.txt`."""
+    in_gt_folder = len(path.parts) > 2 and path.stem.lower() == path.parent.name.lower() == "gt"
+    return path.parts[-3] if in_gt_folder else path.stem
+
+
+def by_sequence(files: list[File]) -> dict[str, File]:
+    by_key: dict[str, File] = {}
+    for file in files:
+        first = by_key.setdefault(id_key(sequence_name(file.path)), file)
+        if first is not file:
+            name = shown(sequence_name(file.path))
+            raise InvalidInput(
+                f"Found several files for sequence {name}: {first} and {file}. Keep one."
+            )
+    return {sequence_name(file.path): file for file in by_key.values()}
+
+
+def _list_folder(folder: Path, limit: int) -> list[File]:
+    def read(path: Path) -> bytes:
+        with _reading(path):
+            _check_size(path.name, path.stat().st_size, limit)
+            return path.read_bytes()
+
+    paths = {
+        PurePosixPath(path.relative_to(folder).as_posix()): path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+    }
+    return [
+        File(name, path.stat().st_size, partial(read, path))
+        for name, path in paths.items()
+        if not is_litter(name)
+    ]
+
+
+def _unpack(stream: IO[bytes], name: str, limit: int) -> list[File]:
+    if not stream.seekable():
+        stream = io.BytesIO(stream.read(limit + 1))
+    size = stream.seek(0, os.SEEK_END)
+    _check_size(name, size, limit)
+    stream.seek(0)
+    magic = stream.read(4)
+    stream.seek(0)
+    if magic.startswith(ZIP_MAGIC):
+        return _list_zip(stream, name, limit)
+    data = _gunzip(stream, name, limit) if magic.startswith(GZIP_MAGIC) else stream.read(size)
+    return [File(PurePosixPath(name.removesuffix(".gz")), len(data), lambda: data)]
+
+
+def _gunzip(stream: IO[bytes], name: str, limit: int) -> bytes:
+    with _unpacking(name), gzip.open(stream) as unpacked:
+        data = unpacked.read(UNPACKED_ON_TRUST)
+        if len(data) < UNPACKED_ON_TRUST:
+            return data
+        # Gzip states no size that can be trusted, so measure it before spending memory on it.
+        while unpacked.read(2**20):
+            _check_size(name, unpacked.tell(), limit)
+        size = unpacked.tell()
+        unpacked.seek(0)
+        return unpacked.read(size)
+
+
+def open_zip(stream: IO[bytes], name: str, limit: int) -> zipfile.ZipFile:
+    """A zip whose directory is of a sane size, and which unpacks to `limit` bytes at most."""
+    with _unpacking(name):
+        end_record = zipfile._EndRecData(stream)  # type: ignore[attr-defined]
+        if end_record and end_record[zipfile._ECD_SIZE] > limits.ZIP_DIRECTORY_BYTES:  # type: ignore[attr-defined]
+            raise InvalidInput(f"{shown(name)} holds too many files. Pack only what is needed.")
+        archive = zipfile.ZipFile(stream)
+        size = stream.seek(0, os.SEEK_END)
+        if not all(0 <= entry.header_offset < size for entry in archive.infolist()):
+            raise zipfile.BadZipFile("an entry lies outside the file")
+    for entry in archive.infolist():
+        # zipfile unpacks other methods without bound, whatever size an entry declares.
+        if entry.flag_bits & 1 or entry.compress_type not in (0, zipfile.ZIP_DEFLATED):
+            raise InvalidInput(
+                f"{shown(name)} has a password or an unusual compression method. "
+                "Make an ordinary zip (deflate) with no password."
+            )
+    _check_size(name, sum(entry.file_size for entry in archive.infolist()), limit)
+    return archive
+
+
+def _list_zip(stream: IO[bytes], name: str, limit: int) -> list[File]:
+    def read(entry: zipfile.ZipInfo) -> bytes:
+        with _unpacking(name):
+            return archive.open(entry).read(entry.file_size)
+
+    archive = open_zip(stream, name, limit)
+    files = [
+        File(
+            PurePosixPath(entry.filename.replace("\\", "/")), entry.file_size, partial(read, entry)
+        )
+        for entry in archive.infolist()
+        if not entry.filename.endswith(("/", "\\"))
+    ]
+    return [file for file in files if not is_litter(file.path)]

@@ -1,0 +1,1 @@
+"""Tracks as JSON, in the style of YouTube-VIS."""

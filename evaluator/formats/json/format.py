@@ -1,0 +1,164 @@
+"""The challenge's JSON: a list of tracks, and ground truth as YouTube-VIS or COCO-video."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+from typing import Any
+
+import msgspec
+
+from evaluator import limits
+from evaluator.errors import InvalidInput, listed, shown
+from evaluator.formats.contents import Contents, Reading, Rows, coverage_warnings
+from evaluator.formats.files import File, described
+from evaluator.formats.json import coco_video, syntax
+from evaluator.formats.json.documents import (
+    Annotated,
+    Category,
+    Dataset,
+    SequenceId,
+    Track,
+    Video,
+    entries,
+)
+from evaluator.formats.json.masks import Numbered, TrackReader
+from evaluator.manifest import Manifest, Sequence, id_key, spelling
+
+SUBMISSION_FORM = (
+    "A submission is a JSON list of tracks, each with `video_id`, `category_id` and "
+    "`segmentations`."
+)
+TRUTH_FORM = (
+    "Ground truth is a JSON object with `videos`, `annotations` and `categories`. "
+    "It comes first, and the submission second."
+)
+
+
+def read_truth(files: list[File]) -> Contents[Rows]:
+    file = _the_json_file(files)
+    dataset: Dataset = _decode(file, Dataset, TRUTH_FORM)
+    a_track = {id_key(track.video_id): track for track in dataset.annotations}
+    sequences = tuple(_sequence(one, a_track.get(id_key(one.id))) for one in dataset.videos)
+    manifest = Manifest("json", "standard", sequences, _names(dataset.categories, file))
+    grouped, foreign = _group(dataset.annotations, manifest)
+    if foreign:
+        raise InvalidInput(
+            f"{file}: annotations have video_id {listed(foreign)}, which `videos` does not list."
+        )
+    return Contents(manifest, _readers(grouped, manifest, Reading(), True), file.size)
+
+
+def read_submission(files: list[File], manifest: Manifest, reading: Reading) -> Contents[Rows]:
+    file = _the_json_file(files)
+    document = _decode(file, list[Track] | Annotated, SUBMISSION_FORM)
+    is_list = isinstance(document, list)
+    grouped, foreign = _group(document if is_list else document.annotations, manifest)
+    warnings = coverage_warnings(manifest, {name for name in grouped if grouped[name]}, foreign)
+    if (least := reading.min_score) is not None:
+        grouped = {
+            name: [one for one in tracks if _score(*one) >= least]
+            for name, tracks in grouped.items()
+        }
+        if not any(grouped.values()):
+            warnings.append(f"No track has a score of {least:g} or more.")
+    readers = _readers(grouped, manifest, reading, not is_list and bool(document.videos))
+    return Contents(manifest, readers, file.size, warnings)
+
+
+def _readers(
+    grouped: dict[str, list[Numbered]], manifest: Manifest, reading: Reading, are_labels: bool
+) -> dict[str, Callable[[], Rows]]:
+    numbers = manifest.category_numbers()
+
+    def read(sequence: Sequence) -> Rows:
+        reader = TrackReader(grouped[sequence.id], sequence, manifest.categories, numbers, reading)
+        return reader.rows(are_labels)
+
+    return {one.id: partial(read, one) for one in manifest.sequences}
+
+
+def _the_json_file(files: list[File]) -> File:
+    candidates = files if len(files) == 1 else [file for file in files if file.suffix == ".json"]
+    if not candidates:
+        raise InvalidInput(f"Expected one .json file, but found {described(files)}.")
+    if len(candidates) > 1:
+        raise InvalidInput(f"Found several JSON files: {listed(candidates)}. Keep only one.")
+    return candidates[0]
+
+
+def _sequence(video: Video, track: Track | None) -> Sequence:
+    """With no `length`, its file names tell, or else one of its tracks."""
+    length = video.length
+    if length is None:
+        length = len(entries(video.file_names) or (entries(track.segmentations) if track else []))
+        if not length:
+            raise InvalidInput(
+                f"Video {shown(video.id)} has no `length`, and no `file_names` to tell it."
+            )
+    if video.height is None or video.width is None:
+        raise InvalidInput(f"Video {shown(video.id)} needs a `height` and a `width`.")
+    return Sequence(spelling(video.id), length, (video.height, video.width))
+
+
+def _names(categories: list[Category], file: File) -> dict[str, str]:
+    """By id. A name that several have gets the id after it."""
+    names = {id_key(one.id): one.name or id_key(one.id) for one in categories}
+    uses = Counter(names.values())
+    names = {key: name if uses[name] == 1 else f"{name} ({key})" for key, name in names.items()}
+    if not names or len(set(names.values())) < len(categories):
+        raise InvalidInput(f"{file}: `categories` needs entries, with distinct ids.")
+    return names
+
+
+def _score(number: int, track: Track) -> float:
+    try:
+        score = msgspec.json.decode(track.score, type=float, strict=False)
+    except msgspec.DecodeError:
+        score = math.nan
+    if math.isnan(score):
+        raise InvalidInput(
+            f"Sequence {shown(track.video_id)}, track {number}: it has no number as its `score`, "
+            "so a least score cannot apply."
+        )
+    return score
+
+
+def _decode(file: File, schema: Any, expected: str) -> Any:
+    tracks_seen = count(1)
+
+    def sequence_id(_: type, value: Any) -> SequenceId:
+        # Counting here ends the decoding at the limit, before the memory is spent.
+        if next(tracks_seen) > limits.TRACKS:
+            raise InvalidInput(
+                f"{file} has more than the limit of {limits.TRACKS:,} tracks. "
+                "A track is one object through a whole sequence, not one mask."
+            )
+        if type(value) not in (int, float, str):
+            raise TypeError("Expected a number or a string")
+        return SequenceId(spelling(value))
+
+    data = file.utf8(expected)
+    try:
+        found = syntax.decode(file, data, schema, expected, sequence_id)
+        tracks = found if isinstance(found, list) else found.annotations
+        if (tracks and tracks[0].segmentations) or not coco_video.is_coco_video(data):
+            return found
+    except InvalidInput:
+        if not coco_video.is_coco_video(data):
+            raise
+    document = syntax.decode(file, data, coco_video.Document, coco_video.FORM, sequence_id)
+    return coco_video.as_dataset(document)
+
+
+def _group(tracks: list[Track], manifest: Manifest) -> tuple[dict[str, list[Numbered]], list[str]]:
+    """Numbered tracks by sequence, and the ids of sequences that the manifest lacks."""
+    by_key = manifest.by_key()
+    spellings = dict.fromkeys(track.video_id for track in tracks)
+    sequences = {given: by_key.get(id_key(given)) for given in spellings}
+    grouped: dict[str, list[Numbered]] = {one.id: [] for one in manifest.sequences}
+    for number, track in enumerate(tracks):
+        if sequence := sequences[track.video_id]:
+            grouped[sequence.id].append((number, track))
+    return grouped, [given for given, sequence in sequences.items() if not sequence]

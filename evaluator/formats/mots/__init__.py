@@ -1,0 +1,1 @@
+"""MOTS text, as in KITTI MOTS and MOTS20."""

@@ -1,0 +1,103 @@
+"""MOTS text, as in KITTI MOTS and MOTS20: which file is which sequence, and how long it is."""
+
+import configparser
+import re
+from functools import partial
+from pathlib import PurePosixPath
+
+from evaluator.errors import InvalidInput, Problems, listed
+from evaluator.formats.contents import (
+    IGNORE_REGION,
+    Contents,
+    Rows,
+    coverage_warnings,
+    files_of_sequences,
+)
+from evaluator.formats.files import File, by_sequence, described
+from evaluator.formats.mots.lines import Lines, read_lines, size_of, to_rows
+from evaluator.manifest import Manifest, Sequence, id_key
+
+CLASS_NAMES = {1: "car", 2: "pedestrian"}
+IGNORE_CLASS = 10
+NOT_A_SEQUENCE = re.compile(r"(^|/)(seqmaps/|det/|readme|licen[cs]e)|seqmap[^/]*$", re.IGNORECASE)
+SEQMAP_ROW = re.compile(r"^[ \t]*([^\s,]+)[ \t,]+[^\s,]+[ \t,]+(\d{1,9})[ \t,]+(\d{1,9})\b", re.M)
+
+
+def sequence_files(files: list[File]) -> list[File]:
+    texts = (file for file in files if file.suffix == ".txt")
+    return [file for file in texts if not NOT_A_SEQUENCE.search(str(file.path))]
+
+
+def read_truth(files: list[File]) -> Contents[Rows]:
+    lines = {name: read_lines(file) for name, file in by_sequence(sequence_files(files)).items()}
+    ranges = _frame_ranges(files)
+    sequences, usual_start = [], _first_frame(list(lines.values()))
+    for name in sorted(lines):
+        first_frame, length = ranges.get(id_key(name), (usual_start, None))
+        sequences.append(Sequence(name, length, size_of(lines[name], name), first_frame))
+    classes = {number for one in lines.values() for number in one.fields[:, 2].tolist()}
+    categories = {
+        str(c): CLASS_NAMES.get(c, f"class {c}") for c in sorted(classes - {IGNORE_CLASS})
+    }
+    if not categories:
+        problems = Problems.joined(one.problems for one in lines.values())
+        raise InvalidInput(*problems or ["The ground truth holds no object."])
+    manifest = Manifest("mots", "mots", tuple(sequences), categories)
+    numbers = _class_numbers(manifest) | {IGNORE_CLASS: IGNORE_REGION}
+    readers = {one.id: partial(to_rows, lines[one.id], one, numbers) for one in sequences}
+    return Contents(manifest, readers, sum(one.file.size for one in lines.values()))
+
+
+def read_submission(files: list[File], manifest: Manifest) -> Contents[Rows]:
+    texts = sequence_files(files)
+    if not texts:
+        raise InvalidInput(
+            "This ground truth is MOTS text, so a submission is a folder or zip with one "
+            f"SEQUENCE.txt for each of {listed(one.id for one in manifest.sequences)}. "
+            f"Found {described(files)}."
+        )
+    found, foreign = files_of_sequences(texts, manifest)
+    contents = {name: file.read() for name, file in found.items()}  # a zip is not thread-safe
+
+    def read(sequence: Sequence) -> Rows:
+        path = found[sequence.id].path if sequence.id in found else PurePosixPath()
+        data = contents.get(sequence.id, b"")
+        lines = read_lines(File(path, len(data), lambda: data))
+        return to_rows(lines, sequence, _class_numbers(manifest))
+
+    readers = {one.id: partial(read, one) for one in manifest.sequences}
+    filled = {name for name, data in contents.items() if data and not data.isspace()}
+    warnings = coverage_warnings(manifest, filled, foreign)
+    return Contents(manifest, readers, sum(map(len, contents.values())), warnings)
+
+
+def _first_frame(files: list[Lines]) -> int:
+    """MOTChallenge, whose files are named gt.txt, counts from 1, unless the labels show a 0."""
+    return int(all(one.file.path.stem.lower() == "gt" and one.fields[:, 0].all() for one in files))
+
+
+def _class_numbers(manifest: Manifest) -> dict[int, int]:
+    return {int(category): number for number, category in enumerate(manifest.categories)}
+
+
+def _frame_ranges(files: list[File]) -> dict[str, tuple[int, int | None]]:
+    """First frame and length by sequence, from KITTI's seqmaps and MOTS20's seqinfo.ini."""
+    ranges: dict[str, tuple[int, int | None]] = {}
+    for file in files:
+        if "seqmap" in file.path.name.lower():
+            for name, first, last in SEQMAP_ROW.findall("\n".join(_text(file).splitlines())):
+                ranges[id_key(name)] = int(first), int(last) - int(first) + 1
+        elif file.path.name.lower() == "seqinfo.ini":
+            info = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=(";", "#"))
+            try:
+                info.read_file(_text(file).lower().splitlines())
+                ranges[id_key(file.path.parent.name)] = 1, info.getint("sequence", "seqlength")
+            except (configparser.Error, ValueError):
+                raise InvalidInput(
+                    f"{file}: expected a [Sequence] section with a whole number as seqLength."
+                ) from None
+    return ranges
+
+
+def _text(file: File) -> str:
+    return file.utf8().decode()

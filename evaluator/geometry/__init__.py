@@ -1,0 +1,1 @@
+"""Masks as runs of pixels, and how they overlap."""

@@ -1,0 +1,136 @@
+"""The masks of one sequence, as columns."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evaluator import limits
+from evaluator.errors import InvalidInput, Problems, shown
+from evaluator.formats.contents import IGNORE_REGION, Rows
+from evaluator.geometry import rle
+from evaluator.support.arrays import Array
+from evaluator.support.jit import kernel
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """One entry per mask, by frame and then in file order, which is what decides ties."""
+
+    size: tuple[int, int]
+    given_ids: list[object]  # by the numbers in `ids`
+    bounds: Array  # shared by all masks: see `rle`
+    spans: Array
+    is_text: Array
+    areas: Array
+    boxes: Array  # left, top, right, bottom; the last two lie just outside the mask
+    frames: Array
+    ids: Array
+    categories: Array
+    rows: Array  # where each mask came from in `Rows`
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def where(self, keep: Array) -> "Tracks":
+        if keep.all():
+            return self
+        kept = {name: column.compress(keep, axis=0) for name, column in self.columns().items()}
+        return Tracks(self.size, self.given_ids, self.bounds, **kept)
+
+    def category_numbers(self) -> list[int]:
+        """Those that have a mask."""
+        uses = np.bincount(self.categories - IGNORE_REGION)
+        numbers: list[int] = (uses.nonzero()[0] + IGNORE_REGION).tolist()
+        return numbers
+
+    def columns(self) -> dict[str, Any]:
+        shared = ("size", "given_ids", "bounds")
+        return {name: column for name, column in vars(self).items() if name not in shared}
+
+    def names(self) -> list[int | str]:
+        """The file's own id for each track. One that is used again gets `#2`, `#3` and so on."""
+        uses: Counter[int | str] = Counter()
+        names = []
+        for given in self.given_ids:
+            name = given if type(given) is int and abs(given) < 2**53 else shown(given)
+            uses[name] += 1
+            names.append(name if uses[name] == 1 else f"{name}#{uses[name]}")
+        return names
+
+    def runs(self, mask: int) -> Array:
+        """Rows of a run's first pixel, and the one after its last."""
+        return self.bounds[self.spans[mask, 0] : self.spans[mask, 1]].reshape(-1, 2)
+
+
+def decode_rows(rows: Rows, limits_runs: bool = False) -> Tracks:
+    """The one gate between a file and the kernels: what passes it is valid."""
+    order = rows.frames.argsort(kind="stable")
+    frames = rows.frames[order]
+    _check_crowding(rows, order, frames)
+    lengths = np.fromiter(map(len, rows.counts), np.int64, len(rows.counts))
+    if limits_runs and lengths.sum() > 2 * min(limits.RUNS_PER_MASK, limits.RUNS_PER_SEQUENCE):
+        _check_runs(rows, lengths)
+    pixels = rows.size[0] * rows.size[1]
+    bounds, spans, is_text, faults = rle.decode(rows.counts, lengths, order, pixels)
+    problems = Problems.joined([rows.problems])
+    if faults.any():
+        in_file_order = faults[order.argsort()]
+        kinds, firsts, counts = np.unique(in_file_order, return_index=True, return_counts=True)
+        for row, fault, count in sorted(zip(firsts, kinds, counts.tolist(), strict=True)):
+            if fault:
+                cause = rle.describe_fault(fault, rows.counts[row], rows.size)
+                problems.add(rows.place(row), cause, count)
+    problems.refuse()
+    areas, boxes = measure(bounds, spans, rows.size[0])
+    ids, categories = rows.ids[order], rows.categories[order]
+    columns = spans, is_text, areas, boxes, frames, ids, categories, order
+    return Tracks(rows.size, rows.given_ids, bounds, *columns)
+
+
+def _check_runs(rows: Rows, lengths: Array) -> None:
+    """Refuses too many, before they are decoded. Few masks are long enough to need counting."""
+    for row in np.flatnonzero(lengths > 2 * limits.RUNS_PER_MASK).tolist():
+        if rle.count_runs(rows.counts[row]) > limits.RUNS_PER_MASK:
+            raise InvalidInput(f"{rows.place(row)}: {rle.TOO_MANY_IN_MASK}")
+    if lengths.sum() > 2 * limits.RUNS_PER_SEQUENCE:
+        beyond = np.cumsum(list(map(rle.count_runs, rows.counts))) > limits.RUNS_PER_SEQUENCE
+        if beyond.any():
+            raise InvalidInput(f"{rows.place(int(beyond.argmax()))}: {rle.TOO_MANY_IN_SEQUENCE}")
+
+
+def _check_crowding(rows: Rows, order: Array, frames: Array) -> None:
+    most = limits.MASKS_PER_FRAME
+    if len(frames) > most and (crowded := frames[most:] == frames[:-most]).any():
+        raise InvalidInput(
+            f"{rows.place(order[crowded.argmax() + most])}: the frame has more than the limit of "
+            f"{most:,} masks. Drop those of low confidence."
+        )
+
+
+@kernel
+def measure(bounds: Array, spans: Array, height: int) -> tuple[Array, Array]:
+    """Each mask's area and box. A mask with no pixels gets a box that meets no other."""
+    areas = np.zeros(len(spans), np.int64)
+    boxes = np.zeros((len(spans), 4), np.int32)
+    for mask in range(len(spans)):
+        runs = bounds[spans[mask, 0] : spans[mask, 1]]
+        area, top, bottom, column_start = 0, height, 0, 0
+        for run in range(len(runs) // 2):
+            start, end = runs[2 * run], runs[2 * run + 1]
+            area += end - start
+            if start >= column_start + height:
+                column_start += height
+                if start >= column_start + height:  # most runs spare us this division
+                    column_start = start - start % height
+            top = min(top, start - column_start)
+            bottom = max(bottom, end - column_start)
+        if area:
+            wraps = bottom > height
+            areas[mask] = area
+            boxes[mask, 0] = runs[0] // height
+            boxes[mask, 1] = 0 if wraps else top
+            boxes[mask, 2] = (runs[-1] - 1) // height + 1
+            boxes[mask, 3] = height if wraps else bottom
+    return areas, boxes

@@ -1,0 +1,1 @@
+"""Scores as a report, as tables, by condition, and with intervals."""

@@ -1,0 +1,156 @@
+"""Reports as text. Rates are printed in percent."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from evaluator.errors import shown
+
+if TYPE_CHECKING:
+    from evaluator.diagnosis import Diagnosis
+    from evaluator.reports.report import Report
+
+Rows = list[tuple[str, dict[str, float]]]
+
+COLUMNS = ("HOTA", "DetA", "AssA", "LocA", "MOTA", "IDF1", "IDSW", "CLR_FN", "CLR_FP")
+HEADLINE = ("HOTA", "MOTA", "IDF1")
+MAIN_RATES = (*HEADLINE, "DetA", "AssA", "LocA")
+MOST_LINES = 80  # about two screens
+TOTALS = (
+    "combined ranks: it is the mean of the classes that have true objects.\n"
+    "pooled sums the masks of all classes, so a false mask costs in any class."
+)
+FIXES = {
+    "identities": "Perfect identities",
+    "false": "No false masks",
+    "misses": "No misses",
+    "outlines": "Perfect outlines",
+}
+
+
+def format_score(value: float) -> str:
+    return str(value) if isinstance(value, int) else f"{100 * value:.2f}"
+
+
+def format_gain(value: float) -> str:
+    return f"{100 * value:+.2f}"
+
+
+def format_interval(ends: tuple[float, float]) -> str:
+    return f"{100 * ends[0]:.1f} to {100 * ends[1]:.1f}"
+
+
+def format_ranks(ends: tuple[float, ...]) -> str:
+    """From the best and the worst, which come first."""
+    return "\N{EN DASH}".join(map(str, dict.fromkeys(ends[:2])))
+
+
+def headline(report: "Report") -> str:
+    return ", ".join(f"{name} {format_score(report.combined[name])}" for name in HEADLINE)
+
+
+def report_table(report: "Report", per_sequence: bool = False) -> str:
+    """The classes and the totals, and the sequences if they are few or asked for."""
+    lines = sum(len(own) + 4 for own in report.by_class.values())
+    fits = per_sequence or max(lines, len(report.by_sequence)) <= MOST_LINES
+    if len(report.by_class) < 2:
+        sequences = list(report.sequences.items()) if fits else []
+        title = next(iter(report.by_class), "no masks")
+        text = _layout(report.protocol, [(title, [*sequences, ("combined", report.combined)])])
+    else:
+        parts = _class_blocks(report) if fits else [("class", list(report.class_scores.items()))]
+        totals = [("combined", rates_of(report.combined)), ("pooled", report.pooled)]
+        text = _layout(report.protocol, [*parts, ("all classes", totals)]) + f"\n\n{TOTALS}"
+    return text if fits else f"{text}\n\nAdd --per-sequence for the rows of each sequence."
+
+
+def rates_of(scores: dict[str, float]) -> dict[str, float]:
+    return {name: value for name, value in scores.items() if isinstance(value, float)}
+
+
+def comparison_table(reports: dict[str, "Report"]) -> str:
+    """The totals of several submissions, best combined HOTA first."""
+    protocol, ranked = next(iter(reports.values())).protocol, _best_first(reports)
+    if not _have_classes(reports):
+        return _layout(protocol, [("submission", [(name, one.combined) for name, one in ranked])])
+    blocks = [
+        ("combined", [(name, rates_of(one.combined)) for name, one in ranked]),
+        ("pooled", [(name, one.pooled) for name, one in ranked]),
+    ]
+    return f"{_layout(protocol, blocks)}\n\n{TOTALS}"
+
+
+def comparison_csv(reports: dict[str, "Report"]) -> str:
+    """The same with every metric, and with rates as unrounded fractions."""
+    rows = [
+        {"submission": name, "protocol": report.protocol, **report.combined}
+        | {
+            f"pooled_{metric}": value
+            for metric, value in rates_of(report.pooled).items()
+            if _have_classes(reports)
+        }
+        for name, report in _best_first(reports)
+    ]
+    return to_csv([list(rows[0]), *(row.values() for row in rows)])
+
+
+def _have_classes(reports: dict[str, "Report"]) -> bool:
+    return any(len(report.by_class) > 1 for report in reports.values())
+
+
+def _class_blocks(report: "Report") -> list[tuple[str, Rows]]:
+    return [
+        (name, [*scores["sequences"].items(), ("combined", scores["combined"])])
+        for name, scores in report.classes.items()
+    ]
+
+
+def to_csv(rows: Iterable[Iterable[object]]) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+
+    def inert(cell: object) -> object:
+        is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{cell}" if is_formula else cell
+
+    text = io.StringIO()
+    csv.writer(text).writerows(map(inert, row) for row in rows)
+    return text.getvalue()
+
+
+def _best_first(reports: dict[str, "Report"]) -> list[tuple[str, "Report"]]:
+    return sorted(reports.items(), key=lambda item: -item[1].combined["HOTA"])
+
+
+def block(title: str, rows: Mapping[str, dict[str, float]], width: int = 0) -> str:
+    width = max(width, *(len(shown(label, 200)) for label in [title, *rows]))
+    texts = {
+        label: [format_score(scores[name]) for name in COLUMNS if name in scores]
+        for label, scores in rows.items()
+    }
+    widest = max([7, *(len(text) for cells in texts.values() for text in cells)])
+    header, *lines = (
+        shown(label, 200).ljust(width) + "".join(f" {text:>{widest}}" for text in cells)
+        for label, cells in [(title, COLUMNS), *texts.items()]
+    )
+    lines = ["", header, "-" * len(header), *lines]
+    return "\n".join(lines)
+
+
+def diagnosis_text(diagnosis: "Diagnosis") -> str:
+    lines = ["", f"{'error':<7} {'sequence':<10} {'frames':<14} {'object':<10} track"]
+    for one in diagnosis.errors:
+        frames = str(one.first_frame) + f" to {one.last_frame}" * (one.frames > 1)
+        truth, track = ("" if name is None else name for name in (one.truth_id, one.track_id))
+        lines.append(f"{one.kind:<7} {one.sequence:<10} {frames:<14} {truth:<10} {track}".rstrip())
+    lines += ["", "What would help most:"]
+    for fix, hota in sorted(diagnosis.what_if.items(), key=lambda item: -item[1]):
+        gain = format_gain(hota - diagnosis.report.combined["HOTA"])
+        lines.append(f"  {FIXES[fix]:<20} HOTA {format_score(hota):>6} ({gain})")
+    return "\n".join(lines)
+
+
+def _layout(protocol: str, blocks: list[tuple[str, Rows]]) -> str:
+    width = max(len(label) for title, rows in blocks for label in [title, *dict(rows)])
+    tables = (block(title, dict(rows), width) for title, rows in blocks)
+    return "\n".join([f"Protocol: {protocol}. Rates are in percent.", *tables])

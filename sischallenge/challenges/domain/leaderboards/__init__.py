@@ -1,0 +1,1 @@
+"""Entries, their ranks and intervals, and the figures for a paper."""

@@ -1,0 +1,141 @@
+"""The standing submission of each team and division, kept as the entries of a leaderboard.
+
+Nothing here knows what is hidden: `visibility` states a basis, and entries are rebuilt whenever
+it differs from the one that they were computed on.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, NamedTuple, TypedDict
+from uuid import uuid4
+
+from django.db import transaction
+from django.db.models import Exists, IntegerField, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
+
+from sischallenge.challenges.domain.leaderboards import totals
+from sischallenge.challenges.domain.locks import locked
+from sischallenge.challenges.models import Entry, Phase, Result, Status, Submission, Team
+
+
+class Basis(TypedDict):
+    ground_truth: int | None
+    choose_by: list[str]  # the sequences that decide which of a team's submissions stands
+    show: list[str]  # the sequences that an entry's scores come from
+
+
+class Row(NamedTuple):
+    """An entry with all that a leaderboard could say of it."""
+
+    submission: int
+    team_id: int
+    team: str
+    is_reference: bool
+    division: str | None
+    arrived_at: datetime
+    anonymous: bool
+    method: str
+    description: str
+    paper_url: str
+    code_url: str
+    scores: dict[str, float]
+
+
+ROW_PATHS = ("id", "team", "team__name", "team__is_reference", "division__slug", *Row._fields[5:-1])
+
+
+def entries(phase: Phase) -> list[Row]:
+    """As of the last `refresh`."""
+    stored = phase.entries.values_list(*(f"submission__{path}" for path in ROW_PATHS), "scores")
+    return _best_first(Row(*values) for values in stored)
+
+
+def preview(phase: Phase, basis: Basis) -> list[Row]:
+    """The entries on another basis. They are not stored."""
+    computed = {one.submission_id: one.scores for one in _compute(phase.submissions.all(), basis)}
+    described = phase.submissions.filter(pk__in=computed).values_list(*ROW_PATHS)
+    return _best_first(Row._make([*values, computed[values[0]]]) for values in described)
+
+
+def history(phase: Phase, division: str | None) -> list[tuple[datetime, float]]:
+    """When teams' submissions came, with their public HOTA, as of the last `refresh`.
+
+    Of a team that chose its entry, only that one counts: it never let the others stand.
+    """
+    entered = _eligible(phase.submissions.filter(team__is_reference=False))
+    entered = entered.filter(division__slug=division) if division else entered
+    entered = entered.annotate(own_division=Coalesce("division", 0, output_field=IntegerField()))
+    chose = entered.filter(
+        chosen=True, team=OuterRef("team"), own_division=OuterRef("own_division")
+    )
+    current = entered.filter(Q(chosen=True) | ~Exists(chose))
+    hotas = totals.of(_results(current, phase.ranked_on), phase.ranked_on["choose_by"], "HOTA")
+    times = current.values_list("pk", "arrived_at")
+    return [(time, hotas[number]) for number, time in times if number in hotas]
+
+
+def update_team(phase: Phase, team_id: int | None) -> None:
+    """`phase` must be locked."""
+    if team_id and phase.ranked_on and phase.ranked_on["ground_truth"] == phase.ground_truth_id:
+        _replace_entries(phase, team=team_id)
+
+
+def update_all(phase: Phase) -> None:
+    """`phase` must be locked. The next read rebuilds its entries."""
+    phase.ranked_on = {}
+    phase.save(update_fields=["ranked_on"])
+
+
+def refresh(phase: Phase, basis: Basis) -> None:
+    if phase.ranked_on == basis:
+        return
+    _compute(phase.submissions.all(), basis)  # so that no total is worked out under the lock
+    with transaction.atomic():
+        current = locked(phase)
+        if current.ranked_on != basis and current.ground_truth_id == basis["ground_truth"]:
+            current.ranked_on = basis
+            _replace_entries(current)
+    phase.ranked_on, phase.revision = current.ranked_on, current.revision
+
+
+def _replace_entries(phase: Phase, **which: int) -> None:
+    phase.entries.filter(**which).delete()
+    Entry.objects.bulk_create(_compute(phase.submissions.filter(**which), phase.ranked_on))
+    phase.revision = uuid4()
+    phase.save(update_fields=["ranked_on", "revision"])
+
+
+def _best_first(rows: Iterable[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: (-row.scores["HOTA"], row.arrived_at, row.submission))
+
+
+def _results(submissions: QuerySet[Submission], basis: Basis) -> QuerySet[Result]:
+    return Result.objects.filter(submission__in=submissions, ground_truth=basis["ground_truth"])
+
+
+def _eligible(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
+    return submissions.filter(
+        status=Status.SCORED, withdrawn=False, removed=False, team__disqualification=""
+    ).exclude(team__admission=Team.Admission.DECLINED)
+
+
+def _compute(submissions: QuerySet[Submission], basis: Basis) -> list[Entry]:
+    """The team's own choice stands; or else the best public HOTA; or else the latest."""
+    if not basis["show"]:
+        return []
+    eligible = _eligible(submissions)
+    results, public = _results(eligible, basis), basis["choose_by"]
+    hotas = totals.of(results, public, "HOTA") if public else {}
+    rows = eligible.order_by("arrived_at" if public else "-arrived_at").values_list(
+        "pk", "phase", "team", "division", "chosen", named=True
+    )
+    standing: dict[tuple[int, int | None], Any] = {}
+    for row in sorted(rows, key=lambda row: (not row.chosen, -hotas.get(row.pk, 0))):
+        standing.setdefault((row.team, row.division), row)
+    chosen = results.filter(submission__in=[row.pk for row in standing.values()])
+    scores = totals.of(chosen, basis["show"])
+    return [
+        Entry(phase_id=row.phase, team_id=row.team, submission_id=row.pk, scores=scores[row.pk])
+        for row in standing.values()
+        if row.pk in scores
+    ]

@@ -1,0 +1,1 @@
+"""The queue, the worker, results, ground truth and diagnoses."""

@@ -1,0 +1,115 @@
+"""Claim and score: the one function behind Celery's workers and the embedded one."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import TypeVar
+
+from django.conf import settings
+from django.db import connection
+
+import evaluator
+from evaluator.warmup import warm_up
+from sischallenge.challenges.domain.scoring import ground_truth, queue, results, revisions
+from sischallenge.challenges.domain.scoring.diagnosing import restrain
+from sischallenge.challenges.models import GroundTruth, Result, Status, Submission
+from sischallenge.serving.outages import DATABASE_OUTAGE, is_outage, services_answer
+
+logger = logging.getLogger(__name__)
+
+Answer = TypeVar("Answer")
+
+GAVE_UP = (
+    "Scoring failed on our side, so this submission costs no quota. The organizers can retry it."
+)
+
+
+def prepare_process() -> None:
+    """Call once, before any fork: children inherit the kernels and the cap."""
+    warm_up()
+    restrain(settings.SCORING_MEGABYTES)
+
+
+def score_next() -> bool:
+    """Returns whether there was anything to score."""
+    submission = _once_the_database_answers(queue.claim)
+    if submission is None:
+        return False
+    try:
+        with _heartbeat(submission):
+            revisions.catch_up(submission.phase)
+            truth = results.next_to_score_against(submission)
+            results.record(submission, _score(submission, truth) if truth else None)
+    except Exception as error:  # a MemoryError too, which would end the whole Celery worker
+        logger.exception(
+            "Submission %s was interrupted", submission.pk, extra={"submission": submission.pk}
+        )
+        # Trouble that meets only this submission would come back for ever, so it counts.
+        release = queue.put_back
+        if is_outage(error):
+            release = partial(queue.retry_later, was_attempt=services_answer())
+        _once_the_database_answers(lambda: release(submission))
+    return True
+
+
+def _once_the_database_answers(query: Callable[[], Answer]) -> Answer:
+    while True:
+        try:
+            return query()
+        except DATABASE_OUTAGE as error:
+            logger.warning("Waiting for the database: %s", error)
+            connection.close()
+            time.sleep(1)
+
+
+def _score(submission: Submission, truth: GroundTruth) -> Result:
+    result = Result(
+        submission=submission, ground_truth=truth, evaluator_version=evaluator.__version__
+    )
+    if submission.attempts > settings.MAX_ATTEMPTS:
+        result.status, result.error = Status.FAILED, GAVE_UP
+        logger.error("Submission %s failed", submission.pk, extra={"submission": submission.pk})
+        return result
+    started = time.perf_counter()
+    try:
+        with submission.file.open("rb") as file:
+            if submission.check_only:
+                result.warnings = evaluator.check(truth.manifest, file)
+            else:
+                labels = ground_truth.parsed(truth)
+                report = evaluator.evaluate(labels, file, truth.protocol, truth.sequence_ids)
+                result.tallies = report.to_tallies()
+                result.warnings = [one for one in report.warnings if one not in labels.warnings]
+        result.status = Status.VALID if submission.check_only else Status.SCORED
+    except evaluator.InvalidInput as refusal:
+        result.status, result.error = Status.REJECTED, str(refusal)
+    result.seconds = time.perf_counter() - started
+    facts = {"submission": submission.pk, "status": result.status, "seconds": result.seconds}
+    logger.info("Submission %(submission)s is %(status)s after %(seconds).3f s", facts, extra=facts)
+    return result
+
+
+@contextmanager
+def _heartbeat(submission: Submission) -> Iterator[None]:
+    """Renews the lease from a thread, and ends a process that scores for too long."""
+    finished = threading.Event()
+    deadline = time.monotonic() + settings.SCORING_SECONDS
+
+    def beat() -> None:
+        while not finished.wait(settings.LEASE_SECONDS / 4):
+            if time.monotonic() > deadline:
+                logger.error("Submission %s took too long, so this worker ends", submission.pk)
+                os._exit(1)  # nothing else interrupts a kernel; the supervisor starts another
+            with suppress(*DATABASE_OUTAGE):
+                queue.renew(submission)
+            connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()

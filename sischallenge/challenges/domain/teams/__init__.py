@@ -1,0 +1,1 @@
+"""Forming, admitting and leaving teams, and a person's own data."""

@@ -1,0 +1,63 @@
+"""A person's own data: handing it over, and deleting it."""
+
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Count
+from django.urls import reverse
+
+from sischallenge.accounts.models import User
+from sischallenge.challenges.domain.access import quota, visibility
+from sischallenge.challenges.domain.refusals import Refusal
+from sischallenge.challenges.domain.teams import teams
+from sischallenge.challenges.models import Challenge, Submission
+
+
+def export(user: User) -> dict[str, Any]:
+    """Scores are those that the site would show today, also of teams that the person has left."""
+    score_view = cache(lambda phase: visibility.ScoreView(phase, user))
+
+    def outcome(number: int) -> dict[str, Any]:
+        submission = Submission.objects.select_related("phase", "result").get(pk=number)
+        return {
+            **{name: getattr(submission, name) for name in visibility.METHOD_DETAILS},
+            "file": settings.BASE_URL + reverse("submission_file", args=[number]),
+            "scores": score_view(submission.phase).of(submission),
+        }
+
+    uploads = Submission.objects.filter(author=user).values(
+        "id", "phase__challenge__slug", "phase__slug", "team__name", "division__slug", "file_name",
+        "arrived_at", "status",
+    )  # fmt: skip
+    return {
+        "account": User.objects.values("username", "email", "date_joined", "last_login").get(
+            pk=user.pk
+        ),
+        "linked_accounts": list(user.socialaccount_set.values("provider", "uid", "extra_data")),  # type: ignore[attr-defined]
+        "tokens": list(user.tokens.values("name", "created_at")),
+        "teams": list(
+            user.memberships.values("challenge__slug", "team__name", "accepted_terms_at", "left_at")
+        ),
+        "submissions": [{**upload, **outcome(upload["id"])} for upload in uploads],
+    }
+
+
+@transaction.atomic
+def delete_account(user: User) -> None:
+    """A team that never had another member goes too, unless it is on record."""
+    alone = Challenge.objects.annotate(heads=Count("organizers")).filter(heads=1)
+    if challenge := alone.filter(pk__in=user.organized.values("pk")).first():
+        raise Refusal(f"You are the only organizer of {challenge}. Add another one first.")
+    quota.remember(user)
+    user.submissions.filter(team=None).delete()
+    for membership in user.memberships.filter(left_at=None):
+        teams.end_membership(membership)
+    for team in {membership.team for membership in user.memberships.all()}:
+        is_on_record = team.disqualification or teams.is_on_a_final_ranking(team)
+        if not (is_on_record or team.memberships.exclude(user=user).exists()):
+            teams.delete(team)
+        elif teams.is_named_after(team, user):
+            teams.rename(team, f"Team {team.pk} of {team.challenge.slug}")
+    user.delete()

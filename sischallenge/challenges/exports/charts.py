@@ -1,0 +1,64 @@
+"""A leaderboard's charts. Each is drawn once for the same data."""
+
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evaluator.diagnosis.charts import COLOURS, svg
+from evaluator.errors import shown
+from sischallenge.challenges.domain.leaderboards.boards import Standing
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+NAMED = 8
+SIZE = 5.6, 3.6
+
+
+@lru_cache(maxsize=32)
+def detection_and_association(rows: tuple[Standing, ...]) -> bytes:
+    def draw(axes: "Axes") -> None:
+        points = 100 * np.reshape(
+            [(row.scores["DetA"], row.scores["AssA"]) for row in rows], (-1, 2)
+        )
+        colours = [COLOURS["HOTA"] if row.rank else "#8793a1" for row in rows]
+        axes.scatter(points[:, 0], points[:, 1], c=colours, zorder=3)
+        named = [n for n, row in enumerate(rows) if n < NAMED or not row.rank]
+        spread, placed = np.ptp(points, axis=0) + 1 if rows else 1, np.empty((0, 2))
+        for n in named[: 2 * NAMED]:
+            label = f"{rows[n].rank or 'Reference'}: {shown(rows[n].team, 18)}"
+            for side in (1, -1):  # above its point, or below it, or with no room nowhere
+                place = points[n] / spread + [0, 0.045 * side]
+                if not (np.abs(placed - place) < [0.35, 0.06]).all(axis=1).any():
+                    style: Any = {"textcoords": "offset points", "ha": "center", "va": "center"}
+                    axes.annotate(label, points[n], (0, 9 * side), size=8.5, **style)
+                    placed = np.vstack([placed, place])
+                    break
+        axes.margins(0.22, 0.15)
+        axes.set(xlabel="DetA: finding and outlining", ylabel="AssA: keeping identities")
+        axes.grid()
+
+    return svg(draw, *SIZE)
+
+
+@lru_cache(maxsize=32)
+def records(steps: tuple[tuple[datetime, float], ...]) -> bytes:
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+    def draw(axes: Any) -> None:
+        if steps:
+            times, scores = [time for time, _ in steps], [100 * hota for _, hota in steps]
+            margin = max((times[-1] - times[0]) / 12, timedelta(minutes=5))
+            axes.step(
+                [*times, times[-1] + margin], [*scores, scores[-1]], COLOURS["HOTA"], where="post"
+            )
+            axes.plot(times, scores, "o", color=COLOURS["HOTA"], markersize=4)
+            axes.set_xlim(times[0] - margin, times[-1] + margin)
+            ticks = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+            axes.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
+        axes.set(xlabel="Time (UTC)", ylabel="Best HOTA so far")
+        axes.grid()
+
+    return svg(draw, *SIZE)

@@ -1,0 +1,156 @@
+"""A leaderboard as a file."""
+
+import re
+from collections.abc import Callable
+
+import msgspec
+
+from evaluator.reports.table import (
+    HEADLINE,
+    MAIN_RATES,
+    format_gain,
+    format_interval,
+    format_ranks,
+    format_score,
+    to_csv,
+)
+from sischallenge.challenges.domain.leaderboards.boards import Leaderboard
+from sischallenge.challenges.domain.leaderboards.paper import Line, Section
+
+LATEX_SIGNS = {
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
+    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}",
+}  # fmt: skip
+
+
+def as_json(board: Leaderboard) -> bytes:
+    """In the shape of `schemas.LeaderboardOut`, which is slow to fill for a long leaderboard."""
+    published = [
+        {name: getattr(one, name) for name in ("name", "hota", "mota", "idf1", "citation", "url")}
+        | {"division": one.division and one.division.slug}
+        for one in board.published
+    ]
+    names = ("protocol", "revision", "final", "sequences", "entries", "references")
+    return msgspec.json.encode(
+        {name: getattr(board, name) for name in names} | {"published": published}
+    )
+
+
+def as_csv(board: Leaderboard) -> str:
+    """With a byte-order mark, without which Excel garbles names."""
+    header = ["kind", "division", "rank", "team", "method", *MAIN_RATES, "submitted_at"]
+    header += ["protocol", "revision"]
+    rows: list[list[object]] = []
+    rules = board.protocol, board.revision
+    for row in (row for table in board.tables for row in table.rows):
+        scores = (row.scores[name] for name in MAIN_RATES)
+        kind, time = (
+            "entry" if row.rank else "reference",
+            row.submitted_at.isoformat(timespec="seconds"),
+        )
+        rows.append([kind, row.division, row.rank, row.team, row.method, *scores, time, *rules])
+    for one in board.published:
+        kind, division = "published, not scored here", one.division and one.division.slug
+        cells = [kind, division, None, one.name, one.citation, one.hota, one.mota, one.idf1]
+        rows.append([*cells, *[None] * (len(header) - len(cells))])
+    return "\ufeff" + to_csv([header, *rows])
+
+
+def as_latex(board: Leaderboard) -> str:
+    def heading(text: str) -> list[str]:
+        return [r"\midrule", _line(rf"\multicolumn{{5}}{{l}}{{\emph{{{_latex(text)}}}}}")]
+
+    lines = [
+        rf"% Needs \usepackage{{booktabs}}. Protocol {board.protocol}, revision {board.revision}; "
+        "scores in percent.",
+        r"\begin{tabular}{rlrrr}",
+        r"\toprule",
+        _line("Rank", "Team", *(rf"{name} $\uparrow$" for name in HEADLINE)),
+    ]
+    for table in board.tables:
+        lines += heading(table.division.title) if table.division else [r"\midrule"]
+        for row in table.rows:
+            name = _latex(row.team) + ("" if row.rank else " (reference)")
+            scores = (format_score(row.scores[metric]) for metric in HEADLINE)
+            lines.append(_line(str(row.rank or "--"), name, *scores))
+    if board.published:
+        lines += heading("Published, not scored here")
+        for one in board.published:
+            figures = (
+                "--" if x is None else f"{100 * x:g}" for x in (one.hota, one.mota, one.idf1)
+            )
+            lines.append(_line("--", _latex(one.name), *figures))
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def results_as_latex(board: Leaderboard, figures: dict[str, int], sections: list[Section]) -> str:
+    """Sections for a paper on the challenge."""
+    lines = [
+        r"% Needs \usepackage{booktabs}.",
+        r"\section{Results}",
+        f"The challenge had {figures['participants']} participants in {figures['teams']} teams. "
+        f"In this phase {figures['submitting_teams']} teams made {figures['scored']} valid "
+        f"submissions, which were scored on {len(board.sequences)} sequences under the protocol "
+        f"{_latex(board.protocol or '')} (revision {board.revision}).",
+    ]
+    method = (len(board.sequences) > 1) * (
+        r" Intervals and ranges of ranks are at 95\%, from a paired bootstrap over the sequences."
+        " The last column gives the ranks with any one sequence left out."
+    )
+    title = "Final results" if board.final else "Provisional results"
+    for section in (section for section in sections if section.lines):
+        division = f" ({_latex(section.table.division.title)})" if section.table.division else ""
+        gain = f" Gain is in HOTA over {_latex(section.baseline.team)}." if section.baseline else ""
+        lines += [
+            r"\begin{table}\centering",
+            r"\begin{tabular}{rlrcrrrcc}",
+            r"\toprule",
+            _line(
+                "Rank", "Team", "HOTA", "Interval", "MOTA", "IDF1", "Gain", "Ranks", "One left out"
+            ),
+            r"\midrule",
+            *map(_result_line, section.lines),
+            r"\bottomrule",
+            r"\end{tabular}",
+            rf"\caption{{{title}{division}, in percent.{gain}{method}}}",
+            r"\end{table}",
+        ]
+    lines.append(r"\section{Methods}")
+    for row in board.entries:
+        title = ": ".join(filter(None, [row.team, row.method]))
+        text = " ".join(
+            [row.description or "No description was given.", row.paper_url, row.code_url]
+        )
+        lines.append(rf"\paragraph{{{_latex(title)}}} {_latex(text)}")
+    return "\n".join([*lines, ""])
+
+
+def _result_line(line: Line) -> str:
+    entry, certainty = line.entry, line.certainty
+    hota, mota, idf1 = (f"${format_score(entry.scores[name])}$" for name in HEADLINE)
+    interval = format_interval(certainty.intervals["HOTA"]) if certainty else ""
+    gain = "" if line.gain is None else f"${format_gain(line.gain)}$"
+    gain += "" if line.relative_gain is None else rf" (${format_gain(line.relative_gain)}$\%)"
+    ranges = (certainty.place if certainty else None, line.ranks_without_one)
+    ranks = (format_ranks(ends or ()).replace("\N{EN DASH}", "--") for ends in ranges)
+    return _line(
+        str(entry.rank or "--"), _latex(entry.team), hota, interval, mota, idf1, gain, *ranks
+    )
+
+
+def _line(*cells: str) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _latex(text: str) -> str:
+    one_line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return re.sub(
+        r"[\\~^<>|&%$#_{}]", lambda sign: LATEX_SIGNS.get(sign[0], f"\\{sign[0]}"), one_line
+    )
+
+
+FORMATS: dict[str, tuple[str, Callable[[Leaderboard], str | bytes]]] = {
+    "csv": ("text/csv", as_csv),
+    "json": ("application/json", as_json),
+    "tex": ("application/x-tex", as_latex),
+}

@@ -1,0 +1,1 @@
+"""Forms for participants. The organizers' are in `setup`."""

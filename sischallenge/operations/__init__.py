@@ -1,0 +1,1 @@
+"""What an operator runs and watches: serve, backups, checks and monitoring."""

@@ -1,0 +1,1 @@
+"""Taking requests and sending answers, whatever they are about."""
