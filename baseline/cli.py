@@ -12,17 +12,18 @@ from pathlib import Path
 
 import yaml
 
-from baseline import ablation, provenance, training
-from baseline.pipeline import MissingWeights, Pipeline
-from baseline.preset import Preset, bundled
-from baseline.running import predict
-from baseline.validation import validation_part
+from baseline.running import ablation
+from baseline.running.pipeline import MissingWeights, Pipeline
+from baseline.running.preset import Preset, bundled
+from baseline.running.resuming import predict
+from baseline.training import provenance, trainer
+from baseline.training.validation import validation_part
 from evaluator.errors import InvalidInput, listed, shown
 from evaluator.reports.table import headline
 from recordings import Dataset, arguments
 from recordings.arguments import within
-from recordings.atomic import whole_or_nothing
-from recordings.layout import annotation_paths
+from recordings.files.atomic import whole_or_nothing
+from recordings.storage.layout import annotation_paths
 
 
 def main(words: list[str]) -> int:
@@ -94,7 +95,7 @@ def _train(options: argparse.Namespace) -> None:
     preset, dataset = _preset(options), _dataset(options, "train")
     validation = validation_part(dataset) if options.validate else None
     with _advice_on_weights(options, options.out):
-        files = training.train(
+        files = trainer.train(
             preset, dataset, options.out, options.minutes, options.only, options.seed, validation
         )
     for file in files:

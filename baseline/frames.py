@@ -1,20 +1,27 @@
 """What flows through the pipeline."""
 
+import zlib
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, MutableMapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 from typing import TypeVar
 
+import cv2
 import numpy as np
 
 from evaluator.errors import InvalidInput, listed
 from evaluator.support.arrays import Array
 from recordings import Events, Mask, Recording
+from recordings.storage.annotations import SequenceMasks
 
 Item = TypeVar("Item")
+Packed = tuple[int, int, int, int, bytes]  # top, left, height, width, pixels
+
+RUN = 48  # examples in a row, where not all frames are taken
 
 
 @dataclass(eq=False)
@@ -63,6 +70,52 @@ class Frame:
             known = listed({"frames": None} | self.views)
             raise InvalidInput(f"No earlier stage makes the view `{name}`. There is {known}.")
         return self.views[name]
+
+
+class Track(MutableMapping[int, Mask]):
+    """Masks by frame, in order. They are kept compressed, at a few hundred bytes each."""
+
+    def __init__(self, packed: dict[int, Packed] | None = None) -> None:
+        self.packed = packed or {}
+
+    def __setitem__(self, frame: int, mask: Mask) -> None:
+        height, width = mask.pixels.shape
+        pixels = zlib.compress(np.packbits(mask.pixels).tobytes(), 1)
+        self.packed[frame] = mask.top, mask.left, height, width, pixels
+
+    def __getitem__(self, frame: int) -> Mask:
+        top, left, height, width, pixels = self.packed[frame]
+        bits = np.unpackbits(np.frombuffer(zlib.decompress(pixels), np.uint8), count=height * width)
+        return Mask(top, left, bits.view(bool).reshape(height, width))
+
+    def __delitem__(self, frame: int) -> None:
+        del self.packed[frame]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(sorted(self.packed))
+
+    def __len__(self) -> int:
+        return len(self.packed)
+
+
+@dataclass(frozen=True)
+class Example:
+    """A frame, with its views as the preset's `enhance` stages leave them."""
+
+    views: dict[str, Path]
+    recording: Recording
+    labels: SequenceMasks | None
+    frame: int
+
+    def image(self, view: str) -> Array:
+        if view not in self.views:
+            raise InvalidInput(f"No stage of `enhance` makes the view `{view}`.")
+        image = cv2.imread(self.views[view], cv2.IMREAD_GRAYSCALE)
+        assert image is not None
+        return image
+
+    def masks(self) -> list[Mask]:
+        return list(self.labels.in_frame(self.frame).values()) if self.labels else []
 
 
 def batches(frames: Iterable[Frame], size: int) -> Iterator[list[Frame]]:

@@ -1,26 +1,36 @@
 """The interfaces of stages. A stage is a dataclass, and its fields are its options."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import Annotated, ClassVar
 
 import msgspec
 
-from baseline.detect.augmentation import detect_augmented
-from baseline.frames import Detection, Frame, batches
-from baseline.tracks import Track
+from baseline.frames import Detection, Example, Frame, Track, batches
+from baseline.support.augmentation import detect_augmented
 from evaluator.support.arrays import Array
 from recordings import Mask, Recording
-
-if TYPE_CHECKING:
-    from baseline.training import Lesson
 
 # For options, which are checked against their types.
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+@dataclass(frozen=True)
+class TrainingJob:
+    """All that one stage gets to learn from."""
+
+    examples: list[Example]
+    seconds: float | None  # or as many epochs as its options say
+    seed: int
+    scratch: Path  # an empty folder
+    validate: Callable[[Callable[[Path], None]], float | None]  # the HOTA of what is saved there
+    checkpoint: Path  # outlives an interruption
+    recipe: str  # what a checkpoint must have been made with
+    curves: Path
 
 
 @dataclass
@@ -38,7 +48,7 @@ class Stage:
     def load(self, weights: Path | None) -> None:
         """Called once, before the first sequence, with the path of that file."""
 
-    def train(self, lesson: "Lesson", weights: Path) -> None:
+    def train(self, job: TrainingJob, weights: Path) -> None:
         raise NotImplementedError(f"{type(self).__name__} cannot be trained.")
 
 

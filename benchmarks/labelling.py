@@ -24,11 +24,11 @@ from evaluator.crosscheck.comparing import differences
 from evaluator.formats.events.format import WINDOW
 from evaluator.support.arrays import Array
 from recordings import Events
+from recordings.events.representations import values_at
 from recordings.labelling import hues, pipeline
 from recordings.labelling.config import read_config
 from recordings.labelling.mapping import LabelMap, grown
 from recordings.labelling.suits import find_suits
-from recordings.representations import values_at
 from recordings.simulation.rig import simulate_rig
 
 PARTS = ["labelling", "event-scoring"]

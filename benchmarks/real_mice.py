@@ -7,12 +7,12 @@ import numpy as np
 
 from evaluator.support.arrays import Array
 from recordings import Mask
-from recordings.annotations import AnnotationWriter
-from recordings.images import read_image, read_labels
+from recordings.files.images import read_image, read_labels
 from recordings.simulation import Scene, record
 from recordings.simulation.bodies import sprite
 from recordings.simulation.cage import Cage
 from recordings.simulation.motion import wander
+from recordings.storage.annotations import AnnotationWriter
 
 FLOOR = 140 + 70j, 1050 + 710j  # its corners in that frame
 BEDDING = np.s_[205:335, 392:530]  # a patch with nothing on it

@@ -1,14 +1,8 @@
 """Frames and events in the MouseSIS layout: reading, representing, importing and simulating."""
 
 from evaluator.errors import InvalidInput
-from recordings.annotations import Annotations
-from recordings.contrast import clahe, equalize
-from recordings.dataset import Dataset
-from recordings.events import Events
-from recordings.masks import Mask
-from recordings.reconstruction import E2vidFrames, LeakyIntegrator, Reconstruction
-from recordings.recording import Recording
-from recordings.representations import (
+from recordings.events.columns import Events
+from recordings.events.representations import (
     VoxelGrids,
     event_frame,
     polarity_counts,
@@ -16,8 +10,14 @@ from recordings.representations import (
     values_at,
     voxel_grid,
 )
-from recordings.samples import Samples
-from recordings.writer import RecordingWriter
+from recordings.rendering.contrast import clahe, equalize
+from recordings.rendering.reconstruction import E2vidFrames, LeakyIntegrator, Reconstruction
+from recordings.storage.annotations import Annotations
+from recordings.storage.dataset import Dataset
+from recordings.storage.masks import Mask
+from recordings.storage.recording import Recording
+from recordings.storage.samples import Samples
+from recordings.storage.writer import RecordingWriter
 
 __all__ = [
     "Annotations",

@@ -10,18 +10,22 @@ import numpy as np
 from evaluator import limits
 from evaluator.errors import InvalidInput
 from evaluator.formats.events.format import COLUMNS
-from recordings import arguments, event_tables, hdf5, importing, info, rendering, videos
-from recordings.annotations import Annotations
+from recordings import arguments, info
 from recordings.arguments import frame_size, within
-from recordings.cameras import open_camera_file
-from recordings.dat import open_dat
-from recordings.dataset import Dataset
-from recordings.dsec import open_dsec
-from recordings.kinds import it_is
+from recordings.files import videos
+from recordings.files.kinds import it_is
+from recordings.importers import event_text, importing
+from recordings.importers.cameras import open_camera_file
+from recordings.importers.dat import open_dat
+from recordings.importers.dsec import open_dsec
 from recordings.labelling.cli import add_commands
-from recordings.layout import SPLITS, own_annotations
 from recordings.progress import progress
+from recordings.rendering import pictures
 from recordings.simulation import datasets, simulate_dataset
+from recordings.storage import hdf5
+from recordings.storage.annotations import Annotations
+from recordings.storage.dataset import Dataset
+from recordings.storage.layout import SPLITS, own_annotations
 
 PATH_HELP = "a dataset folder, or one HDF5 file"
 EVENT_READERS = {".aedat4": open_camera_file, ".raw": open_camera_file, ".dat": open_dat}
@@ -54,7 +58,7 @@ def main(words: list[str]) -> int:
     add("--fps", type=within(0.01, 10_000), help="of frames with no times; default: 30")
     add("--size", metavar="WxH", type=frame_size, help="of the sensor, if the file states none")
     add("--columns", type=_columns, help="of text: their order (t,x,y,p), or headers (t=time,...)")
-    add("--time-unit", choices=event_tables.MICROSECONDS, help="of text; default: us")
+    add("--time-unit", choices=event_text.MICROSECONDS, help="of text; default: us")
     add("--simulate-events", action="store_true", help="from a video or images")
     add("--labels", metavar="DIR", type=Path, help="an image of instance ids for each frame")
 
@@ -116,13 +120,13 @@ def _convert(options: argparse.Namespace) -> None:
     for path in filter(Path.exists, (out, own_annotations(out))):
         raise InvalidInput(f"{path} exists already. Remove it, or name another file.")
     suffix = "" if source.is_dir() else source.suffix.lower()
-    known = [*EVENT_READERS, *event_tables.SUFFIXES, *videos.SUFFIXES]
+    known = [*EVENT_READERS, *event_text.SUFFIXES, *videos.SUFFIXES]
     if source.is_file() and suffix not in known:
         raise InvalidInput(
             f"{source} cannot be imported.{it_is(source)} The source must be a folder of images, "
             f"or end in {', '.join(known)}."
         )
-    is_table = suffix in event_tables.SUFFIXES
+    is_table = suffix in event_text.SUFFIXES
     has_events = is_table or suffix in EVENT_READERS
     if options.size and (suffix == ".aedat4" or not has_events):
         raise InvalidInput(f"{source} states its own size, so leave --size out.")
@@ -134,7 +138,7 @@ def _convert(options: argparse.Namespace) -> None:
         raise InvalidInput("--labels and --simulate-events are for a video or a folder of images.")
     else:
         columns = options.columns or {}
-        open_text = partial(event_tables.open_events, columns=columns, unit=options.time_unit)
+        open_text = partial(event_text.open_events, columns=columns, unit=options.time_unit)
         with EVENT_READERS.get(suffix, open_text)(source, options.size) as events:
             importing.import_events(source, events, out, options.fps)
         if "instance" in columns:
@@ -159,8 +163,8 @@ def _render(options: argparse.Namespace) -> None:
         manifest = (labels or dataset).manifest.only([recording.id])
         predicted = Annotations(options.predictions, manifest).of(recording)
     shown = progress(f"Rendering {recording.path.name}", frames)
-    pictures = rendering.pictures(recording, shown, truth, predicted, not options.no_events)
+    drawn = pictures.pictures(recording, shown, truth, predicted, not options.no_events)
     period = np.ptp(recording.frame_times) / max(len(recording) - 1, 1)
     fps = np.clip(1e6 / period, 1, 120) if period else importing.FPS
-    rendering.save(options.out, pictures, fps, options.width)
+    pictures.save(options.out, drawn, fps, options.width)
     print(f"Wrote sequence {recording.id} to {options.out}.")

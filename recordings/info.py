@@ -6,9 +6,9 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-from recordings.dataset import Dataset
-from recordings.reconstruction import E2vidFrames
-from recordings.recording import Recording
+from recordings.rendering.reconstruction import E2vidFrames
+from recordings.storage.dataset import Dataset
+from recordings.storage.recording import Recording
 
 
 def facts(dataset: Dataset) -> dict[str, Any]:

@@ -2,8 +2,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from baseline.frames import Detection
-from baseline.matching import box_ious, mask_ious
 from baseline.stages import Filter
+from baseline.support.matching import box_ious, mask_ious
 
 
 @dataclass

@@ -12,15 +12,14 @@ import numpy as np
 
 from baseline.detect.quiet_ultralytics import YOLO
 from baseline.frames import Detection
-from baseline.stages import Count, Detector, Positive, Share
-from baseline.training import Lesson
+from baseline.stages import Count, Detector, Positive, Share, TrainingJob
 from evaluator.errors import InvalidInput, shown
 from evaluator.support.arrays import Array
 from recordings.progress import counter
 
 import torch  # isort: skip (after ultralytics, so that a missing extra is named rightly)
 
-from baseline.networks import DEVICE, THREADS, half_precision  # isort: skip
+from baseline.networks.common import DEVICE, THREADS, half_precision
 
 VALIDATION_IMAGES = 8  # ultralytics insists on some, but we keep the last epoch regardless
 
@@ -68,7 +67,7 @@ class Yolo(Detector):
             for one in results
         ]
 
-    def train(self, lesson: Lesson, weights: Path) -> None:
+    def train(self, job: TrainingJob, weights: Path) -> None:
         network = self._untrained(weights.parent)
         network.add_callback("on_train_start", _speed_up)
         with counter("Training", "epochs", self.epochs) as bar:
@@ -79,9 +78,9 @@ class Yolo(Detector):
 
             network.add_callback("on_train_epoch_end", show)
             network.train(
-                data=str(self._export(lesson)),
-                project=str(lesson.scratch),
-                time=lesson.seconds and lesson.seconds / 3600,
+                data=str(self._export(job)),
+                project=str(job.scratch),
+                time=job.seconds and job.seconds / 3600,
                 epochs=self.epochs,
                 imgsz=self.size,
                 batch=self.training_batch,
@@ -90,8 +89,8 @@ class Yolo(Detector):
                 lr0=self.learning_rate,
                 warmup_epochs=3 if self.pretrained else 0.5,
                 warmup_bias_lr=0.1 if self.optimizer == "SGD" else 0,
-                close_mosaic=0 if lesson.seconds else 10,
-                seed=lesson.seed,
+                close_mosaic=0 if job.seconds else 10,
+                seed=job.seed,
                 device=str(DEVICE),
                 # Any other kind of mixed precision makes it download a network to test that on.
                 amp=DEVICE.type == "cuda" and torch.cuda.is_bf16_supported(False) and "bf16",
@@ -112,12 +111,12 @@ class Yolo(Detector):
                 "trains small networks from scratch, or name a file with --set STAGE.model=FILE.pt."
             ) from None
 
-    def _export(self, lesson: Lesson) -> Path:
+    def _export(self, job: TrainingJob) -> Path:
         """In ultralytics' layout, and already at the size that it trains on."""
-        root, paths = lesson.scratch, []
+        root, paths = job.scratch, []
         for folder in ("images", "labels"):
             (root / folder).mkdir()
-        for number, example in enumerate(lesson.examples):
+        for number, example in enumerate(job.examples):
             image = example.image(self.view)
             sides = np.array(image.shape[::-1])
             boxes = np.reshape([mask.box for mask in example.masks()], (-1, 2, 2)) / sides

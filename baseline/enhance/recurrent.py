@@ -12,13 +12,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from baseline import networks
-from baseline.clips import BLACK, Clips, Side, stacked, voxel_input, working_size
 from baseline.enhance.reconstruction import Reconstructor
-from baseline.examples import RUN
-from baseline.fitting import fit
-from baseline.stages import Count, Positive
-from baseline.training import Lesson
+from baseline.frames import RUN
+from baseline.networks import common
+from baseline.networks.clips import BLACK, Clips, Side, stacked, voxel_input, working_size
+from baseline.networks.loop import fit
+from baseline.stages import Count, Positive, TrainingJob
 from evaluator.errors import InvalidInput
 from evaluator.support.arrays import Array
 from recordings import Reconstruction, Recording
@@ -65,7 +64,7 @@ class RecurrentUnet(nn.Module):
             new = down(levels[-1]).relu()
             levels.append(memory(new, state[n].to(new.dtype)))
             state[n] = levels[-1]
-        image: Tensor = self.image(networks.doubled(self.up(levels[2]).relu()) + levels[1])
+        image: Tensor = self.image(common.doubled(self.up(levels[2]).relu()) + levels[1])
         return 2 * image.float()
 
 
@@ -76,14 +75,14 @@ class LearnedReconstruction:
 
     @staticmethod
     def load(weights: Path | None) -> "LearnedReconstruction":
-        return LearnedReconstruction(*networks.load(RecurrentUnet, weights))
+        return LearnedReconstruction(*common.load(RecurrentUnet, weights))
 
     def frames(self, recording: Recording) -> Iterator[Array]:
         size = working_size(recording.size, self.width)
         state = self.network.blank(1, size)
         for index in range(len(recording)):
             voxels = voxel_input(recording.events_before(index), recording.size, size, BINS)
-            with torch.inference_mode(), networks.half_precision():
+            with torch.inference_mode(), common.half_precision():
                 logs = self.network(stacked([voxels]), state)[0, 0]
             gray = (MEAN_GRAY * ((logs / 2).exp() - BLACK)).clamp(0, 255).round().byte()
             yield cv2.resize(gray.cpu().numpy(), recording.size[::-1])
@@ -114,12 +113,12 @@ class LearnedReconstruct(Reconstructor):
     def method_for(self, recording: Recording) -> Reconstruction:
         return self._method
 
-    def train(self, lesson: Lesson, weights: Path) -> None:
-        if not any(len(one.recording.events) for one in lesson.examples):
+    def train(self, job: TrainingJob, weights: Path) -> None:
+        if not any(len(one.recording.events) for one in job.examples):
             raise InvalidInput("These recordings hold no events to reconstruct from.")
-        torch.manual_seed(lesson.seed)
-        network = networks.placed(RecurrentUnet(self.channels))
-        clips = Clips(lesson.examples, self.length, "frames", self.width, BINS)
+        torch.manual_seed(job.seed)
+        network = common.placed(RecurrentUnet(self.channels))
+        clips = Clips(job.examples, self.length, "frames", self.width, BINS)
         side = min(self.crop, *clips.size)
         # Trained on short clips alone, the memory would drift over a long sequence.
         last = network.blank(self.training_batch, (side, side))
@@ -137,10 +136,10 @@ class LearnedReconstruct(Reconstructor):
             return {"image": errors.abs().mean(), "change": changes.abs().mean()}
 
         def save(path: Path) -> None:
-            networks.save(network, {"channels": self.channels}, self.width, path)
+            common.save(network, {"channels": self.channels}, self.width, path)
 
         state = network.state_dict(keep_vars=True) | {
             f"last.{n}": one for n, one in enumerate(last)
         }
-        fit(state, next_loss, lesson, self.steps, self.learning_rate, save=save)
+        fit(state, next_loss, job, self.steps, self.learning_rate, save=save)
         save(weights)

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from baseline.fusion.encoder import Features
 from baseline.fusion.flow import places, sample
-from baseline.networks import convolution, doubled
+from baseline.networks.common import convolution, doubled
 
 HEADS = 4
 UNIT = 16  # pixels of the input, about a small animal's radius: the heads' unit of length

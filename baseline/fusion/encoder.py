@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.ops import FeaturePyramidNetwork
 
-from baseline.networks import convolution
+from baseline.networks.common import convolution
 
 BINS = 10
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from baseline.networks import convolution
+from baseline.networks.common import convolution
 
 
 def places(like: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from torchvision.ops import masks_to_boxes, sigmoid_focal_loss
 
 from baseline.fusion.decoder import UNIT, Instances
 from baseline.fusion.flow import places, warp
-from baseline.networks import dice_losses, doubled
+from baseline.networks.common import dice_losses, doubled
 
 TEMPERATURE = 0.2
 FOCAL_WEIGHT = 20

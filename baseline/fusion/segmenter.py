@@ -8,15 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from baseline import networks
-from baseline.clips import Clips, Side, image_input, stacked, voxel_input, working_size
-from baseline.fitting import fit
 from baseline.frames import Detection, Frame, ahead, batches
 from baseline.fusion.encoder import BINS
 from baseline.fusion.network import FusionNetwork
+from baseline.networks import common
+from baseline.networks.clips import Clips, Side, image_input, stacked, voxel_input, working_size
+from baseline.networks.loop import fit
 from baseline.segment.enlarging import enlarged
-from baseline.stages import Count, FrameStage, Positive, Share
-from baseline.training import Lesson
+from baseline.stages import Count, FrameStage, Positive, Share, TrainingJob
 from evaluator.errors import InvalidInput, shown
 from recordings import Recording
 
@@ -56,13 +55,13 @@ class Fusion(FrameStage):
         return self.weights
 
     def load(self, weights: Path | None) -> None:
-        self._network, self._width = networks.load(FusionNetwork, weights)
+        self._network, self._width = common.load(FusionNetwork, weights)
 
     def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
         size, last = working_size(recording.size, self._width), None
         read = (self._with_inputs(batch, size) for batch in batches(frames, self.batch))
         for batch, images, voxels in ahead(read, 1):
-            with torch.inference_mode(), networks.half_precision():
+            with torch.inference_mode(), common.half_precision():
                 found, last = self._network(images, voxels, last)
             for frame, *own in zip(batch, found.masks, found.motion, found.boxes, strict=True):
                 frame.detections += self._detections(frame.size, *own)
@@ -90,8 +89,8 @@ class Fusion(FrameStage):
             if mask := enlarged(logits, box * zoom if self.boxes else whole, whole):
                 yield Detection.of_mask(mask, float(score), self.view)
 
-    def train(self, lesson: Lesson, weights: Path) -> None:
-        torch.manual_seed(lesson.seed)
+    def train(self, job: TrainingJob, weights: Path) -> None:
+        torch.manual_seed(job.seed)
         shape = {name: getattr(self, name) for name in SHAPE}
         try:
             network = FusionNetwork(**shape, pretrained=self.pretrained)
@@ -100,8 +99,8 @@ class Fusion(FrameStage):
                 f"Cannot get timm's {shown(self.backbone)} ({shown(error, 200)}). To start from "
                 "random weights, add --set STAGE.pretrained=false."
             ) from None
-        networks.placed(network)
-        clips = Clips(lesson.examples, 2, self.view, self.width, BINS)
+        common.placed(network)
+        clips = Clips(job.examples, 2, self.view, self.width, BINS)
 
         def next_loss(random: np.random.Generator) -> dict[str, Tensor]:
             images, voxels, truths = clips.draw(random, self.training_batch, self.crop)
@@ -113,8 +112,8 @@ class Fusion(FrameStage):
             return {name: value for name, value in parts.items() if self.boxes or name != "box"}
 
         def save(path: Path) -> None:
-            networks.save(network, shape, self.width, path)
+            common.save(network, shape, self.width, path)
 
         state = network.state_dict(keep_vars=True)
-        fit(state, next_loss, lesson, self.steps, self.learning_rate, save=save)
+        fit(state, next_loss, job, self.steps, self.learning_rate, save=save)
         save(weights)

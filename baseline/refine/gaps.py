@@ -1,8 +1,8 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
+from baseline.frames import Track
 from baseline.stages import Refiner
-from baseline.tracks import Track
 
 
 @dataclass

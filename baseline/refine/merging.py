@@ -3,9 +3,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from baseline.matching import box_ious
+from baseline.frames import Track
 from baseline.stages import Positive, Refiner
-from baseline.tracks import Track
+from baseline.support.matching import box_ious
 from evaluator.support.arrays import Array
 
 Candidate = tuple[float, int, int]  # its cost, the earlier track and the later one

@@ -12,13 +12,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from baseline import hub
-from baseline.examples import Example
-from baseline.fitting import fit
-from baseline.networks import DEVICE, dice_losses, half_precision, opened
+from baseline.frames import Example
+from baseline.networks import hub
+from baseline.networks.common import DEVICE, dice_losses, half_precision, opened
+from baseline.networks.loop import fit
 from baseline.segment.enlarging import enlarged, padded
-from baseline.stages import Count, Positive, Segmenter
-from baseline.training import Lesson
+from baseline.stages import Count, Positive, Segmenter, TrainingJob
 from evaluator.support.arrays import Array
 from recordings import Mask
 
@@ -64,21 +63,21 @@ class Sam(Segmenter):
             for own_logits, own, window in zip(logits, boxes, windows, strict=True)
         ]
 
-    def train(self, lesson: Lesson, weights: Path) -> None:
+    def train(self, job: TrainingJob, weights: Path) -> None:
         """LoRA in the encoder's attention, and the whole decoder."""
-        torch.manual_seed(lesson.seed)
+        torch.manual_seed(job.seed)
         self._size, self._network = self.size, hub.load_sam(self.model, self.size)
         adapted = _with_lora(self._network, self.rank)
         self._network.mask_decoder.requires_grad_(True)
         learned = {name: value for name, value in adapted.named_parameters() if value.requires_grad}
-        examples = [example for example in lesson.examples if example.masks()]
+        examples = [example for example in job.examples if example.masks()]
         made = {"model": self.model, "size": str(self.size), "rank": str(self.rank)}
 
         def next_loss(random: np.random.Generator) -> dict[str, Tensor]:
             return {"mask": self._loss(examples[random.integers(len(examples))], random)}
 
         steps = self.epochs * len(examples) // self.accumulate
-        fit(learned, next_loss, lesson, steps, self.learning_rate, self.accumulate)
+        fit(learned, next_loss, job, steps, self.learning_rate, self.accumulate)
         safetensors.torch.save_file(learned, weights, made)
 
     def _loss(self, example: Example, random: np.random.Generator) -> Tensor:

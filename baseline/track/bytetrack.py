@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from baseline.frames import Detection, Frame
-from baseline.matching import box_ious, mask_ious, pairs
 from baseline.stages import Tracker
+from baseline.support.matching import box_ious, mask_ious, pairs
 from baseline.track.kalman import MovingBox
 from recordings import Mask, Recording
 

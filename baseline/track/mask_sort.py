@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import count
 
 from baseline.frames import Frame
-from baseline.matching import mask_ious, pairs
 from baseline.stages import Tracker
+from baseline.support.matching import mask_ious, pairs
 from recordings import Mask, Recording
 
 

@@ -8,9 +8,9 @@ import cv2
 import torch
 from transformers import Sam2VideoInferenceSession
 
-from baseline import hub
 from baseline.frames import Frame
-from baseline.networks import DEVICE, half_precision
+from baseline.networks import hub
+from baseline.networks.common import DEVICE, half_precision
 from baseline.track.mask_sort import MaskSort, Memory
 from recordings import Mask
 

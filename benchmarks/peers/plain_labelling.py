@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from evaluator.support.arrays import Array
+from recordings.files.raw_frames import RawFormat
 from recordings.labelling.calibration import Rig
-from recordings.labelling.developing import RawFormat
 from recordings.labelling.suits import Thresholds
 
 

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import yaml
 
-from recordings.annotations import AnnotationWriter
-from recordings.labelled import write_labelled
+from recordings.events.representations import values_at
 from recordings.labelling.config import Export
 from recordings.labelling.mapping import grown
 from recordings.labelling.scenarios import Sequence
 from recordings.labelling.takes import Window
-from recordings.masks import Mask
-from recordings.reconstruction import LeakyIntegrator
-from recordings.representations import values_at
-from recordings.writer import RecordingWriter
+from recordings.rendering.reconstruction import LeakyIntegrator
+from recordings.storage.annotations import AnnotationWriter
+from recordings.storage.event_truth import write_labelled
+from recordings.storage.masks import Mask
+from recordings.storage.writer import RecordingWriter
 
 ORIGIN = "Labelled automatically, by the colours of suits"
 

@@ -11,9 +11,9 @@ import numpy as np
 from evaluator import limits
 from evaluator.errors import InvalidInput
 from evaluator.support.arrays import Array
+from recordings.files.csv_tables import read_rows
 from recordings.labelling.footage import Footage
 from recordings.progress import progress
-from recordings.tables import read_rows
 
 FEWEST_BOARDS, MOST_BOARDS = 3, 60
 PRECISELY = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4

@@ -8,7 +8,7 @@ import msgspec
 import yaml
 
 from evaluator.errors import InvalidInput, shown
-from recordings.labelling.developing import RawFormat
+from recordings.files.raw_frames import RawFormat
 from recordings.labelling.footage import Footage
 from recordings.labelling.scenarios import Quality
 from recordings.labelling.suits import MOST_COLOURS, Thresholds

@@ -13,8 +13,8 @@ import numpy as np
 
 from evaluator.errors import InvalidInput
 from evaluator.support.arrays import Array
-from recordings import images, videos
-from recordings.labelling.developing import RawFormat, develop
+from recordings.files import images, videos
+from recordings.files.raw_frames import RawFormat, develop
 
 Result = TypeVar("Result")
 

@@ -16,9 +16,9 @@ from scipy.stats import circmean
 
 from evaluator.errors import InvalidInput
 from evaluator.support.arrays import Array
+from recordings.files.csv_tables import read_rows
 from recordings.labelling.footage import Footage
 from recordings.labelling.suits import Thresholds
-from recordings.tables import read_rows
 
 Place = Annotated[int, msgspec.Meta(ge=0)]
 Length = Annotated[int, msgspec.Meta(ge=1)]

@@ -10,7 +10,7 @@ import msgspec
 from PIL import ImageColor
 
 from evaluator.errors import InvalidInput, listed, shown
-from recordings.tables import read_rows
+from recordings.files.csv_tables import read_rows
 
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Quality = Annotated[int, msgspec.Meta(ge=1, le=3)]

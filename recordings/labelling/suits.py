@@ -11,7 +11,7 @@ import numpy as np
 from evaluator.errors import InvalidInput
 from evaluator.support.arrays import Array
 from evaluator.support.jit import kernel
-from recordings.images import read_image
+from recordings.files.images import read_image
 
 MOST_COLOURS = 36
 SQUARE = np.ones((3, 3), np.uint8)

@@ -11,14 +11,14 @@ import numpy as np
 from evaluator.errors import InvalidInput
 from evaluator.formats.events.format import WINDOW
 from evaluator.support.arrays import Array
-from recordings import hdf5
-from recordings.events import Events
+from recordings.events.columns import Events
+from recordings.events.representations import values_at
 from recordings.labelling import calibration, timing
 from recordings.labelling.config import Config, Take
 from recordings.labelling.scenarios import Sequence
 from recordings.progress import progress
-from recordings.representations import values_at
-from recordings.stream import EventStream
+from recordings.storage import hdf5
+from recordings.storage.stream import EventStream
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ import numpy as np
 from evaluator.errors import InvalidInput
 from evaluator.formats.events.format import WINDOW
 from evaluator.support.arrays import Array
-from recordings.events import Events
-from recordings.stream import EventStream
-from recordings.tables import read_rows
+from recordings.events.columns import Events
+from recordings.files.csv_tables import read_rows
+from recordings.storage.stream import EventStream
 
 NO_FRAME = -1
 FARTHEST = WINDOW  # from a window's middle, so that its neighbours stand in for a dropped frame

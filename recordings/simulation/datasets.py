@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from evaluator.errors import InvalidInput
-from recordings.annotations import AnnotationWriter
-from recordings.layout import SPLITS
 from recordings.simulation.scene import DESCRIPTION, FULL_SIZE, random_scene, record
+from recordings.storage.annotations import AnnotationWriter
+from recordings.storage.layout import SPLITS
 
 MOST_ANIMALS = 7
 BRIGHTNESS = {"normal": (0.8, 1.25), "low": (0.15, 0.3), "dark": (0.015, 0.03)}

@@ -11,13 +11,13 @@ import yaml
 
 from evaluator.errors import InvalidInput
 from evaluator.support.arrays import Array
-from recordings.events import Events
-from recordings.labelled import write_labelled
-from recordings.labelling.developing import WHITE, RawFormat
+from recordings.events.columns import Events
+from recordings.events.representations import values_at
+from recordings.files.raw_frames import WHITE, RawFormat
 from recordings.progress import progress
-from recordings.representations import values_at
 from recordings.simulation.park import SUIT_HUES, Park, Viewpoint
 from recordings.simulation.sensors import EventCamera
+from recordings.storage.event_truth import write_labelled
 
 PERIOD, STEP = 25_000, 3_125  # microseconds between frames, and between paintings for events
 CLOCK_OFFSET = 1_700_000_000_123_456  # of the colour camera

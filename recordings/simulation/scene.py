@@ -9,15 +9,15 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from evaluator.support.arrays import Array
-from recordings.events import Events
-from recordings.masks import Mask
+from recordings.events.columns import Events
 from recordings.progress import progress
 from recordings.simulation.bodies import random_body
 from recordings.simulation.cage import Cage, random_cage
 from recordings.simulation.motion import TAIL_JOINTS, Poses, wander
 from recordings.simulation.painting import paint_body, paint_line
 from recordings.simulation.sensors import EventCamera, photograph
-from recordings.writer import RecordingWriter
+from recordings.storage.masks import Mask
+from recordings.storage.writer import RecordingWriter
 
 FULL_SIZE = 720, 1280
 FRAME_PERIOD = 1e6 / 30

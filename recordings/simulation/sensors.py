@@ -4,7 +4,7 @@ import numpy as np
 
 from evaluator.support.arrays import Array
 from evaluator.support.jit import kernel
-from recordings.events import Events
+from recordings.events.columns import Events
 from recordings.simulation.textures import clouds
 
 THRESHOLD, THRESHOLD_SPREAD = 0.25, 0.04  # of log intensity

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from baseline.pipeline import Pipeline
-from baseline.preset import Preset
-from baseline.running import predict
+from baseline.running.pipeline import Pipeline
+from baseline.running.preset import Preset
+from baseline.running.resuming import predict
 from evaluator import SubmissionWriter
-from recordings import Dataset, rendering
+from recordings import Dataset
+from recordings.rendering import pictures
 from recordings.simulation import simulate_dataset
 from sischallenge.demo.entries import ENTRIES, SAMPLE_TRACKER, Tracker
 
@@ -29,8 +30,8 @@ def write(folder: Path) -> None:
     classic = predict(Pipeline(Preset.read("classic")), Dataset(folder, "test"), folder)
     classic.write(folder / "classic.json")
     for recording in both:
-        pictures = map(recording.frame, range(len(recording)))
-        rendering.save(folder / "frames" / recording.id, pictures, fps=30)
+        frames = map(recording.frame, range(len(recording)))
+        pictures.save(folder / "frames" / recording.id, frames, fps=30)
     _add_tags(folder)
     with zipfile.ZipFile(folder / "recordings.zip", "w") as archive:
         for path in [folder / "val_annotations.json", *folder.glob("top/*/*.h5")]:

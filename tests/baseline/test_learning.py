@@ -7,8 +7,8 @@ import pytest
 
 import evaluator
 from baseline.cli import main
-from baseline.preset import Preset
-from baseline.training import train
+from baseline.running.preset import Preset
+from baseline.training.trainer import train
 from recordings import Dataset, Recording
 
 pytestmark = pytest.mark.full
@@ -82,7 +82,7 @@ def test_an_interrupted_training_ends_with_the_same_weights(
 ):
     from safetensors.numpy import load_file
 
-    from baseline import curves
+    from baseline.networks import curves
 
     preset = Preset.read("fusion-small" if stage == "fusion" else "events-only")
     preset = preset.changed(stage, {"steps": 4, "crop": 32, "training_batch": 2})
@@ -98,7 +98,7 @@ def test_an_interrupted_training_ends_with_the_same_weights(
         if steps_drawn == [1, 2]:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("baseline.fitting.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("baseline.networks.loop.CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(curves, "draw", interrupt)
     with pytest.raises(KeyboardInterrupt):
         train(preset, dataset, tmp_path / "parts", only=[stage])

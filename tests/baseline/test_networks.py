@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 import evaluator
-from baseline import provenance
 from baseline.frames import Frame
-from baseline.matching import mask_ious
-from baseline.preset import Preset
-from baseline.training import train
+from baseline.running.preset import Preset
+from baseline.support.matching import mask_ious
+from baseline.training import provenance
+from baseline.training.trainer import train
 from recordings import Dataset, Mask
-from recordings.images import read_image, read_labels
+from recordings.files.images import read_image, read_labels
 from tests.baseline.tiny import options_for
 from tests.support import reference_data
 

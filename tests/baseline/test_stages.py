@@ -5,18 +5,17 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from baseline.detect.augmentation import detect_augmented
 from baseline.detect.suppression import Suppress
-from baseline.frames import Detection, Frame
-from baseline.matching import mask_ious
-from baseline.preset import Preset
+from baseline.frames import Detection, Frame, Track
 from baseline.refine.gaps import Interpolate
 from baseline.refine.merging import Merge, Rejoin
+from baseline.running.preset import Preset
 from baseline.segment.morphology import Smooth
 from baseline.segment.splitting import Split
+from baseline.support.augmentation import detect_augmented
+from baseline.support.matching import mask_ious
 from baseline.track.bytetrack import ByteTrack
 from baseline.track.mask_sort import MaskSort
-from baseline.tracks import Track
 from recordings import Mask
 
 SIZE = 100, 200

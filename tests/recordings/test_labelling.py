@@ -9,11 +9,11 @@ import pytest
 from benchmarks.peers.plain_labelling import develop_plainly, find_suits_plainly
 from recordings import Events, InvalidInput
 from recordings.cli import main
+from recordings.events.representations import values_at
+from recordings.files.raw_frames import RawFormat, develop
 from recordings.labelling import timing
-from recordings.labelling.developing import RawFormat, develop
 from recordings.labelling.scenarios import read_sequences
 from recordings.labelling.suits import Thresholds, find_suits
-from recordings.representations import values_at
 
 REGIONS = "frame,x,y,width,height\n0,2,2,8,8\n0,22,2,8,8\n1,42,2,8,8\n1,2,2,8,8\n"
 

@@ -1,0 +1,1 @@
+"""What stages with a PyTorch network share: inputs, weights files and the training loop."""

@@ -1,0 +1,1 @@
+"""Running a preset: reading it, its pipeline, resuming and ablation."""

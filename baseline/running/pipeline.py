@@ -1,0 +1,76 @@
+"""Stages, one after another, over one recording."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import count
+from pathlib import Path
+
+from baseline.frames import Frame, Track, ahead
+from baseline.running.preset import Preset
+from baseline.stages import FrameStage, Refiner, Stage, Tracker
+from evaluator.errors import InvalidInput, listed
+from recordings import Recording
+from recordings.progress import progress
+
+FRAMES_AHEAD = 8
+
+
+class MissingWeights(InvalidInput):
+    def __init__(self, files: dict[str, str]) -> None:
+        super().__init__(f"These weights are missing: {listed(files.values())}.")
+        self.stages = list(files)
+
+
+class Pipeline:
+    def __init__(
+        self, preset: Preset, weights: Path | None = None, drafts: dict[str, Path] | None = None
+    ) -> None:
+        """`drafts` are files, by stage, that stand in for those of the folder `weights`."""
+        self.preset, self.stages = preset, preset.build()
+        files = {name: file for name, one in self.stages.items() if (file := one.weights_file())}
+        self.weights = {name: weights / file for name, file in files.items() if weights}
+        self.weights |= drafts or {}
+        found = {name for name, path in self.weights.items() if path.is_file()}
+        if missing := {name: file for name, file in files.items() if name not in found}:
+            raise MissingWeights(missing)
+        self._loaded: set[str] = set()
+
+    def frames(self, recording: Recording) -> Iterator[Frame]:
+        """Each frame, as the last stage before `refine` leaves it."""
+        frames = (Frame(recording, index) for index in range(len(recording)))
+        early = self.preset.section("enhance")
+        enhanced = ahead(self._chain(early, frames, recording), FRAMES_AHEAD)
+        return self._chain([name for name in self.stages if name not in early], enhanced, recording)
+
+    def track(self, recording: Recording) -> list[Track]:
+        """With no tracker, each detection is a track of its own."""
+        tracks: dict[int, Track] = defaultdict(Track)
+        tracked, serial = any(isinstance(one, Tracker) for one in self.stages.values()), count()
+        frames = self.frames(recording)
+        for frame in progress(f"Sequence {recording.id}", frames, total=len(recording)):
+            for one in frame.detections:
+                number = one.track if tracked or one.track is not None else -1 - next(serial)
+                if number is not None and (mask := one.shape(frame.size)):
+                    tracks[number][frame.index] = mask
+        return list(tracks.values())
+
+    def refine(self, tracks: list[Track], size: tuple[int, int]) -> list[Track]:
+        for name in self.preset.section("refine"):
+            stage = self._ready(name)
+            assert isinstance(stage, Refiner)
+            tracks = stage.refine(tracks, size)
+        return tracks
+
+    def _chain(
+        self, names: Iterable[str], frames: Iterator[Frame], recording: Recording
+    ) -> Iterator[Frame]:
+        for stage in map(self._ready, names):
+            if isinstance(stage, FrameStage):
+                frames = stage.run(frames, recording)
+        return frames
+
+    def _ready(self, name: str) -> Stage:
+        if name not in self._loaded:
+            self.stages[name].load(self.weights.get(name))
+            self._loaded.add(name)
+        return self.stages[name]

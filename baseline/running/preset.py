@@ -1,0 +1,156 @@
+"""A preset names the stages of a pipeline, and their options."""
+
+import dataclasses
+import inspect
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import msgspec
+import yaml
+
+from baseline import extras
+from baseline.stages import FrameStage, Refiner, Stage
+from evaluator.errors import InvalidInput, listed, shown
+
+FOLDER = Path(__file__).parents[1] / "presets"
+SECTIONS = ("enhance", "detect", "segment", "track", "refine")
+
+Options = dict[str, Any]
+Document = dict[str, dict[str, Options | None]]
+
+
+def bundled() -> list[str]:
+    return sorted(path.stem for path in FOLDER.glob("*.yaml"))
+
+
+@dataclass(frozen=True)
+class Preset:
+    """`stages` gives each one's section and options by its name, in the order in which they run."""
+
+    name: str
+    stages: dict[str, tuple[str, Options]]
+
+    @staticmethod
+    def read(name: str, small: bool = False) -> "Preset":
+        """A bundled preset or a YAML file. `small` applies its settings for a CPU."""
+        document = _read(name, ())
+        stages: dict[str, tuple[str, Options]] = {}
+        for section in SECTIONS:
+            for stage, options in document.get(section, {}).items():
+                if stage in stages:
+                    raise InvalidInput(f"{name}: two stages are named `{shown(stage)}`.")
+                if options is not None:
+                    stages[stage] = section, options
+        preset = Preset(name, stages)
+        for stage, options in document.get("small", {}).items() if small else ():
+            own = dict(options or {})
+            if stage in stages:
+                preset = preset.changed(stage, own)
+            elif (section := own.pop("section", "")) in SECTIONS:
+                preset = Preset(name, preset.stages | {stage: (section, own)})
+        ordered = sorted(preset.stages.items(), key=lambda item: SECTIONS.index(item[1][0]))
+        return Preset(name, dict(ordered))
+
+    def changed(self, stage: str, options: Options) -> "Preset":
+        self.require([stage])
+        section, before = self.stages[stage]
+        return Preset(self.name, self.stages | {stage: (section, before | options)})
+
+    def without(self, names: Iterable[str]) -> "Preset":
+        dropped = self.require(names)
+        return Preset(
+            self.name, {name: v for name, v in self.stages.items() if name not in dropped}
+        )
+
+    def require(self, names: Iterable[str]) -> list[str]:
+        wanted = list(names)
+        if unknown := [name for name in wanted if name not in self.stages]:
+            raise InvalidInput(
+                f"{self.name} has no stage {listed(unknown)}. It has {listed(self.stages)}."
+            )
+        return wanted
+
+    def section(self, section: str) -> list[str]:
+        return [name for name, (own, _) in self.stages.items() if own == section]
+
+    def build(self) -> dict[str, Stage]:
+        """The stages, checked but not yet loaded."""
+        classes, missing = {}, []
+        for name in self.stages:
+            try:
+                classes[name] = self._class_of(name)
+            except ModuleNotFoundError as error:
+                if not extras.supplying(error.name):
+                    raise InvalidInput(f"{self._place(name)}: {error}.") from None
+                missing.append(error.name)
+        if missing:
+            raise InvalidInput(extras.advice(self.name, missing))
+        return {name: self._instance(name, kind) for name, kind in classes.items()}
+
+    def _class_of(self, name: str) -> type[Stage]:
+        section, options = self.stages[name]
+        try:
+            # Without the colon, resolve_name hides why a module could not be imported.
+            module, _, member = str(options["use"]).replace(":", ".").rpartition(".")
+            kind = resolve_name(f"{module}:{member}")
+        except (KeyError, AttributeError, ValueError) as error:
+            raise InvalidInput(
+                f"{self._place(name)}: `use` must name a class, as in my_module.MyStage ({error})."
+            ) from None
+        interface = Refiner if section == "refine" else FrameStage
+        if not (isinstance(kind, type) and issubclass(kind, interface)) or inspect.isabstract(kind):
+            raise InvalidInput(
+                f"{self._place(name)}: {shown(options['use'])} must implement "
+                f"baseline.stages.{interface.__name__}, or one of its subclasses."
+            )
+        return kind
+
+    def _instance(self, name: str, kind: type[Stage]) -> Stage:
+        options = {key: value for key, value in self.stages[name][1].items() if key != "use"}
+        known = [field.name for field in dataclasses.fields(kind)]
+        if unknown := [key for key in options if key not in known]:
+            raise InvalidInput(
+                f"{self._place(name)}: no option {listed(unknown)}. "
+                f"It has {listed(known) or 'none'}."
+            )
+        try:
+            return msgspec.convert(options, kind, strict=False)
+        except msgspec.ValidationError as error:
+            raise InvalidInput(f"{self._place(name)}: {error}.") from None
+
+    def _place(self, stage: str) -> str:
+        return f"{self.name}, stage {shown(stage)}"
+
+
+def _read(name: str, children: tuple[Path, ...]) -> Document:
+    """With all that it takes from its `base`."""
+    path = (children[-1].parent if children else Path()) / name
+    path = (FOLDER / f"{name.lower()}.yaml" if name.lower() in bundled() else path).resolve()
+    if not path.is_file():
+        raise InvalidInput(
+            f"{shown(name, 200)} is not a YAML file, nor one of {listed(bundled())}."
+        )
+    if path in children:
+        raise InvalidInput(f"{name} is its own base.")
+    try:
+        written = msgspec.convert(yaml.safe_load(path.read_bytes()), dict[str, Any])
+        base = written.pop("base", None)
+        if unknown := [key for key in written if key not in (*SECTIONS, "small")]:
+            raise InvalidInput(f"{name}: no section {listed(unknown)}. Use {listed(SECTIONS)}.")
+        own = msgspec.convert({key: value or {} for key, value in written.items()}, Document)
+    except (yaml.YAMLError, msgspec.ValidationError) as error:
+        raise InvalidInput(f"{name} is not a preset: {error}") from None
+    merged = _read(str(base), (*children, path)) if base else {}
+    small = merged.setdefault("small", {})
+    for section in (*SECTIONS, "small"):
+        inherited = merged.setdefault(section, {})
+        for stage, options in own.get(section, {}).items():
+            if options is None or "use" in options:  # removed or replaced, and not just adjusted
+                small.pop(stage, None)
+                inherited[stage] = options
+            else:
+                inherited[stage] = (inherited.get(stage) or {}) | options
+    return merged

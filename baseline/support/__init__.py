@@ -1,0 +1,1 @@
+"""What stages of several sections share: matching, and test-time augmentation."""

@@ -1,0 +1,1 @@
+"""Events in memory: their columns, their order, and their representations as arrays."""

@@ -1,0 +1,134 @@
+"""Other people's files become recordings."""
+
+from collections.abc import Iterator
+from itertools import chain, count, pairwise
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from evaluator import limits
+from evaluator.errors import InvalidInput
+from evaluator.support.arrays import Array
+from recordings.events.columns import Frame, Source
+from recordings.events.ordering import in_order
+from recordings.files import videos
+from recordings.files.images import image_files, read_image
+from recordings.files.kinds import it_is
+from recordings.importers.label_images import LabelImages
+from recordings.progress import counter, progress, warn
+from recordings.rendering.reconstruction import LeakyIntegrator
+from recordings.simulation.sensors import EventCamera
+from recordings.storage.annotations import AnnotationWriter
+from recordings.storage.layout import own_annotations
+from recordings.storage.masks import Mask
+from recordings.storage.recording import sequence_id
+from recordings.storage.writer import RecordingWriter
+
+FPS = 30
+SECOND = 10**6
+
+
+def import_events(path: Path, source: Source, out: Path, fps: float | None = None) -> None:
+    """A file with no frames gets `fps` of them a second, reconstructed from its events."""
+    packets = iter(source.packets)
+    if (first := next(packets, None)) is None:
+        raise InvalidInput(f"{path} holds no events.")
+    start = first.time if isinstance(first, Frame) else int(first.events.t[0])
+    origin = (start // SECOND - (start >= SECOND)) * SECOND  # times since 1970 overflow 32 bits
+    (height, width), outside = source.size, 0
+    with (
+        RecordingWriter.open(out, source.size) as writer,
+        counter(f"Reading {path.name}", "events") as bar,
+    ):
+        for packet in in_order(chain([first], packets), path):
+            if isinstance(packet, Frame):
+                writer.add_frame(packet.image, packet.time - origin)
+            else:
+                events = packet.events
+                events.t -= origin
+                x, y = events.x, events.y
+                outside += int(np.count_nonzero((x < 0) | (y < 0) | (x >= width) | (y >= height)))
+                writer.add_events(events, packet.instances)
+                bar.update(len(events))
+        bar.close()
+        if outside:
+            fault = f"{path}: {outside:,} events lie outside {width}x{height}. Check the --size"
+            if not source.may_leave_frame:
+                raise InvalidInput(f"{fault}, or the size in the file's header.")
+            warn(f"{fault}, and which column is x.")
+        story = f"Imported from {path.name}, with times counted from {origin} µs"
+        writer.describe(
+            story + ("" if writer.frames else ", and frames made from the events"), origin
+        )
+        if not writer.frames:
+            _add_reconstruction(writer, source.size, SECOND / (fps or FPS), path)
+
+
+def _add_reconstruction(
+    writer: RecordingWriter, size: tuple[int, int], period: float, source: Path
+) -> None:
+    events = writer.events()
+    if not len(events):
+        raise InvalidInput(f"{source} holds no events.")
+    start = events.time_of(0)
+    frames = int((events.time_of(len(events) - 1) - start) // period) + 1
+    if frames > limits.FRAMES:
+        raise InvalidInput(
+            f"{source} would make {frames:,} frames, over the limit of {limits.FRAMES:,}. "
+            "Lower --fps."
+        )
+    times = start + period * np.arange(frames + 1)
+    windows = ((time, events.during(before, time)) for before, time in pairwise(times))
+    images = LeakyIntegrator().integrate(windows, size)
+    for time, image in zip(progress("Reconstructing", times[1:]), images, strict=True):
+        writer.add_frame(image, time)
+
+
+def import_video(
+    source: Path,
+    out: Path,
+    fps: float | None = None,
+    simulate_events: bool = False,
+    labels: Path | None = None,
+) -> None:
+    """From a video or a folder of images. `labels` holds an image of instance ids for each."""
+    images, stated, stated_fps = _open_folder(source) if source.is_dir() else _open_video(source)
+    first = next(images, None)
+    if first is None:
+        raise InvalidInput(f"{source} is not a video, or it is damaged.{it_is(source)}")
+    size, period = (len(first), len(first[0])), SECOND / (fps or stated_fps or FPS)
+    label_images = LabelImages(labels, size) if labels else None
+    origin = f"Imported from {source.name}" + ", with simulated events" * simulate_events
+    camera = EventCamera(np.random.default_rng(0), _gray(first), 0) if simulate_events else None
+    with RecordingWriter.open(out, size, origin) as writer:
+        for image in progress(f"Reading {source.name}", chain([first], images), total=stated):
+            if camera and writer.frames:
+                writer.add_events(camera.watch(_gray(image), writer.frames * period))
+            writer.add_frame(image, writer.frames * period)
+        if writer.frames < stated - 1:  # some formats only estimate their length
+            warn(f"{source} states {stated:,} frames, but has only {writer.frames:,}.")
+        if labels and label_images:
+            if len(label_images.files) != writer.frames:
+                raise InvalidInput(
+                    f"{labels} has {len(label_images.files)} images for {writer.frames} frames."
+                )
+            annotations = AnnotationWriter(f"Imported from {labels.name}", "object", Mask.to_coco)
+            annotations.add(sequence_id(out), size, label_images.masks(), label_images.categories)
+            annotations.write(own_annotations(out))
+
+
+def _gray(image: Array) -> Array:
+    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+
+
+def _open_folder(folder: Path) -> tuple[Iterator[Array], int, float]:
+    files = image_files(folder)
+    height, width, _ = read_image(files[0]).shape
+    return (read_image(path, (height, width)) for path in files), len(files), FPS
+
+
+def _open_video(path: Path) -> tuple[Iterator[Array], int, float]:
+    video = videos.open_video(path)
+    stated, fps = video.get(cv2.CAP_PROP_FRAME_COUNT), video.get(cv2.CAP_PROP_FPS)
+    return videos.frames_of(path, count()), max(int(stated), 0), max(fps, 0)

@@ -1,0 +1,1 @@
+"""Images made from recordings: reconstructions, enhanced contrast, and pictures to look at."""

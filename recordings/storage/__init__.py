@@ -1,0 +1,1 @@
+"""The MouseSIS layout on disk: HDF5 recordings, datasets and annotations."""

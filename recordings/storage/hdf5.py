@@ -1,0 +1,125 @@
+"""HDF5 files of the MouseSIS layout: their datasets, and what is wrong with one."""
+
+import os
+from pathlib import Path
+
+import h5py
+import hdf5plugin  # noqa: F401 (adds Blosc, LZ4 and Zstandard to HDF5's filters)
+
+from evaluator.errors import InvalidInput, listed, shown
+from evaluator.support.arrays import Array
+from recordings.files.kinds import it_is
+
+SUFFIXES = (".h5", ".hdf5")
+FRAME_COLUMNS: tuple[str, ...] = ("images", "img_ts", "img2event")
+EVENT_COLUMNS = ("t", "x", "y", "p")
+CACHE_BYTES = 2**29
+EVENTS_PER_CHUNK = 2**15
+GZIP = {"compression": "gzip", "compression_opts": 1}  # which every HDF5 reader has
+
+
+def open_file(path: Path, frames: bool = True) -> h5py.File:
+    """Without `frames`, events alone will do."""
+    file = open_any(path)
+    try:
+        if "events/t" in file and "t" not in file:
+            raise InvalidInput(
+                f"{path} holds events as DSEC does. Make a recording of it with "
+                "`python -m recordings convert`."
+            )
+        require(file, [FRAME_COLUMNS] * frames + [EVENT_COLUMNS])
+    except InvalidInput:
+        file.close()
+        raise
+    return file
+
+
+def open_any(path: Path) -> h5py.File:
+    try:
+        return h5py.File(path, "r")
+    except OSError as error:
+        if error.errno:
+            raise InvalidInput(f"{path}: {os.strerror(error.errno)}.") from None
+        if h5py.is_hdf5(path) or not (kind := it_is(path)):
+            cause = f", or it is cut short ({shown(error, 150)})."
+        else:
+            cause = f".{kind}"
+        raise InvalidInput(f"{path}: it is not an HDF5 file{cause}") from None
+
+
+def require(file: h5py.File, groups: list[tuple[str, ...]]) -> None:
+    """The datasets of a group have one length."""
+    names = [name for group in groups for name in group]
+    if (
+        problems := _missing(file, names)
+        or _wrong_types(file, names)
+        or _wrong_lengths(file, groups)
+    ):
+        raise InvalidInput(*(f"{file.filename}: {problem}" for problem in problems))
+
+
+def open_dataset(file: h5py.File, name: str) -> h5py.Dataset:
+    """With room for the chunks around one entry, which would else be unpacked again and again."""
+    entries = (file[name].chunks or [1])[0]
+    needed = 2 * entries * file[name].nbytes // max(len(file[name]), 1)
+    if entries == 1 or needed < 2**20:
+        return file[name]
+    access = h5py.h5p.create(h5py.h5p.DATASET_ACCESS)
+    access.set_chunk_cache(100_003, min(needed, CACHE_BYTES), 0)
+    return h5py.Dataset(h5py.h5d.open(file.id, name.encode(), access), readonly=True)
+
+
+def read(dataset: h5py.Dataset, which: int | slice) -> Array:
+    try:
+        values: Array = dataset[which]
+    except OSError as error:
+        raise InvalidInput(
+            f"{dataset.file.filename}: `{dataset.name[1:]}` is damaged ({shown(error, 150)})."
+        ) from None
+    return values
+
+
+def new_column(file: h5py.File, name: str, kind: type) -> h5py.Dataset:
+    """Of events, to `append` to."""
+    return file.create_dataset(
+        name, (0,), kind, maxshape=(None,), chunks=(EVENTS_PER_CHUNK,), shuffle=True, **GZIP
+    )
+
+
+def append(dataset: h5py.Dataset, values: Array) -> None:
+    start = len(dataset)
+    dataset.resize(start + len(values), axis=0)
+    dataset[start:] = values.astype(dataset.dtype, copy=False)
+
+
+def _missing(file: h5py.File, names: list[str]) -> list[str]:
+    missing = [f"`{name}`" for name in names if not isinstance(file.get(name), h5py.Dataset)]
+    what = f"{len(missing)} datasets are missing: {listed(missing)}"
+    if len(missing) == 1:
+        what = f"the dataset {missing[0]} is missing"
+    return [f"{what}. The file has {listed(file) or 'nothing'}."] if missing else []
+
+
+def _wrong_types(file: h5py.File, names: list[str]) -> list[str]:
+    problems = [
+        f"`{name}` must be a flat array of numbers, not {file[name].shape} {file[name].dtype}."
+        for name in names
+        if name != "images" and (file[name].ndim != 1 or file[name].dtype.kind not in "biuf")
+    ]
+    if "images" not in names:
+        return problems
+    images = file["images"]
+    if images.ndim < 3 or images.shape[3:] not in [(), (1,), (3,)] or images.dtype != "uint8":
+        problems.append(
+            f"`images` must be (frames, height, width, 3) uint8, not {images.shape} {images.dtype}."
+        )
+    return problems
+
+
+def _wrong_lengths(file: h5py.File, groups: list[tuple[str, ...]]) -> list[str]:
+    return [
+        f"`{name}` has {len(file[name]):,} entries, but `{first}` has {len(file[first]):,}."
+        for first, *others in groups
+        for name in others
+        if len(file[name]) != len(file[first])
+    ]
