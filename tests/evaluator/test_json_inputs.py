@@ -313,7 +313,7 @@ def test_a_large_sequence_is_read_mask_by_mask_to_the_same_end(truth, name, monk
         return evaluator.evaluate(truth, SAME_AS_CLEAN[name]).to_dict()
 
     expected = outcome()
-    monkeypatch.setattr(json_masks, "DECODED_AT_ONCE", 0)
+    monkeypatch.setattr("evaluator.formats.json.masks.DECODED_AT_ONCE", 0)
 
     assert outcome() == expected
 

@@ -22,6 +22,7 @@ import evaluator
 from evaluator.diagnosis.findings import Findings
 from evaluator.protocols import PROTOCOLS
 from sischallenge.challenges.domain.refusals import Refusal
+from sischallenge.challenges.domain.scoring import diagnosing
 from sischallenge.challenges.models import GroundTruth, Submission
 from sischallenge.challenges.models.files import own_name
 
@@ -70,13 +71,7 @@ def _make(submission: Submission, truth: GroundTruth, path: Path) -> bytes:
             _copy(truth.file, Path(folder, "truth")),
             _copy(submission.file, Path(folder, "upload")),
         )
-        line = [
-            sys.executable,
-            "-m",
-            "sischallenge.challenges.domain.scoring.diagnosing",
-            settings.SCORING_MEGABYTES,
-            made,
-        ]
+        line = [sys.executable, "-m", diagnosing.__name__, settings.SCORING_MEGABYTES, made]
         line += [*files, truth.protocol, *truth.sequence_ids]
         try:
             subprocess.run(list(map(str, line)), check=True, timeout=SECONDS)
