@@ -1,7 +1,6 @@
 """`python -m baseline`."""
 
 import argparse
-import shlex
 import shutil
 import sys
 import tempfile
@@ -20,9 +19,11 @@ from baseline.training import provenance, trainer
 from baseline.training.validation import validation_part
 from evaluator.errors import InvalidInput, listed, shown
 from evaluator.reports.table import headline
+from evaluator.support.extras import quoted
 from recordings import Dataset, arguments
 from recordings.arguments import within
 from recordings.files.atomic import whole_or_nothing
+from recordings.progress import warn
 from recordings.storage.layout import annotation_paths
 
 
@@ -47,12 +48,8 @@ def main(words: list[str]) -> int:
 
     add = command("train", _train, "train")
     add("--out", metavar="DIR", type=Path, required=True, help="for the weights")
-    add(
-        "--minutes",
-        metavar="N",
-        type=within(0.01),
-        help="in all; default: the preset's epochs or steps",
-    )
+    minutes_help = "in all; default: the preset's epochs or steps"
+    add("--minutes", metavar="N", type=within(0.01), help=minutes_help)
     add("--only", metavar="STAGE,STAGE", type=_names, help="train only these")
     add("--seed", metavar="N", type=within(0), default=0)
     add("--no-validation", action="store_false", dest="validate", help="skip the split val")
@@ -74,7 +71,7 @@ def _run(options: argparse.Namespace) -> None:
         pipeline = Pipeline(preset, options.weights)
     for stage, weights in pipeline.weights.items():
         for mismatch in provenance.mismatches(weights, preset, stage, dataset):
-            print(f"Warning: {mismatch}", file=sys.stderr)
+            warn(mismatch)
     memo, start = out.with_name(f"{out.name}.progress"), time.monotonic()
     memo.mkdir(parents=True, exist_ok=True)
     submission = predict(pipeline, dataset, memo)
@@ -87,7 +84,7 @@ def _run(options: argparse.Namespace) -> None:
         if report := ablation.score(dataset, submission.to_bytes()):
             print(f"Against the dataset's annotations, under {report.protocol}: {headline(report)}")
     except InvalidInput as error:
-        print(f"Warning: it cannot be scored against the annotations. {error}", file=sys.stderr)
+        warn(f"it cannot be scored against the annotations. {error}")
 
 
 def _train(options: argparse.Namespace) -> None:
@@ -107,9 +104,8 @@ def _ablate(options: argparse.Namespace) -> None:
     preset, dataset = _preset(options), _dataset(options, "val")
     with _advice_on_weights(options, options.weights), tempfile.TemporaryDirectory() as memo:
         others = [Preset.read(name, options.small) for name in options.against]
-        for line in ablation.table(
-            preset, dataset, options.weights, Path(memo), options.only, others
-        ):
+        lines = ablation.table(preset, dataset, options.weights, Path(memo), options.only, others)
+        for line in lines:
             print(line, flush=True)
 
 
@@ -146,12 +142,13 @@ def _advice_on_weights(options: argparse.Namespace, weights: Path | None) -> Ite
         yield
     except MissingWeights as error:
         folder = str(weights or "weights")
-        words = [sys.executable, "-m", "baseline", "train", options.preset, options.dataset]
+        python = "/".join(map(quoted, Path(sys.executable).as_posix().split("/")))
+        words = ["-m", "baseline", "train", options.preset, options.dataset]
         words += ["--out", folder, "--only", ",".join(error.stages), *["--small"] * options.small]
         words += [f"--set={setting}" for setting in options.settings]
         words += [f"--without={name}" for name in options.without]
         hint = "" if options.small else " On a CPU, add --small --minutes 20."
         raise InvalidInput(
-            f"{error} Put them in a folder and pass --weights {shlex.quote(folder)}, or train "
-            f"them.{hint}\n  {shlex.join(words)}"
+            f"{error} Put them in a folder and pass --weights {quoted(folder)}, or train "
+            f"them.{hint}\n  {python} {' '.join(map(quoted, words))}"
         ) from None

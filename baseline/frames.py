@@ -1,12 +1,10 @@
 """What flows through the pipeline."""
 
 import zlib
-from collections import deque
 from collections.abc import Iterable, Iterator, MutableMapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,6 +14,7 @@ import numpy as np
 from evaluator.errors import InvalidInput, listed
 from evaluator.support.arrays import Array
 from recordings import Events, Mask, Recording
+from recordings.parallel import run_ahead
 from recordings.storage.annotations import SequenceMasks
 
 Item = TypeVar("Item")
@@ -46,7 +45,7 @@ class Detection:
 
 @dataclass(eq=False)
 class Frame:
-    """`views` are images by name: `frames` from the camera, and `events` once reconstructed."""
+    """One frame in the pipeline. Its `views` are images by name, such as `frames` or `events`."""
 
     recording: Recording
     index: int
@@ -59,11 +58,11 @@ class Frame:
 
     @cached_property
     def events(self) -> Events:
-        """Those since the previous frame."""
+        """The events since the previous frame."""
         return self.recording.events_before(self.index)
 
     def view(self, name: str) -> Array:
-        """The camera's image is read only if a stage asks for it."""
+        """An image by name. The camera's is read only if a stage asks for it."""
         if name == "frames" and name not in self.views:
             self.views[name] = self.recording.gray(self.index)
         if name not in self.views:
@@ -110,7 +109,7 @@ class Example:
     def image(self, view: str) -> Array:
         if view not in self.views:
             raise InvalidInput(f"No stage of `enhance` makes the view `{view}`.")
-        image = cv2.imread(self.views[view], cv2.IMREAD_GRAYSCALE)
+        image = cv2.imdecode(np.fromfile(self.views[view], np.uint8), cv2.IMREAD_GRAYSCALE)
         assert image is not None
         return image
 
@@ -125,12 +124,8 @@ def batches(frames: Iterable[Frame], size: int) -> Iterator[list[Frame]]:
 
 
 def ahead(items: Iterator[Item], count: int) -> Iterator[Item]:
-    """Makes the next few on a thread, while the caller works on earlier ones."""
-    with ThreadPoolExecutor(1) as thread:
-        coming: deque[Future[Item | None]] = deque()
-        while True:
-            while len(coming) <= count:
-                coming.append(thread.submit(lambda: next(items, None)))
-            if (item := coming.popleft().result()) is None:
-                return
-            yield item
+    """The same items, with the next few made on a thread."""
+    for item in run_ahead(repeat(lambda: next(items, None)), count, threads=1):
+        if item is None:
+            return
+        yield item

@@ -138,7 +138,7 @@ class Filter(FrameStage):
 
 @dataclass
 class Tracker(FrameStage):
-    """Its `run` sets the `track` of detections. Those left without one are dropped."""
+    """A stage whose `run` sets the `track` of detections. Those left without one are dropped."""
 
 
 @dataclass

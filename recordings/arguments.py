@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from evaluator import limits
 from evaluator.errors import InvalidInput
+from evaluator.support.extras import advice_for
 from evaluator.support.jit import announce_compiling
 
 Number = TypeVar("Number", int, float)
@@ -26,12 +27,16 @@ def command(commands: Any, name: str, run: Command) -> Callable[..., object]:
 
 def run(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     """Calls the chosen command's `run`. Returns 0, or 1 after naming the cause of a refusal."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     options = parser.parse_args(arguments)
     try:
         with announce_compiling():
             options.run(options)
     except (InvalidInput, OSError) as error:
         print(error, file=sys.stderr)
+        return 1
+    except ModuleNotFoundError as error:
+        print(advice_for(error) or error, file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

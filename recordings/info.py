@@ -3,8 +3,6 @@
 from typing import Any
 
 import numpy as np
-from rich.console import Console
-from rich.table import Table
 
 from recordings.rendering.reconstruction import E2vidFrames
 from recordings.storage.dataset import Dataset
@@ -12,7 +10,7 @@ from recordings.storage.recording import Recording
 
 
 def facts(dataset: Dataset) -> dict[str, Any]:
-    """Of one file, or of a folder with its `sequences`. Reads every time, to check their order."""
+    """The facts of one file, or of a folder and its `sequences`. Checks the events' order."""
     sequences = [_facts_of(recording, dataset) for recording in dataset]
     if dataset.path.is_file():
         return sequences[0]
@@ -23,16 +21,15 @@ def facts(dataset: Dataset) -> dict[str, Any]:
 def print_facts(document: dict[str, Any]) -> None:
     sequences = document.get("sequences", [document])
     numbers = "frames", "events", "width", "height", "seconds", "instances"
-    table = Table("sequence", "split", *numbers, box=None)
-    for column in table.columns[2:]:
-        column.justify = "right"
+    rows: list[list[str]] = [["sequence", "split", *numbers]]
     for one in sequences:
         cells = ("" if one[name] is None else f"{one[name]:,}" for name in numbers)
-        table.add_row(one["sequence"], one["split"], *cells)
-    console = Console(markup=False, emoji=False, highlight=False)
-    console.print(table)
+        rows.append([one["sequence"], one["split"] or "", *cells])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("".join(f" {cell:{'<' if n < 2 else '>'}{widths[n]}} " for n, cell in enumerate(row)))
     for description in dict.fromkeys(one["description"] for one in sequences if one["description"]):
-        console.print(f"{description}.")
+        print(f"{description}.")
 
 
 def _facts_of(recording: Recording, dataset: Dataset) -> dict[str, Any]:

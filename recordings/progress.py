@@ -2,11 +2,9 @@
 
 import sys
 from collections.abc import Iterable
-from typing import Any, NoReturn, TypeVar
+from typing import Any
 
 from tqdm import tqdm
-
-Item = TypeVar("Item")
 
 
 def warn(message: str) -> None:
@@ -14,17 +12,9 @@ def warn(message: str) -> None:
 
 
 def progress(
-    work: str, items: Iterable[Item], unit: str = "frames", total: int | None = None
-) -> "tqdm[Item]":
-    return tqdm(items, total=total, **_style(work, unit))
-
-
-def counter(work: str, unit: str, total: float | None = None) -> "tqdm[NoReturn]":
-    """A bar that its `update` moves on."""
-    return tqdm(total=total, **_style(work, unit))
-
-
-def _style(work: str, unit: str) -> dict[str, Any]:
+    work: str, items: Iterable[Any] | None = None, unit: str = "frames", total: float | None = None
+) -> "tqdm[Any]":
+    """A bar over `items` or, without them, one that its `update` moves on."""
     seconds = 0.2 if sys.stderr.isatty() else 5  # a log needs fewer lines than a screen
-    units = {"unit": f" {unit}", "unit_scale": unit == "events"}
-    return {"desc": work, "delay": 1, "mininterval": seconds} | units
+    units: dict[str, Any] = {"unit": f" {unit}", "unit_scale": unit == "events"}
+    return tqdm(items, work, total, delay=1, mininterval=seconds, **units)

@@ -57,5 +57,5 @@ def _darkest_nearby(darkness: Array, animal_width: float) -> Array:
 
 
 def confidence(share: float) -> float:
-    """From a mask's area, as a share of a whole animal's."""
+    """A detection's score, from its area as a share of a whole animal's."""
     return min(0.4 + share, 1)

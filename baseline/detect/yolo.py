@@ -15,7 +15,8 @@ from baseline.frames import Detection
 from baseline.stages import Count, Detector, Positive, Share, TrainingJob
 from evaluator.errors import InvalidInput, shown
 from evaluator.support.arrays import Array
-from recordings.progress import counter
+from recordings.files.images import write_image
+from recordings.progress import progress
 
 import torch  # isort: skip (after ultralytics, so that a missing extra is named rightly)
 
@@ -59,18 +60,13 @@ class Yolo(Detector):
             verbose=False,
         )
         torch.set_num_threads(THREADS)
-        return [
-            [
-                Detection(row[:4].astype(float), float(row[4]))
-                for row in one.boxes.data.float().cpu().numpy()
-            ]
-            for one in results
-        ]
+        tables = (one.boxes.data.float().cpu().numpy() for one in results)
+        return [[Detection(row[:4].astype(float), float(row[4])) for row in one] for one in tables]
 
     def train(self, job: TrainingJob, weights: Path) -> None:
         network = self._untrained(weights.parent)
         network.add_callback("on_train_start", _speed_up)
-        with counter("Training", "epochs", self.epochs) as bar:
+        with progress("Training", unit="epochs", total=self.epochs) as bar:
 
             def show(trainer: Any) -> None:
                 bar.total = trainer.epochs
@@ -112,7 +108,7 @@ class Yolo(Detector):
             ) from None
 
     def _export(self, job: TrainingJob) -> Path:
-        """In ultralytics' layout, and already at the size that it trains on."""
+        """Writes the examples in ultralytics' layout, at the size that it trains on."""
         root, paths = job.scratch, []
         for folder in ("images", "labels"):
             (root / folder).mkdir()
@@ -122,17 +118,17 @@ class Yolo(Detector):
             boxes = np.reshape([mask.box for mask in example.masks()], (-1, 2, 2)) / sides
             rows = np.c_[np.zeros(len(boxes)), boxes.mean(axis=1), boxes[:, 1] - boxes[:, 0]]
             np.savetxt(root / f"labels/{number}.txt", rows, "%.6g")
-            paths.append(f"{root}/images/{number}.bmp")
+            paths.append(root / "images" / f"{number}.bmp")
             smaller = (sides * self.size / sides.max()).round().astype(int).tolist()
-            cv2.imwrite(paths[-1], cv2.resize(image, smaller))
-        (root / "val.txt").write_text("\n".join(paths[:VALIDATION_IMAGES]))
+            write_image(paths[-1], cv2.resize(image, smaller))
+        (root / "val.txt").write_text("\n".join(map(str, paths[:VALIDATION_IMAGES])), "utf-8")
         layout = {"path": str(root), "train": "images", "val": "val.txt", "names": ["mouse"]}
         (root / "data.yaml").write_text(json.dumps(layout))
         return root / "data.yaml"
 
 
 def _speed_up(trainer: Any) -> None:
-    """On a CPU ultralytics leaves a core idle, and never mixes precision."""
+    """Makes training on a CPU use every core and mixed precision, as ultralytics does not."""
     if DEVICE.type == "cpu":
         torch.set_num_threads(THREADS)
         trainer.model.loss = half_precision()(trainer.model.loss)

@@ -28,13 +28,13 @@ def _shrunk(image: Array) -> Array:
 
 
 def _blurred(image: Array, sigma: float) -> Array:
-    """`sigma` is in pixels of an image that is `WIDTH` wide."""
+    """A Gaussian blur. `sigma` is in pixels of an image that is `WIDTH` wide."""
     return cv2.GaussianBlur(image, (0, 0), sigma * max(image.shape[1] / WIDTH, 0.6))
 
 
 @dataclass
 class Background(FrameStage):
-    """The empty scene is the mean of frames from all over the sequence, where they are bright."""
+    """Compares each frame with the empty scene: a mean of the sequence, where it is bright."""
 
     makes = "darkness"
 

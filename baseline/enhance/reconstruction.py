@@ -26,14 +26,13 @@ class Reconstructor(FrameStage):
 
 @dataclass
 class Reconstruct(Reconstructor):
-    """`auto` takes E2VID's frames where a sequence has them."""
+    """Adds the view `events`. `auto` takes E2VID's frames where a sequence has them."""
 
     method: Literal["auto", "e2vid", "integrator"] = "auto"
     memory: Positive = 0.5  # the integrator's, in seconds
 
     def method_for(self, recording: Recording) -> Reconstruction:
-        if self.method == "e2vid" or (
-            self.method == "auto" and E2vidFrames.folder(recording).is_dir()
-        ):
+        has_e2vid = E2vidFrames.folder(recording).is_dir()
+        if self.method == "e2vid" or (self.method == "auto" and has_e2vid):
             return E2vidFrames()
         return LeakyIntegrator(memory=self.memory)

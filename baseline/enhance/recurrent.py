@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
@@ -135,11 +136,8 @@ class LearnedReconstruct(Reconstructor):
             changes = errors - errors.mean(1, keepdim=True)
             return {"image": errors.abs().mean(), "change": changes.abs().mean()}
 
-        def save(path: Path) -> None:
-            common.save(network, {"channels": self.channels}, self.width, path)
-
-        state = network.state_dict(keep_vars=True) | {
-            f"last.{n}": one for n, one in enumerate(last)
-        }
+        save = partial(common.save, network, {"channels": self.channels}, self.width)
+        state = network.state_dict(keep_vars=True)
+        state |= {f"last.{n}": one for n, one in enumerate(last)}
         fit(state, next_loss, job, self.steps, self.learning_rate, save=save)
         save(weights)

@@ -19,7 +19,7 @@ UNIT = 16  # pixels of the input, about a small animal's radius: the heads' unit
 
 
 class Instances(NamedTuple):
-    """By frame and query, in pixels of the input."""
+    """What the network finds, by frame and query, in pixels of the input."""
 
     masks: Tensor  # logits, at half the size
     motion: Tensor  # logits

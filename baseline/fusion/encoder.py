@@ -16,7 +16,7 @@ BINS = 10
 
 
 class Features(NamedTuple):
-    """All are (frames, channels, height, width)."""
+    """The encoder's feature maps. All are (frames, channels, height, width)."""
 
     texture: Tensor  # at an eighth of the input's size
     motion: Tensor

@@ -14,13 +14,13 @@ def places(like: Tensor) -> Tensor:
 
 
 def sample(maps: Tensor, points: Tensor) -> Tensor:
-    """`points` are (frames, rows, columns, 2), in cells."""
+    """The maps' values at `points`, which are (frames, rows, columns, 2), in cells."""
     grid = 2 * points.float() / points.new_tensor(maps.shape[:1:-1]).float() - 1
     return functional.grid_sample(maps.float(), grid, padding_mode="border", align_corners=False)
 
 
 def warp(earlier: Tensor, flow: Tensor) -> Tensor:
-    """`flow` points from each cell to where it was, in cells."""
+    """The earlier maps, moved along a `flow` that points from each cell to where it was."""
     return sample(earlier, (places(flow) + flow).permute(0, 2, 3, 1))
 
 

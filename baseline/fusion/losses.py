@@ -65,7 +65,7 @@ def instance_losses(found: Instances, truths: list[Tensor]) -> dict[str, Tensor]
 
 
 def centre_loss(logits: Tensor, truths: list[Tensor]) -> Tensor:
-    """Focal, against a bell on each mask's centroid that is a fifth of the mask's side wide."""
+    """A focal loss against a bell on each mask's centroid, a fifth of the mask's side wide."""
     bells = torch.zeros_like(logits)
     for frame, masks in enumerate(truths):
         if len(masks):
@@ -78,7 +78,7 @@ def centre_loss(logits: Tensor, truths: list[Tensor]) -> Tensor:
 
 
 def flow_loss(flow: Tensor, image: Tensor, earlier: Tensor) -> Tensor:
-    """It needs no labels: the warped earlier image must look like this one, and flow be smooth."""
+    """How unlike this image the warped earlier one is, and how rough the flow is."""
     fine = 4 * functional.interpolate(flow, scale_factor=4, mode="bilinear")
     image, earlier = (functional.avg_pool2d(one, 2) for one in (image, earlier))
     roughness = flow.diff(dim=2).abs().mean() + flow.diff(dim=3).abs().mean()

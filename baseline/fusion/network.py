@@ -31,7 +31,7 @@ class FusionNetwork(nn.Module):
     def forward(
         self, images: Tensor, voxels: Tensor, last: Tensor | None = None
     ) -> tuple[Instances, Tensor]:
-        """For frames in a row. The second result is the `last` of the next call."""
+        """The instances of frames in a row, and the `last` of the next call."""
         features = self.encoder(images, voxels)
         texture = features.texture
         earlier = torch.cat([texture[:1] if last is None else last, texture[:-1]])
@@ -41,7 +41,7 @@ class FusionNetwork(nn.Module):
     def loss(
         self, images: Tensor, voxels: Tensor, truths: list[Tensor], shown: Tensor
     ) -> dict[str, Tensor]:
-        """For pairs of adjacent frames. `shown` says by frame if it gets its image and events."""
+        """The losses for pairs of frames. `shown` says if each gets its image and its events."""
         inputs = images * shown[:, 0, None, None, None], voxels * shown[:, 1, None, None, None]
         features = self.encoder(*inputs)
         earlier = features.texture[::2].repeat_interleave(2, 0)

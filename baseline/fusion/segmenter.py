@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -111,9 +112,7 @@ class Fusion(FrameStage):
             parts = network.loss(images, voxels, truths, stacked(senses.repeat(2, 0)))
             return {name: value for name, value in parts.items() if self.boxes or name != "box"}
 
-        def save(path: Path) -> None:
-            common.save(network, shape, self.width, path)
-
+        save = partial(common.save, network, shape, self.width)
         state = network.state_dict(keep_vars=True)
         fit(state, next_loss, job, self.steps, self.learning_rate, save=save)
         save(weights)

@@ -19,7 +19,9 @@ from recordings import Events, Mask, voxel_grid
 
 Side = Annotated[int, msgspec.Meta(ge=32, multiple_of=16)]
 
-KEPT_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 5
+# Windows has no sysconf, and is taken to have 8 GiB of memory.
+MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if os.name == "posix" else 2**33
+KEPT_BYTES = MEMORY // 5
 BLACK = 0.15  # of the mean brightness: it keeps noise in the dark out of the logarithm
 NEAR_AN_ANIMAL = 0.8  # the share of clips
 LEAST_AREA = 0.15  # of its own: an animal that a crop cuts to less is left out
@@ -31,7 +33,7 @@ def working_size(size: tuple[int, ...], width: int) -> tuple[int, int]:
 
 def image_input(image: Array, size: tuple[int, int]) -> Array:
     """(1, height, width): log intensity, whatever the exposure."""
-    small = cv2.resize(image.astype(np.float32), size[::-1], interpolation=cv2.INTER_AREA)
+    small = _resized(image.astype(np.float32), size)
     logs: Array = 2 * np.log(small / max(small.mean(), 1e-3) + BLACK)
     return logs[None]
 
@@ -40,9 +42,7 @@ def voxel_input(events: Events, old: tuple[int, ...], size: tuple[int, int], bin
     down, across = np.divide(size, old)
     if across > 1 / 3 and old != size:  # cells would get very unequal numbers of pixels
         native = bins * voxel_grid(events, (old[0], old[1]), bins)
-        return np.array(
-            [cv2.resize(one, size[::-1], interpolation=cv2.INTER_AREA) for one in native]
-        )
+        return np.array([_resized(one, size) for one in native])
     x, y = (events.x + 0.5) * across - 0.5, (events.y + 0.5) * down - 0.5
     grid = voxel_grid(Events(x, y, events.t, events.p), size, bins)
     grid *= np.float32(bins * across * down)
@@ -91,10 +91,12 @@ class Clips:
         size = working_size(image.shape, self._width)
         layers = [image_input(image, size), voxel_input(events, image.shape, size, self._bins)]
         masks = (255 * mask.to_array(image.shape).view(np.uint8) for mask in example.masks())
-        shrunk = (cv2.resize(one, size[::-1], interpolation=cv2.INTER_AREA) for one in masks)
-        return np.vstack(layers, dtype=np.float16), [
-            m for one in shrunk if (m := Mask.crop(one > 127))
-        ]
+        shrunk = (Mask.crop(_resized(one, size) > 127) for one in masks)
+        return np.vstack(layers, dtype=np.float16), list(filter(None, shrunk))
+
+
+def _resized(image: Array, size: tuple[int, int]) -> Array:
+    return cv2.resize(image, size[::-1], interpolation=cv2.INTER_AREA)
 
 
 def _cropped(

@@ -20,7 +20,7 @@ THREADS = torch.get_num_threads()  # ultralytics lowers this for the whole proce
 
 
 def half_precision() -> torch.autocast:
-    """On a GPU, and on those CPUs that it makes quicker."""
+    """A context of mixed precision: on a GPU, and on those CPUs that it makes quicker."""
     if DEVICE.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.autocast("cuda", torch.bfloat16 if native else torch.float16)
@@ -42,13 +42,13 @@ def doubled(maps: Tensor) -> Tensor:
 
 
 def dice_losses(logits: Tensor, targets: Tensor) -> Tensor:
-    """For each of (masks, height, width)."""
+    """Dice's loss for each of (masks, height, width)."""
     chances = logits.sigmoid()
     return 1 - (2 * (chances * targets).sum((1, 2)) + 1) / ((chances + targets).sum((1, 2)) + 1)
 
 
 def save(network: nn.Module, shape: dict[str, Any], width: int, path: Path) -> None:
-    """`shape` has the arguments that build the network, and `width` is that of its input."""
+    """Writes the weights, the arguments that build the network, and the width of its input."""
     state = {name: value.contiguous() for name, value in network.state_dict().items()}
     safetensors.torch.save_file(state, path, {"shape": json.dumps(shape), "width": str(width)})
 

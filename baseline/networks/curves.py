@@ -10,7 +10,7 @@ MOST_POINTS = 60
 
 
 def draw(history: list[dict[str, float]], path: Path) -> None:
-    """`history` has each step's losses by name, and after some steps the score."""
+    """Plots `history`, which has each step's losses by name, and after some steps the score."""
     scores = {step: one[SCORE] for step, one in enumerate(history, 1) if SCORE in one}
     figure = Figure((11 if scores else 6, 4), layout="constrained")
     panels = figure.subplots(1, 1 + bool(scores), squeeze=False, sharex=True)[0]

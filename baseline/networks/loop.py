@@ -15,7 +15,7 @@ from baseline.networks import curves
 from baseline.networks.common import DEVICE, half_precision
 from baseline.stages import TrainingJob
 from recordings.files.atomic import whole_or_nothing
-from recordings.progress import counter
+from recordings.progress import progress
 
 WARM_UP = 0.03
 CHECKPOINT_SECONDS = 60
@@ -42,7 +42,7 @@ def fit(
     done, history = _resume(job, state, helpers)
     start = saved = time.monotonic()
     done_before = done
-    with counter("Training", "%", 100) as bar:
+    with progress("Training", unit="%", total=100) as bar:
         while done < 1:
             rate = min(0.1 + done / WARM_UP, 1) * (1 + math.cos(math.pi * done)) / 2
             optimizer.param_groups[0]["lr"] = learning_rate * rate

@@ -35,7 +35,7 @@ class Merge(Refiner):
 
 @dataclass
 class Rejoin(Refiner):
-    """Nobody enters or leaves a cage, so a track that ends goes on in one that starts nearby."""
+    """Joins a track that ends to one that starts nearby, since nobody enters or leaves a cage."""
 
     max_gap: int = 300
     reach: float = 0.4  # in widths of the frame
@@ -47,10 +47,8 @@ class Rejoin(Refiner):
             moves = firsts - last
             distances = np.hypot(*(moves[:, :2] + moves[:, 2:]).T) / (2 * size[1])
             costs = distances + np.abs(gaps) / self.patience
-            near = distances <= self.reach
-            candidates += [
-                (cost, earlier, n) for cost, n in zip(costs[near], laters[near], strict=True)
-            ]
+            near = np.flatnonzero(distances <= self.reach)
+            candidates += [(costs[n], earlier, laters[n]) for n in near]
         return _joined(tracks, candidates)
 
 
@@ -63,17 +61,12 @@ def _meetings(
     for earlier, end in enumerate(ends):
         laters = np.arange(*starts.searchsorted([end + min_gap, end + max_gap], "right"))
         laters = laters[(starts[laters] > starts[earlier]) & (ends[laters] > end)]
-        yield (
-            earlier,
-            np.array(tracks[earlier][end].box),
-            laters,
-            starts[laters] - end,
-            firsts[laters],
-        )
+        last = np.array(tracks[earlier][end].box)
+        yield earlier, last, laters, starts[laters] - end, firsts[laters]
 
 
 def _joined(tracks: list[Track], candidates: list[Candidate]) -> list[Track]:
-    """Each end and each start is used once, so joins can form chains.
+    """The tracks after the cheapest joins. Each end and each start is used once.
 
     In frames that two tracks have, the earlier track's mask stays.
     """

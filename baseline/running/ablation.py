@@ -19,7 +19,7 @@ SWITCHES = ("augment", "boxes", "events", "frames", "fuse_score", "propagate", "
 
 
 def score(dataset: Dataset, submission: bytes) -> Report | None:
-    """If one file holds the labels of all the sequences."""
+    """The report of a submission, if one file holds the labels of all the sequences."""
     files = {dataset.annotations(recording.id) for recording in dataset}
     if len(files) > 1 or not (labels := files.pop()):
         return None

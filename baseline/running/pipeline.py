@@ -43,7 +43,7 @@ class Pipeline:
         return self._chain([name for name in self.stages if name not in early], enhanced, recording)
 
     def track(self, recording: Recording) -> list[Track]:
-        """With no tracker, each detection is a track of its own."""
+        """A recording's tracks. With no tracker, each detection is a track of its own."""
         tracks: dict[int, Track] = defaultdict(Track)
         tracked, serial = any(isinstance(one, Tracker) for one in self.stages.values()), count()
         frames = self.frames(recording)

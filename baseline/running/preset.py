@@ -11,9 +11,9 @@ from typing import Any
 import msgspec
 import yaml
 
-from baseline import extras
 from baseline.stages import FrameStage, Refiner, Stage
 from evaluator.errors import InvalidInput, listed, shown
+from evaluator.support.extras import advice_for
 
 FOLDER = Path(__file__).parents[1] / "presets"
 SECTIONS = ("enhance", "detect", "segment", "track", "refine")
@@ -28,7 +28,7 @@ def bundled() -> list[str]:
 
 @dataclass(frozen=True)
 class Preset:
-    """`stages` gives each one's section and options by its name, in the order in which they run."""
+    """A pipeline's stages by name, in the order in which they run, with section and options."""
 
     name: str
     stages: dict[str, tuple[str, Options]]
@@ -61,9 +61,8 @@ class Preset:
 
     def without(self, names: Iterable[str]) -> "Preset":
         dropped = self.require(names)
-        return Preset(
-            self.name, {name: v for name, v in self.stages.items() if name not in dropped}
-        )
+        kept = {name: stage for name, stage in self.stages.items() if name not in dropped}
+        return Preset(self.name, kept)
 
     def require(self, names: Iterable[str]) -> list[str]:
         wanted = list(names)
@@ -83,11 +82,11 @@ class Preset:
             try:
                 classes[name] = self._class_of(name)
             except ModuleNotFoundError as error:
-                if not extras.supplying(error.name):
+                if not advice_for(error):
                     raise InvalidInput(f"{self._place(name)}: {error}.") from None
-                missing.append(error.name)
-        if missing:
-            raise InvalidInput(extras.advice(self.name, missing))
+                missing.append(error)
+        if missing and (advice := advice_for(*missing, subject=self.name)):
+            raise InvalidInput(advice)
         return {name: self._instance(name, kind) for name, kind in classes.items()}
 
     def _class_of(self, name: str) -> type[Stage]:
@@ -126,7 +125,7 @@ class Preset:
 
 
 def _read(name: str, children: tuple[Path, ...]) -> Document:
-    """With all that it takes from its `base`."""
+    """A preset's document, with all that it takes from its `base`."""
     path = (children[-1].parent if children else Path()) / name
     path = (FOLDER / f"{name.lower()}.yaml" if name.lower() in bundled() else path).resolve()
     if not path.is_file():

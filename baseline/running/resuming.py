@@ -17,7 +17,7 @@ from recordings.files.atomic import whole_or_nothing
 
 
 def predict(pipeline: Pipeline, dataset: Dataset, memo: Path) -> SubmissionWriter:
-    """Each finished sequence is kept in the folder `memo`, under a name that tells what made it."""
+    """Tracks every sequence. Finished ones are kept in the folder `memo`, to resume from."""
     writer = SubmissionWriter({recording.id: len(recording) for recording in dataset})
     method = _describe(pipeline)
     for recording in dataset:
@@ -35,9 +35,8 @@ def predict(pipeline: Pipeline, dataset: Dataset, memo: Path) -> SubmissionWrite
 def _tracks(pipeline: Pipeline, recording: Recording, path: Path) -> list[Track]:
     if path.is_file():
         print(f"Sequence {recording.id}: tracked already.", file=sys.stderr)
-        return list(
-            map(Track, msgspec.msgpack.decode(path.read_bytes(), type=list[dict[int, Packed]]))
-        )
+        kept = msgspec.msgpack.decode(path.read_bytes(), type=list[dict[int, Packed]])
+        return list(map(Track, kept))
     tracks = pipeline.track(recording)
     with whole_or_nothing(path) as partial:
         partial.write_bytes(msgspec.msgpack.encode([track.packed for track in tracks]))
@@ -45,7 +44,7 @@ def _tracks(pipeline: Pipeline, recording: Recording, path: Path) -> list[Track]
 
 
 def _describe(pipeline: Pipeline) -> str:
-    """Changes with any option before `refine`, any weights file and any stage's source."""
+    """A text that changes with any option before `refine`, weights file or stage's source."""
     stages = [stage for stage in pipeline.stages.values() if not isinstance(stage, Refiner)]
     files = [*pipeline.weights.values(), *sorted(Path(__file__).parents[1].rglob("*.py"))]
     files += [Path(inspect.getfile(type(stage))) for stage in stages]

@@ -33,11 +33,11 @@ class Ellipse:
 
     @property
     def radius(self) -> float:
-        """Of a circle of the same area."""
+        """The radius of a circle of the same area."""
         return float(np.sqrt(self.area / np.pi))
 
     def distances(self, points: Array) -> Array:
-        """Squared, and 1 on the outline."""
+        """Squared distances from the centre, scaled to be 1 on the outline."""
         turned = (points - self.centre) * complex(np.exp(-1j * self.angle) / self.radius)
         squared: Array = turned.real**2 / SLIMNESS + turned.imag**2 * SLIMNESS
         return squared
@@ -45,14 +45,12 @@ class Ellipse:
 
 def points_of(mask: Mask, step: int = 1) -> Array:
     rows, columns = mask.pixels[::step, ::step].nonzero()
-    points: Array = (step * (columns + 1j * rows) + complex(mask.left, mask.top)).astype(
-        np.complex64
-    )
-    return points if len(points) else np.array([complex(*mask.centroid)])
+    points: Array = step * (columns + 1j * rows) + complex(mask.left, mask.top)
+    return points.astype(np.complex64) if len(points) else np.array([complex(*mask.centroid)])
 
 
 def cover(blob: Mask, expected: list[Ellipse], doubts: list[float]) -> list[Ellipse]:
-    """Each in turn takes the best of a few moves. `doubts` loosen the ties to `expected`."""
+    """Moves ellipses in turn until they cover a blob. `doubts` loosen the ties to `expected`."""
     fitted, inside = list(expected), np.pad(blob.pixels, 1)
     corner = complex(blob.left - 1.5, blob.top - 1.5)
     shape = DISC.real * np.sqrt(SLIMNESS) + 1j * DISC.imag / np.sqrt(SLIMNESS)

@@ -16,7 +16,7 @@ def padded(boxes: Array) -> Array:
 
 
 def enlarged(logits: Array, box: Array, window: Array) -> Mask:
-    """The logits cover `window`, but only the surroundings of the box are enlarged."""
+    """The mask around a box, from logits that cover `window`."""
     near, far = np.tile(window[:2], 2), np.tile(window[2:], 2)
     left, top, right, bottom = padded(box).clip(near, far).astype(int).tolist()
     step = logits.shape[::-1] / (window[2:] - window[:2])

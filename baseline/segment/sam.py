@@ -27,7 +27,7 @@ BOX_JITTER = 0.04
 
 @dataclass
 class Sam(Segmenter):
-    """Each image is cropped to the part that holds its boxes, and encoded once for all of them."""
+    """Segments each box with SAM. An image is cropped to its boxes, and encoded once for all."""
 
     model: str = "facebook/sam-vit-huge"
     size: int = hub.NATIVE_SIZE
@@ -64,7 +64,7 @@ class Sam(Segmenter):
         ]
 
     def train(self, job: TrainingJob, weights: Path) -> None:
-        """LoRA in the encoder's attention, and the whole decoder."""
+        """Trains LoRA in the encoder's attention, and the whole decoder."""
         torch.manual_seed(job.seed)
         self._size, self._network = self.size, hub.load_sam(self.model, self.size)
         adapted = _with_lora(self._network, self.rank)
@@ -97,7 +97,7 @@ class Sam(Segmenter):
         return mask_loss(finer, torch.from_numpy(np.stack(targets)).to(DEVICE))
 
     def _window(self, boxes: Array, size: tuple[int, ...]) -> Array:
-        """Around all the boxes, and as square as the frame allows."""
+        """A crop around all the boxes, as square as the frame allows."""
         frame, reach = np.array(size[::-1]), padded(boxes)
         near, far = reach[:, :2].min(axis=0), reach[:, 2:].max(axis=0)
         sides = np.minimum(max(*(far - near), frame.max() / 3), frame).astype(int)

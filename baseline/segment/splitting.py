@@ -103,7 +103,7 @@ def _seeds(blobs: list[Array], expected: list[Ellipse]) -> list[list[Ellipse]]:
 def _fit(
     blob: Mask, points: Array, seeds: list[Ellipse], animals: int, area: float
 ) -> list[Ellipse]:
-    """An animal with no track starts at the end of the blob that the others explain least."""
+    """An ellipse for each animal. One with no track starts where the others explain least."""
     starts = list(seeds)
     while len(starts) < animals:
         others = starts or [Ellipse.around(points, area)]
@@ -113,7 +113,7 @@ def _fit(
 
 
 def _divide(blob: Mask, ellipses: list[Ellipse]) -> Iterator[tuple[Mask, Ellipse]]:
-    """A pixel belongs to the nearest ellipse, and to any other that holds it: animals overlap."""
+    """A mask for each ellipse, of the pixels that are nearest to it or inside it."""
     points = points_of(blob)
     distances = np.array([one.distances(points) for one in ellipses])
     for ellipse, members in zip(ellipses, distances <= distances.min(axis=0).clip(1), strict=True):

@@ -35,7 +35,7 @@ class Tails(FrameStage):
             yield frame
 
     def _streaks(self, darkness: Array, size: tuple[int, int]) -> Iterator[tuple[Mask, Mask]]:
-        """Each with its surroundings, in which its body must lie."""
+        """The thin dark streaks, each with the surroundings in which its body must lie."""
         side = 2 * round(self.width * darkness.shape[1] / 2) + 1
         smooth = cv2.GaussianBlur(darkness, (0, 0), 0.5)
         ridges = cv2.morphologyEx(smooth, cv2.MORPH_TOPHAT, np.ones((side, side)))

@@ -17,7 +17,7 @@ MIN_IOU, MAX_AREA_RATIO = 0.3, 1.5
 def detect_augmented(
     detect: Callable[[list[Array]], list[list[Detection]]], images: list[Array]
 ) -> list[list[Detection]]:
-    """Each box becomes the mean of its matches, weighted by confidence."""
+    """Detections whose boxes are the mean of their matches, weighted by confidence."""
     height, width = images[0].shape[:2]
     groups = [[[one] for one in found] for found in detect(images)]
     for flip, zoom, degrees in VARIANTS:
@@ -35,7 +35,7 @@ def detect_augmented(
 
 
 def _moved(box: Array, matrix: Array) -> Array:
-    """As the box of its inscribed ellipse, which a turn does not inflate as it does corners."""
+    """A box, transformed as its inscribed ellipse is. Turning its corners would inflate it."""
     centre = matrix @ [*((box[:2] + box[2:]) / 2 - 0.5), 1] + 0.5
     reach = np.linalg.norm(matrix[:, :2] * (box[2:] - box[:2]) / 2, axis=1)
     return np.concatenate([centre - reach, centre + reach])

@@ -98,7 +98,7 @@ class ByteTrack(Tracker):
 
 
 def _without_duplicates(tracks: list[_Candidate], now: int) -> list[_Candidate]:
-    """Where a lost track lies on a present one, the shorter goes."""
+    """The tracks, less the shorter of each lost and present one that lie on each other."""
     present = [track for track in tracks if track.last == now]
     lost = [track for track in tracks if track.last < now]
     ious = box_ious([one.motion.box for one in present], [one.motion.box for one in lost])

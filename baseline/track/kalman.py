@@ -9,7 +9,7 @@ STEP = np.eye(8) + np.eye(8, k=4)
 
 
 class MovingBox:
-    """The state is the centre, width / height and height, and then the speed of each."""
+    """A Kalman filter of a box's centre, width / height and height, and the speed of each."""
 
     def __init__(self, box: Array) -> None:
         self._state = np.concatenate([_measured(box), np.zeros(4)])
@@ -35,7 +35,7 @@ class MovingBox:
         self._covariance = self._covariance - gain @ doubt @ gain.T
 
     def _noise(self, *spreads: tuple[float, float]) -> Array:
-        """Each pair is the spread of the three lengths, in heights, and that of the aspect."""
+        """A covariance. Each pair is the spread of the lengths, in heights, and of the aspect."""
         height = self._state[3]
         rows = [[length * height] * 2 + [aspect, length * height] for length, aspect in spreads]
         return np.diag(np.ravel(rows) ** 2)

@@ -32,7 +32,7 @@ class MemorySort(MaskSort):
 
 
 class VideoMemory(Memory):
-    """A session for each track, since none can drop an object. They share the encoded frame."""
+    """SAM 2's memory, with a session for each track, since no session can drop an object."""
 
     def __init__(self, network: Any, size: int, view: str) -> None:
         self._network, self._size, self._view = network, size, view

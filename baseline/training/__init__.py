@@ -1,1 +1,1 @@
-"""Training a preset, stage by stage: examples, validation, and a record of what was used."""
+"""Training a preset stage by stage, with validation and a record of what each one saw."""

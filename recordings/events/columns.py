@@ -12,7 +12,7 @@ from evaluator.support.arrays import Array
 
 @dataclass(init=False, eq=False)
 class Events:
-    """In order of time, which is not checked here. Whole coordinates are the centres of pixels."""
+    """Events in order of time, which is not checked. Whole coordinates are centres of pixels."""
 
     x: Array  # float64
     y: Array

@@ -21,7 +21,7 @@ def lateness(times: Array) -> Array:
 
 
 def in_order(packets: Iterable[Batch | Frame], source: Path) -> Iterator[Batch | Frame]:
-    """Events of one time keep their order, and frames pass through."""
+    """The packets, with events sorted. Those of one time keep their order, and frames pass."""
     watch = _Watch()
     held: list[Batch] = []
     count, enough = 0, SMALLEST_BATCH
@@ -71,11 +71,8 @@ class _Watch:
 
     def see(self, batch: Batch) -> None:
         def place(index: int) -> str:
-            return (
-                f"event {self.seen + index}"
-                if batch.lines is None
-                else f"line {batch.lines[index]}"
-            )
+            lines = batch.lines
+            return f"event {self.seen + index}" if lines is None else f"line {lines[index]}"
 
         t = batch.events.t
         times = np.append(t[0] if self.latest is None else self.latest, t)

@@ -48,7 +48,7 @@ class VoxelGrids:
         self._used = np.empty(0, np.int64)
 
     def fill(self, events: Events) -> Array:
-        """The grid is overwritten by the next call, and must not be changed meanwhile."""
+        """The events' voxel grid. The next call overwrites it, and it must not be changed."""
         most = self._grid.size // 64  # beyond that, a new grid is quicker
         if len(self._used) > most:
             self._grid, self._used = np.zeros(self._grid.shape, np.float32), self._used[:0]
@@ -126,11 +126,8 @@ def _fill_bins(
         cells[np.uint64(cell)] = cells[np.uint64(cell + later)] = 0
     start, scale = (t[0], (bins - 1) / max(t[-1] - t[0], 1)) if len(t) else (0, 0.0)
     # Block by block, since the first loop is quicker on its own: it needs no branch.
-    places, signs, shares = (
-        np.empty(BLOCK, np.int64),
-        np.empty(BLOCK, np.float32),
-        np.empty(BLOCK, np.float32),
-    )
+    places = np.empty(BLOCK, np.int64)
+    signs, shares = np.empty(BLOCK, np.float32), np.empty(BLOCK, np.float32)
     for first in range(0, len(p), BLOCK):
         xs, ys, ts, ps = x[first:], y[first:], t[first:], p[first : first + BLOCK]
         for n in range(len(ps)):

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -40,13 +40,13 @@ class Table:
     width: int
 
     def is_too_wide(self, line: str) -> bool:
-        """As when a cell holds the separator, and has no quotes."""
+        """Whether a line has more cells than the header, as when one lacks its quotes."""
         if line.count(self.separator) < self.width or COMMENT.match(line):
             return False
         return any(_split(line, self.separator)[self.width :])
 
     def cells(self, line: str) -> dict[str, str]:
-        """Those that are not empty, by name. There are none in a comment."""
+        """A line's cells that are not empty, by name. There are none in a comment."""
         cells = [] if COMMENT.match(line) else _split(line, self.separator)
         return {name: cells[n] for name, n in self.columns.items() if n < len(cells) and cells[n]}
 
@@ -55,8 +55,8 @@ class Table:
 def open_table(
     path: Path, names: Sequence[str], may_lack_header: bool = False, order: Sequence[str] = ()
 ) -> Iterator[Table]:
-    """`order` names the columns of a file that needs no header. `may_lack_header` allows one
-    that has just `names`, in order, and only numbers."""
+    """Opens a table. `order` names the columns of a file that needs no header, and
+    `may_lack_header` allows one that has just `names`, in order, and only numbers."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             top = list(islice(file, TITLE_LINES))
@@ -78,7 +78,7 @@ def open_table(
 
 
 def read_rows(path: Path, kind: type[Row]) -> dict[int, Row]:
-    """By line number."""
+    """A table's rows by line number."""
     names, rows = kind.__struct_fields__, {}
     faults: dict[str, list[tuple[int, str]]] = defaultdict(list)
     with open_table(path, names, may_lack_header=True) as table:
@@ -95,8 +95,13 @@ def read_rows(path: Path, kind: type[Row]) -> dict[int, Row]:
     return rows
 
 
+def write_rows(path: Path, header: str, rows: Iterable[Iterable[object]]) -> None:
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([header.split(","), *rows])
+
+
 def row_fault(path: Path, cause: str, lines: list[tuple[int, str]]) -> str:
-    """Once for all the numbered `lines` that have it."""
+    """The message for a fault, once for all the numbered `lines` that have it."""
     (number, line), (last, _) = lines[0], lines[-1]
     again = f" ({len(lines):,} such rows up to line {last})" if len(lines) > 1 else ""
     return f"{path}, line {number}{again}: {cause}. The row is: {shown(line.strip(), 120)}"
@@ -114,7 +119,7 @@ def _row(table: Table, line: str, kind: type[Row]) -> Row | None:
 
 
 def _with_decimal_point(cell: str) -> str:
-    """1,234 could be either kind of comma, so it stays, and is refused as a number."""
+    """A cell with its decimal comma as a point. 1,234 could be either kind, so it stays."""
     return re.sub(r"^(-?0|-?[0-9]+(?!,[0-9]{3}$)),([0-9]+)$", r"\1.\2", cell)
 
 

@@ -21,8 +21,20 @@ def image_files(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[Path
     return sorted(files, key=lambda path: counting_order(path.name))
 
 
+def open_folder(folder: Path) -> tuple[list[Path], tuple[int, int]]:
+    """A folder's images in order, and the height and width of the first."""
+    files = image_files(folder)
+    height, width, _ = read_image(files[0]).shape
+    return files, (height, width)
+
+
+def write_image(path: Path, image: Array) -> None:
+    """Writes grey or BGR. On Windows, `cv2.imwrite` fails for paths that are not ASCII."""
+    cv2.imencode(path.suffix, image)[1].tofile(path)
+
+
 def read_image(path: Path, size: tuple[int, int] | None = None) -> Array:
-    """8-bit RGB."""
+    """An image file as 8-bit RGB."""
     data = np.fromfile(path, np.uint8)
     image = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if len(data) else None
     if image is None:
@@ -36,7 +48,7 @@ def read_labels(path: Path, size: tuple[int, int]) -> Array:
 
 
 def read_labels_and_mode(path: Path, size: tuple[int, int]) -> tuple[Array, str]:
-    """The mode is Pillow's. A 1-bit image counts as grey, with 0 and 255."""
+    """The labels, and Pillow's mode. A 1-bit image counts as grey, with 0 and 255."""
     try:
         with Image.open(path) as stored:
             image = stored.convert("L") if stored.mode == "1" else stored

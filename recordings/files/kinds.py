@@ -19,7 +19,7 @@ SIGNATURES = {
 
 
 def kind_of(path: Path) -> str | None:
-    """It completes the sentence "The file is"."""
+    """What a file is, in words that complete the sentence "The file is"."""
     with path.open("rb") as file:
         start = file.read(4096)
     for mark, kind in SIGNATURES.items():

@@ -1,4 +1,4 @@
-"""Stage 1: a sensor's packed bytes become an RGB image."""
+"""A colour sensor's packed bytes become an RGB image. This is stage 1 of labelling."""
 
 from functools import cache
 from typing import Annotated
@@ -19,7 +19,7 @@ Triple = tuple[float, float, float]
 
 
 class RawFormat(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The defaults are those of Sony's IMX477 with binning."""
+    """How a sensor's bytes become colours. The defaults are Sony's IMX477 with binning."""
 
     width: Side = 2028
     height: Side = 1520

@@ -14,24 +14,20 @@ SUFFIXES = (
 )  # fmt: skip
 
 
-def open_video(path: Path) -> cv2.VideoCapture:
+def open_video(path: Path) -> tuple[cv2.VideoCapture, tuple[int, int]]:
+    """The video, with its first frame grabbed, and its height and width."""
     if path.suffix.lower() not in SUFFIXES:
         raise InvalidInput(f"{path} must be a folder of images, or end in {', '.join(SUFFIXES)}.")
-    return cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
-
-
-def measure(path: Path) -> tuple[tuple[int, int], int]:
-    """Height and width, and the number of frames. Some formats only estimate it, so we count."""
-    video = open_video(path)
+    video = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
     found, first = video.read()
     if not found:
         raise InvalidInput(f"{path} is not a video, or it is damaged.{it_is(path)}")
-    return (first.shape[0], first.shape[1]), 1 + sum(iter(video.grab, False))
+    return video, (first.shape[0], first.shape[1])
 
 
 def frames_of(path: Path, frames: Iterable[int]) -> Iterator[Array]:
-    """`frames` ascend. It ends early if the video does."""
-    video, position = open_video(path), 0
+    """The images of these ascending frames. They end early if the video does."""
+    (video, _), position = open_video(path), 1
     for frame in frames:
         if not all(video.grab() for _ in range(position, frame + 1)):
             return

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-import faery
 import numpy as np
 
 from evaluator.errors import InvalidInput, shown
@@ -20,7 +20,9 @@ SENSORS = {rb"gen1": (240, 304), rb"gen3": (480, 640), rb"gen4|imx636": (720, 12
 
 @contextmanager
 def open_camera_file(path: Path, size: tuple[int, int] | None) -> Iterator[Source]:
-    """`size` serves if the file states none."""
+    """Opens a RAW or AEDAT4 file. `size` serves if it states none."""
+    import faery  # the extra `cameras`
+
     try:
         if path.suffix.lower() == ".raw":
             size = size or _size_by_sensor(path)
@@ -58,7 +60,7 @@ def _size_by_sensor(path: Path) -> tuple[int, int] | None:
 
 
 def _raw_batches(packets: Iterator[Array]) -> Iterator[Batch]:
-    """Faery takes any fall of EVT 2.0's upper time bits for a wrap, and that is undone here."""
+    """A RAW file's events, less the wraps that Faery sees in any fall of EVT 2.0's time."""
     last = None
     for batch in map(_events, filter(len, packets)):
         t = batch.events.t
@@ -68,10 +70,8 @@ def _raw_batches(packets: Iterator[Array]) -> Iterator[Batch]:
         yield batch
 
 
-def _aedat_packets(
-    decoder: "faery.aedat.Decoder", events: "faery.aedat.Track"
-) -> Iterator[Batch | Frame]:
-    """Of a rig with several cameras, only the first."""
+def _aedat_packets(decoder: Any, events: Any) -> Iterator[Batch | Frame]:
+    """An AEDAT4 file's events and frames. Of several cameras, only the first is read."""
     frames = [
         track.id
         for track in decoder.tracks()

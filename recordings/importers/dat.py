@@ -10,7 +10,6 @@ import numpy as np
 
 from evaluator import limits
 from evaluator.errors import InvalidInput, shown
-from evaluator.support.arrays import Array
 from recordings.events.columns import Batch, Events, Source
 from recordings.files.kinds import it_is
 from recordings.progress import warn
@@ -23,7 +22,7 @@ RECORD_BYTES = 8
 
 @contextmanager
 def open_dat(path: Path, size: tuple[int, int] | None) -> Iterator[Source]:
-    """`size` serves if the header states none."""
+    """Opens a DAT file. `size` serves if its header states none."""
     with path.open("rb") as file:
         header = _header(file)
         if not header:
@@ -61,14 +60,11 @@ def _stated_size(header: dict[str, str]) -> tuple[int, int] | None:
 
 
 def _batches(path: Path, file: BinaryIO, x_bits: int, y_bits: int) -> Iterator[Batch]:
-    def field(words: Array, first: int, bits: int) -> Array:
-        return np.asarray(words >> first & (2**bits - 1))
-
     while data := file.read(BLOCK * RECORD_BYTES):
         count, rest = divmod(len(data), RECORD_BYTES)
         if rest:
             warn(f"{path} is cut short inside its last event, which is left out.")
         if count:
             t, address = np.frombuffer(data, "<u4", 2 * count).reshape(-1, 2).T
-            x, y = field(address, 0, x_bits), field(address, x_bits, y_bits)
-            yield Batch(Events(x, y, t, field(address, x_bits + y_bits, 1)))
+            x, y = address & (2**x_bits - 1), address >> x_bits & (2**y_bits - 1)
+            yield Batch(Events(x, y, t, address >> (x_bits + y_bits) & 1))

@@ -24,7 +24,7 @@ def open_dsec(path: Path, size: tuple[int, int] | None) -> Iterator[Source]:
             raise InvalidInput(f"{path} is a recording already, so it needs no converting.")
         if "CD/events" in file:
             raise InvalidInput(f"{path} is Metavision's own HDF5. Export it as .dat or .csv.")
-        hdf5.require(file, [COLUMNS])
+        hdf5.require(file, COLUMNS)
         if file["events/t"].dtype.kind == "f":
             raise InvalidInput(f"{path}: `events/t` must be whole microseconds, and not floats.")
         offset = _number(file, "t_offset")

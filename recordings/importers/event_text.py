@@ -24,8 +24,8 @@ BLOCK = 2**16
 def open_events(
     path: Path, size: tuple[int, int] | None, columns: dict[str, str] | list[str], unit: str | None
 ) -> Iterator[Source]:
-    """`columns` lists the file's, or gives the headers that differ from ours. Labels are read
-    only if it has `instance`."""
+    """Opens events as text. `columns` lists the file's, or gives the headers that differ from
+    ours. Labels are read only if it has `instance`."""
     headers, order = (columns, []) if isinstance(columns, dict) else ({}, columns)
     names = [headers.get(column, column) for column in COLUMNS[: 4 + ("instance" in columns)]]
     if len({name.casefold() for name in names}) < len(names):
@@ -81,7 +81,7 @@ def _batches(path: Path, table: Table, unit: str | None, by_order: bool) -> Iter
 
 
 def _are_seconds(times: Array) -> bool:
-    """Cameras count whole microseconds, and only as seconds are these times whole ones."""
+    """Whether times are whole microseconds, as a camera's are, only if read as seconds."""
 
     def are_whole(unit: str) -> bool:
         micro = times * MICROSECONDS[unit]

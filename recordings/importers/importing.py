@@ -13,10 +13,9 @@ from evaluator.support.arrays import Array
 from recordings.events.columns import Frame, Source
 from recordings.events.ordering import in_order
 from recordings.files import videos
-from recordings.files.images import image_files, read_image
-from recordings.files.kinds import it_is
+from recordings.files.images import open_folder, read_image
 from recordings.importers.label_images import LabelImages
-from recordings.progress import counter, progress, warn
+from recordings.progress import progress, warn
 from recordings.rendering.reconstruction import LeakyIntegrator
 from recordings.simulation.sensors import EventCamera
 from recordings.storage.annotations import AnnotationWriter
@@ -30,7 +29,7 @@ SECOND = 10**6
 
 
 def import_events(path: Path, source: Source, out: Path, fps: float | None = None) -> None:
-    """A file with no frames gets `fps` of them a second, reconstructed from its events."""
+    """Writes a recording. With no frames, `fps` a second are reconstructed from the events."""
     packets = iter(source.packets)
     if (first := next(packets, None)) is None:
         raise InvalidInput(f"{path} holds no events.")
@@ -39,7 +38,7 @@ def import_events(path: Path, source: Source, out: Path, fps: float | None = Non
     (height, width), outside = source.size, 0
     with (
         RecordingWriter.open(out, source.size) as writer,
-        counter(f"Reading {path.name}", "events") as bar,
+        progress(f"Reading {path.name}", unit="events") as bar,
     ):
         for packet in in_order(chain([first], packets), path):
             if isinstance(packet, Frame):
@@ -92,19 +91,25 @@ def import_video(
     simulate_events: bool = False,
     labels: Path | None = None,
 ) -> None:
-    """From a video or a folder of images. `labels` holds an image of instance ids for each."""
-    images, stated, stated_fps = _open_folder(source) if source.is_dir() else _open_video(source)
-    first = next(images, None)
-    if first is None:
-        raise InvalidInput(f"{source} is not a video, or it is damaged.{it_is(source)}")
-    size, period = (len(first), len(first[0])), SECOND / (fps or stated_fps or FPS)
+    """Writes a recording of a video or of images. `labels` holds an image of ids for each."""
+    if source.is_dir():
+        files, size = open_folder(source)
+        images: Iterator[Array] = (read_image(path, size) for path in files)
+        stated = len(files)
+    else:
+        (video, size), images = videos.open_video(source), videos.frames_of(source, count())
+        stated = max(int(video.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
+        fps = fps or max(video.get(cv2.CAP_PROP_FPS), 0)
+    period, camera = SECOND / (fps or FPS), None
     label_images = LabelImages(labels, size) if labels else None
     origin = f"Imported from {source.name}" + ", with simulated events" * simulate_events
-    camera = EventCamera(np.random.default_rng(0), _gray(first), 0) if simulate_events else None
     with RecordingWriter.open(out, size, origin) as writer:
-        for image in progress(f"Reading {source.name}", chain([first], images), total=stated):
-            if camera and writer.frames:
-                writer.add_events(camera.watch(_gray(image), writer.frames * period))
+        for image in progress(f"Reading {source.name}", images, total=stated):
+            if simulate_events:
+                gray = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+                if camera:
+                    writer.add_events(camera.watch(gray, writer.frames * period))
+                camera = camera or EventCamera(np.random.default_rng(0), gray, 0)
             writer.add_frame(image, writer.frames * period)
         if writer.frames < stated - 1:  # some formats only estimate their length
             warn(f"{source} states {stated:,} frames, but has only {writer.frames:,}.")
@@ -116,19 +121,3 @@ def import_video(
             annotations = AnnotationWriter(f"Imported from {labels.name}", "object", Mask.to_coco)
             annotations.add(sequence_id(out), size, label_images.masks(), label_images.categories)
             annotations.write(own_annotations(out))
-
-
-def _gray(image: Array) -> Array:
-    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-
-
-def _open_folder(folder: Path) -> tuple[Iterator[Array], int, float]:
-    files = image_files(folder)
-    height, width, _ = read_image(files[0]).shape
-    return (read_image(path, (height, width)) for path in files), len(files), FPS
-
-
-def _open_video(path: Path) -> tuple[Iterator[Array], int, float]:
-    video = videos.open_video(path)
-    stated, fps = video.get(cv2.CAP_PROP_FRAME_COUNT), video.get(cv2.CAP_PROP_FPS)
-    return videos.frames_of(path, count()), max(int(stated), 0), max(fps, 0)

@@ -14,9 +14,8 @@ from recordings.labelling.scenarios import Sequence
 from recordings.labelling.takes import Window
 from recordings.rendering.reconstruction import LeakyIntegrator
 from recordings.storage.annotations import AnnotationWriter
-from recordings.storage.event_truth import write_labelled
 from recordings.storage.masks import Mask
-from recordings.storage.writer import RecordingWriter
+from recordings.storage.writer import RecordingWriter, write_event_truth
 
 ORIGIN = "Labelled automatically, by the colours of suits"
 
@@ -35,7 +34,7 @@ class Bundle:
         else:
             (self._folder / "labels").mkdir(exist_ok=True)
             parts = ((w.events, values_at(w.events, grown(w.labels, self._grow))) for w in windows)
-            write_labelled(parts, self._folder / "labels" / public.name, public)
+            write_event_truth(parts, self._folder / "labels" / public.name, public)
         with zipfile.ZipFile(self._folder / "recordings.zip", "a") as archive:
             archive.write(public, public.name)
         public.unlink()
@@ -60,7 +59,7 @@ class Bundle:
         (self._folder / "challenge.yaml").write_text(text, "utf-8")
 
     def _masks(self, windows: Iterable[Window], public: Path) -> Iterator[dict[int, Mask]]:
-        """Frames are made from the events, since the colour frames would give the labels away."""
+        """Each window's masks. Frames are made from events, as colours would give labels away."""
         own, shared = tee(windows)
         images = LeakyIntegrator().integrate(((one.end, one.events) for one in shared), self._size)
         with RecordingWriter.open(public, self._size, "Frames made from the events") as writer:

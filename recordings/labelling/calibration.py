@@ -34,7 +34,7 @@ class Camera:
     distortion: Array  # in OpenCV's model
 
     def undistorted(self, points: Array) -> Array:
-        """Points are rows of x and y, in pixels."""
+        """The points, as rows of x and y in pixels, without the lens's distortion."""
         points = np.asarray(points, float)[:, None]
         return cv2.undistortImagePoints(
             points, self.matrix, self.distortion, None, PRECISELY
@@ -85,9 +85,8 @@ def calibrate(boards: Footage, corners: tuple[int, int]) -> tuple[Camera, dict[i
         [board] * len(views), list(views.values()), boards.size[::-1], np.eye(3), np.zeros(5),
         flags=cv2.CALIB_FIX_K3,  # which swings wildly where no board was held
     )  # fmt: skip
-    return Camera(boards.size, matrix, distortion), dict(
-        zip(views, residuals.ravel().tolist(), strict=True)
-    )
+    camera = Camera(boards.size, matrix, distortion)
+    return camera, dict(zip(views, residuals.ravel().tolist(), strict=True))
 
 
 def fit_ground(colour: Camera, events: Camera, pairs: Path) -> tuple[Rig, dict[int, float]]:

@@ -1,4 +1,4 @@
-"""The commands of `python -m recordings` that make labels. SciPy loads only for those that run."""
+"""The commands of `python -m recordings` that make labels."""
 
 import argparse
 from collections.abc import Callable
@@ -6,14 +6,14 @@ from pathlib import Path
 
 import cv2
 
-from evaluator.support.arrays import Array
+from evaluator.support.extras import quoted
 from recordings.arguments import within
-from recordings.labelling import statistics
+from recordings.labelling import pipeline, statistics
 from recordings.labelling.config import Suits, read_config
 from recordings.labelling.footage import Footage
 from recordings.labelling.scenarios import read_sequences
 from recordings.labelling.suits import MOST_COLOURS, Thresholds
-from recordings.progress import progress
+from recordings.simulation.rig import simulate_rig
 
 
 def add_commands(command: Callable[..., Callable[..., object]]) -> None:
@@ -32,15 +32,8 @@ def add_commands(command: Callable[..., Callable[..., object]]) -> None:
     add("--histogram", metavar="FILE.png", type=Path, help="default: DIR-hues.png")
     add("--static-mask", metavar="IMAGE", type=Path, help="white where people may be")
     add("--hue", metavar="DEGREES", type=within(0.1, 180), default=usual.hue, help="%(default)s")
-    for name in ("saturation", "value"):
-        default = getattr(usual, name)
-        add(
-            f"--{name}",
-            metavar="PERCENT",
-            type=within(0.0, 100),
-            default=default,
-            help=f"{default}",
-        )
+    for name, default in (("--saturation", usual.saturation), ("--value", usual.value)):
+        add(name, metavar="PERCENT", type=within(0.0, 100), default=default, help="%(default)s")
     add("--smallest", metavar="PIXELS", type=within(0), default=usual.smallest, help="%(default)s")
 
     add = command("calibrate", _calibrate)
@@ -60,8 +53,6 @@ def add_commands(command: Callable[..., Callable[..., object]]) -> None:
 
 def _label(options: argparse.Namespace) -> None:
     """Label events by the colours of suits, and export a challenge."""
-    from recordings.labelling import pipeline
-
     pipeline.label(read_config(options.config))
 
 
@@ -70,26 +61,22 @@ def _develop(options: argparse.Namespace) -> None:
     config = read_config(options.config)
     for name, take in config.recordings.items():
         footage = config.footage(take.frames)
-        _save(footage, lambda rgb: cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), options.out / name)
+        footage.save(lambda rgb: cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), options.out / name)
 
 
 def _masks(options: argparse.Namespace) -> None:
     """Learn the suits' hues, and write a PNG of ids for each frame."""
-    from recordings.labelling import pipeline
-
     thresholds = Thresholds(options.hue, options.saturation, options.value, options.smallest)
     suits = Suits(options.colours, options.regions, thresholds, options.static_mask)
     footage = Footage(options.frames)
     histogram = options.histogram or Path(f"{options.out.resolve()}-hues.png")
     histogram.parent.mkdir(parents=True, exist_ok=True)
-    _save(footage, pipeline.suit_finder(footage, suits, histogram), options.out)
+    footage.save(pipeline.suit_finder(footage, suits, histogram), options.out)
     print(f"Check the hues in {histogram}.")
 
 
 def _calibrate(options: argparse.Namespace) -> None:
     """Calibrate a rig's cameras, and report the residuals."""
-    from recordings.labelling import pipeline
-
     pipeline.calibrate(read_config(options.config), options.out)
 
 
@@ -101,12 +88,6 @@ def _scenarios(options: argparse.Namespace) -> None:
 
 def _simulate_rig(options: argparse.Namespace) -> None:
     """Write what a simulated rig records of four people in suits, and its config."""
-    from recordings.simulation.rig import simulate_rig
-
     simulate_rig(options.out, options.frames, options.seed, options.small)
-    print(f"Wrote a simulated rig. Run: python -m recordings label {options.out / 'config.yaml'}")
-
-
-def _save(footage: Footage, work: Callable[[Array], Array], folder: Path) -> None:
-    written = sum(1 for _ in progress(folder.name, footage.save(work, folder), total=len(footage)))
-    print(f"Wrote {written:,} images to {folder}.")
+    config = quoted(str(options.out / "config.yaml"))
+    print(f"Wrote a simulated rig. Run: python -m recordings label {config}")

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
-import yaml
 
 from evaluator.errors import InvalidInput, shown
+from evaluator.support.text_yaml import load_as_text
 from recordings.files.raw_frames import RawFormat
 from recordings.labelling.footage import Footage
 from recordings.labelling.scenarios import Quality
@@ -72,7 +72,7 @@ class Config(Section, frozen=True):
                 )
 
     def footage(self, path: Path) -> Footage:
-        """Of the colour camera: raw if it holds .raw files."""
+        """The colour camera's frames at a path. They are raw if it holds .raw files."""
         is_raw = path.suffix.lower() == ".raw" or any(path.glob("*.[rR][aA][wW]"))
         return Footage(path, self.raw if is_raw else None)
 
@@ -81,9 +81,8 @@ def read_config(path: Path) -> Config:
     def to_path(_: type, name: Any) -> Path:
         return Path(path.parent, name)
 
+    document = load_as_text(path.read_bytes(), path)
     try:
-        # As text, since YAML 1.1 takes the name 010 for the number 8.
-        document = yaml.load(path.read_bytes(), yaml.BaseLoader)
         return msgspec.convert(document, Config, strict=False, dec_hook=to_path)
-    except (yaml.YAMLError, msgspec.ValidationError) as error:
+    except msgspec.ValidationError as error:
         raise InvalidInput(f"{path}: {error}.") from None

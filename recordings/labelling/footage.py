@@ -2,11 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -15,14 +12,14 @@ from evaluator.errors import InvalidInput
 from evaluator.support.arrays import Array
 from recordings.files import images, videos
 from recordings.files.raw_frames import RawFormat, develop
-
-Result = TypeVar("Result")
+from recordings.parallel import Result, run_ahead
+from recordings.progress import progress
 
 THREADS = min(os.cpu_count() or 1, 8)
 
 
 class Footage:
-    """`path` is a folder of images or a video or, given `raw`, a .raw file or a folder of them."""
+    """The frames of a folder of images or a video or, given `raw`, of one or more .raw files."""
 
     def __init__(self, path: Path, raw: RawFormat | None = None) -> None:
         self.path = path
@@ -32,14 +29,14 @@ class Footage:
         if raw:
             files = images.image_files(path, (".raw",)) if path.is_dir() else [path]
             self._readers = [reader for file in files for reader in _raw_readers(file, raw)]
-            self.size, count = raw.crop[::-1], len(self._readers)
+            self.size = raw.crop[::-1]
         elif path.is_dir():
-            files = images.image_files(path)
-            height, width, _ = images.read_image(files[0]).shape
-            self.size, count = (height, width), len(files)
+            files, self.size = images.open_folder(path)
             self._readers = [partial(images.read_image, file, self.size) for file in files]
         else:
-            files, (self.size, count) = [], videos.measure(path)
+            files, (video, self.size) = [], videos.open_video(path)
+        # Some video formats only estimate their length, so the frames are counted.
+        count = len(self._readers) or 1 + sum(iter(video.grab, False))
         self.stems = [file.stem for file in files]
         if len(set(self.stems)) != count:
             self.stems = [f"{frame:06d}" for frame in range(count)]
@@ -53,22 +50,21 @@ class Footage:
             readers: Iterator[Callable[[], Array]] = (self._readers[frame] for frame in frames)
         else:
             readers = (image.view for image in videos.frames_of(self.path, frames))
-        with ThreadPoolExecutor(THREADS) as pool:
-            jobs = (pool.submit(lambda read: work(read()), reader) for reader in readers)
-            coming = list(islice(jobs, 2 * THREADS))
-            while coming:
-                coming += islice(jobs, 1)
-                yield coming.pop(0).result()
 
-    def save(self, work: Callable[[Array], Array], folder: Path) -> Iterator[Path]:
+        def work_on(read: Callable[[], Array]) -> Result:
+            return work(read())
+
+        return run_ahead((partial(work_on, reader) for reader in readers), 2 * THREADS, THREADS)
+
+    def save(self, work: Callable[[Array], Array], folder: Path) -> None:
         """Writes what `work` makes of each frame as a PNG of the frame's stem."""
         if folder.resolve() == self.path.resolve():
             raise InvalidInput(f"{folder} holds the frames themselves. Name another folder.")
         folder.mkdir(parents=True, exist_ok=True)
         packed = self.map(lambda image: cv2.imencode(".png", work(image))[1], range(len(self)))
-        for stem, data in zip(self.stems, packed, strict=True):
+        for stem, data in zip(progress(folder.name, self.stems), packed, strict=True):
             data.tofile(folder / f"{stem}.png")
-            yield folder / f"{stem}.png"
+        print(f"Wrote {len(self):,} images to {folder}.")
 
 
 def _raw_readers(file: Path, raw: RawFormat) -> list[Callable[[], Array]]:

@@ -7,18 +7,15 @@ from typing import Annotated
 import cv2
 import msgspec
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.figure import Figure
+import scipy
 from numpy.typing import ArrayLike
-from scipy.cluster.hierarchy import cut_tree, linkage
-from scipy.ndimage import gaussian_filter1d
-from scipy.stats import circmean
 
 from evaluator.errors import InvalidInput
 from evaluator.support.arrays import Array
 from recordings.files.csv_tables import read_rows
 from recordings.labelling.footage import Footage
 from recordings.labelling.suits import Thresholds
+from recordings.progress import warn
 
 Place = Annotated[int, msgspec.Meta(ge=0)]
 Length = Annotated[int, msgspec.Meta(ge=1)]
@@ -39,9 +36,11 @@ class Region(msgspec.Struct):
 class Palette:
     hues: Array  # ascending, so that suit 1 comes first
     histogram: Array  # of all marked pixels, by degree
-    warnings: list[str]
 
     def draw(self, path: Path, thresholds: Thresholds) -> None:
+        from matplotlib import colormaps  # slow to import, and of the extra `report`
+        from matplotlib.figure import Figure
+
         figure = Figure((6, 6), layout="constrained")
         axes = figure.add_subplot(projection="polar", title="Hues of the marked regions")
         degrees, heights = np.arange(360) + 0.5, np.sqrt(self.histogram / self.histogram.max())
@@ -58,31 +57,32 @@ def distance(first: ArrayLike, second: ArrayLike) -> Array:
 
 
 def learn(footage: Footage, regions: Path, colours: int, thresholds: Thresholds) -> Palette:
-    """Regions are clustered, not pixels, so that neither size nor stray pixels matter."""
+    """The suits' hues. Regions are clustered, so neither size nor stray pixels matter."""
     marked = _marked_hues(footage, regions, thresholds)
     if len(marked) < colours:
         raise InvalidInput(f"{regions} marks {len(marked)} regions. Mark each of {colours} suits.")
     counts = [np.bincount(hues.astype(int) % 360, minlength=360) for hues in marked.values()]
-    peaks = gaussian_filter1d(np.array(counts, float), 2, mode="wrap").argmax(axis=1) + 0.5
-    own = [
-        one[distance(one, peak) <= REACH] for one, peak in zip(marked.values(), peaks, strict=True)
-    ]
-    means = np.array([circmean(one, 360) for one in own])
+    smooth = scipy.ndimage.gaussian_filter1d(np.array(counts, float), 2, mode="wrap")
+    peaks = dict(zip(marked, smooth.argmax(axis=1) + 0.5, strict=True))
+    own = [one[distance(one, peaks[line]) <= REACH] for line, one in marked.items()]
+    means = np.array([scipy.stats.circmean(one, 360) for one in own])
     apart = distance(means[:, None], means)[np.triu_indices(len(means), 1)]
-    suits = cut_tree(linkage(apart, "average"), colours)[:, 0] if len(apart) else np.zeros(1)
-    centres = [circmean(means[suits == suit], 360) for suit in range(colours)]
+    suits = np.zeros(1)
+    if len(apart):
+        tree = scipy.cluster.hierarchy.linkage(apart, "average")
+        suits = scipy.cluster.hierarchy.cut_tree(tree, colours)[:, 0]
+    centres = [scipy.stats.circmean(means[suits == suit], 360) for suit in range(colours)]
     hues = np.sort(np.round(centres, 2) % 360)
     if colours > 1 and (close := distance(hues, np.roll(hues, 1)) < SAME_HUE).any():
         raise InvalidInput(
             f"{regions} shows fewer than {colours} colours: two would have the hue "
             f"{hues[close][0]:.0f}°. Mark a region on each suit."
         )
-    warnings = [
-        f"{regions}, line {line}: its hue of {mean:.0f}° fits no suit. Are there more colours?"
-        for line, mean in zip(marked, means, strict=True)
-        if distance(mean, hues).min() > thresholds.hue
-    ]
-    return Palette(hues, np.sum(counts, axis=0), warnings)
+    for line, mean in zip(marked, means, strict=True):
+        if distance(mean, hues).min() > thresholds.hue:
+            place = f"{regions}, line {line}"
+            warn(f"{place}: its hue of {mean:.0f}° fits no suit. Are there more colours?")
+    return Palette(hues, np.sum(counts, axis=0))
 
 
 def _marked_hues(footage: Footage, path: Path, thresholds: Thresholds) -> dict[int, Array]:
@@ -99,9 +99,8 @@ def _marked_hues(footage: Footage, path: Path, thresholds: Thresholds) -> dict[i
         for line, one in regions.items():
             if one.frame == frame:
                 crop = image[one.y : one.y + one.height, one.x : one.x + one.width]
-                hue, saturation, value = cv2.split(
-                    cv2.cvtColor(crop / np.float32(255), cv2.COLOR_RGB2HSV)
-                )
+                hsv = cv2.cvtColor(crop / np.float32(255), cv2.COLOR_RGB2HSV)
+                hue, saturation, value = cv2.split(hsv)
                 kept = (saturation > thresholds.saturation / 100) & (value > thresholds.value / 100)
                 if not kept.any():
                     raise InvalidInput(

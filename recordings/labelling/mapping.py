@@ -9,7 +9,7 @@ from recordings.labelling.suits import SQUARE
 
 
 class LabelMap:
-    """Undistorting, warping and distorting again, worked out once for every pixel."""
+    """Moves an image of labels from the colour camera's pixels to the event camera's."""
 
     def __init__(self, rig: Rig) -> None:
         height, width = rig.events.size
@@ -21,12 +21,12 @@ class LabelMap:
         self.coverage = float(self(np.ones(rig.colour.size, np.uint8)).mean())
 
     def __call__(self, labels: Array) -> Array:
-        """What the colour camera does not see is 0."""
+        """The labels at the event camera's pixels. What the colour camera does not see is 0."""
         return cv2.remap(labels, self._sources, None, cv2.INTER_NEAREST)
 
 
 def grown(labels: Array, pixels: int) -> Array:
-    """Into the background only. Most of a person's events lie on an outline that moves."""
+    """Labels grown into the background, since most events lie on a person's moving outline."""
     for _ in range(pixels):
         labels = np.where(labels, labels, cv2.dilate(labels, SQUARE))
     return labels

@@ -2,7 +2,6 @@
 
 import json
 import math
-import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +11,7 @@ import numpy as np
 
 from evaluator.errors import InvalidInput, listed
 from evaluator.support.arrays import Array
+from evaluator.support.extras import quoted
 from recordings.labelling import calibration, hues, statistics
 from recordings.labelling.bundle import Bundle
 from recordings.labelling.config import Config, Suits
@@ -20,12 +20,13 @@ from recordings.labelling.mapping import LabelMap
 from recordings.labelling.scenarios import Sequence, read_sequences
 from recordings.labelling.suits import find_suits, read_static_mask
 from recordings.labelling.takes import OpenTake
+from recordings.progress import warn
 
 WORST_RESIDUAL = 2  # pixels, before a warning
 
 
 def label(config: Config) -> None:
-    """The bundle appears whole, or not at all."""
+    """Labels a rig's recordings and writes the bundle, which appears whole or not at all."""
     out = config.export.out
     if out.exists():
         raise InvalidInput(f"{out} exists already. Remove it, or name another `export.out`.")
@@ -49,16 +50,15 @@ def label(config: Config) -> None:
         folder.rename(out)
     if config.scenarios:
         print("", *statistics.tables(sequences), sep="\n")
-    print(f"Wrote {out}. Check its hues.png, and then run: sischallenge import_challenge {out}")
+    command = f"sischallenge import_challenge {quoted(str(out))}"
+    print(f"Wrote {out}. Check its hues.png, and then run: {command}")
 
 
 def suit_finder(footage: Footage, suits: Suits, histogram: Path) -> Callable[[Array], Array]:
-    """Stage 2, and stage 3 as a function of an image."""
+    """Learns the suits' hues, and returns the function that finds them in an image."""
     static = read_static_mask(suits.static_mask, footage.size) if suits.static_mask else None
     palette = hues.learn(footage, suits.regions, suits.colours, suits.thresholds)
     print("Hues by id:", ", ".join(f"{n}: {hue:.1f}°" for n, hue in enumerate(palette.hues, 1)))
-    for warning in palette.warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
     palette.draw(histogram, suits.thresholds)
     return partial(find_suits, hues=palette.hues, thresholds=suits.thresholds, static_mask=static)
 
@@ -80,7 +80,7 @@ def calibrate(config: Config, report: Path | None = None) -> calibration.Rig:
             f"and at most {errors[worst]:.2f} px, in {unit} {worst}."
         )
         if errors[worst] > WORST_RESIDUAL:
-            print(f"Warning: {name}: check {unit} {worst}, or labels will be off.", file=sys.stderr)
+            warn(f"{name}: check {unit} {worst}, or labels will be off.")
     if report:
         facts = {
             "colour": colour.to_dict() | {"residuals": colour_errors},

@@ -49,7 +49,7 @@ class Sequence:
 
     @property
     def tags(self) -> list[str]:
-        """Colours are left out, since they tell how many people the labels hold."""
+        """Its quality and scenarios. Colours would tell how many people the labels hold."""
         scenarios = [word.lower() for word in self.annotations if not is_colour(word)]
         return [f"quality {self.quality}", *scenarios]
 
@@ -59,7 +59,7 @@ def is_colour(annotation: str) -> bool:
 
 
 def read_sequences(path: Path) -> list[Sequence]:
-    """An id is the recording's name and a count in order of time."""
+    """A table's sequences. An id is the recording's name and a count in order of time."""
     by_recording: dict[str, dict[int, Span]] = {}
     for line, span in read_rows(path, Span).items():
         by_recording.setdefault(span.recording.casefold(), {})[line] = span

@@ -13,7 +13,7 @@ COUNTED = (
 
 
 def tables(sequences: list[Sequence], counted: Collection[str] = COUNTED) -> Iterator[str]:
-    """Up to three for each quality class."""
+    """Markdown tables, up to three for each quality class."""
     for quality in sorted({one.quality for one in sequences}):
         own = [one for one in sequences if one.quality == quality]
         seconds: dict[frozenset[str], float] = defaultdict(float)

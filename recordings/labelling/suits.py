@@ -19,7 +19,7 @@ Percent = Annotated[float, msgspec.Meta(ge=0, le=100)]
 
 
 class Thresholds(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The paper's alpha, sigma, phi and tau."""
+    """What counts as a suit's colour: the paper's alpha, sigma, phi and tau."""
 
     hue: Annotated[float, msgspec.Meta(gt=0, le=180)] = 10  # degrees to either side
     saturation: Percent = 50
@@ -61,7 +61,7 @@ def find_suits(
 
 @kernel
 def _select(channels: Sequence[Array], hues: Array, limits: Array, planes: Array) -> None:
-    """OpenCV's 8-bit hues are two degrees wide, and its exact ones take several passes."""
+    """Marks the pixels of each hue. OpenCV's hues are either too coarse or too slow."""
     (reach, least_saturation, least_value), (count, height, width) = limits, planes.shape
     row, none, single = np.empty(width, np.float32), np.float32(np.nan), np.float32
     for y in range(height):

@@ -1,7 +1,6 @@
 """One recording of both cameras, as windows of events with their labels."""
 
 import math
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import compress, repeat
@@ -16,7 +15,7 @@ from recordings.events.representations import values_at
 from recordings.labelling import calibration, timing
 from recordings.labelling.config import Config, Take
 from recordings.labelling.scenarios import Sequence
-from recordings.progress import progress
+from recordings.progress import progress, warn
 from recordings.storage import hdf5
 from recordings.storage.stream import EventStream
 
@@ -51,7 +50,7 @@ class OpenTake:
             raise InvalidInput(f"Many events lie outside the {width}x{height} of `event_boards`.")
 
     def windows(self, sequence: Sequence, labels_of: Callable[[Array], Array]) -> Iterator[Window]:
-        """One that has no frame is left out, since nobody knows its labels."""
+        """A sequence's windows with their labels. One that has no frame is left out."""
         events, origin = self._events, self._events.time_of(0)
         first, stop = (
             events.count_before(origin + 1e6 * t) for t in (sequence.start, sequence.end)
@@ -78,8 +77,7 @@ class OpenTake:
             yield Window(start + number * WINDOW, own, image)
         print(f"Sequence {sequence.id}: {uses.sum():,} windows.")
         if left_out := len(frames) - uses.sum():
-            print(
-                f"Warning: {sequence.id}: {left_out:,} more windows have no frame within 25 ms, "
-                "and are left out. Unless frames were dropped, check the `cue`.",
-                file=sys.stderr,
+            warn(
+                f"{sequence.id}: {left_out:,} more windows have no frame within 25 ms, "
+                "and are left out. Unless frames were dropped, check the `cue`."
             )

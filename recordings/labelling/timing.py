@@ -47,7 +47,7 @@ def read_frame_times(path: Path, frames: int) -> Array:
 
 
 def on_the_event_clock(frame_times: Array, cue: Cue, first_event: int) -> Array:
-    """The cue came between two frames, so the middle is the best guess."""
+    """The frames' times on the events' clock, with the cue midway between two frames."""
     if not 0 < cue.frame < len(frame_times):
         raise InvalidInput(f"The cue's frame must be from 1 to {len(frame_times) - 1}.")
     moment = float(frame_times[cue.frame - 1 : cue.frame + 1].mean())

@@ -85,12 +85,14 @@ def _save_gif(path: Path, images: Iterator[Array], fps: float) -> None:
 
 def _save_video(path: Path, images: Iterator[Array], fps: float, codec: str) -> None:
     video = cv2.VideoWriter()
-    for image in images:
-        size = image.shape[1], image.shape[0]
-        if not (video.isOpened() or video.open(str(path), video.fourcc(*codec), fps, size)):
-            raise InvalidInput(f"No video can be written in {path.parent}.")
-        video.write(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))
-    video.release()
+    try:
+        for image in images:
+            size = image.shape[1], image.shape[0]
+            if not (video.isOpened() or video.open(str(path), video.fourcc(*codec), fps, size)):
+                raise InvalidInput(f"No video can be written in {path.parent}.")
+            video.write(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))
+    finally:
+        video.release()  # Windows removes no open file
 
 
 def _narrowed(image: Array, width: int | None) -> Array:

@@ -17,7 +17,7 @@ SETTLING_FRAMES = 40
 
 @dataclass(frozen=True)
 class Poses:
-    """Arrays by frame and animal."""
+    """Where the animals are and how they stand, as arrays by frame and animal."""
 
     centres: Array
     headings: Array  # radians
@@ -83,7 +83,7 @@ def wander(random: np.random.Generator, sizes: Array, cage: Cage, frames: int) -
 
 
 def _pushes(centres: Array, sizes: Array) -> Array:
-    """Soft enough that a running animal climbs over another."""
+    """How far others push each animal: softly, so that a running one climbs over another."""
     offsets = centres[:, None] - centres
     distances = np.abs(offsets) + 1e-9
     overlaps = np.maximum(ELBOW_ROOM * sizes - distances, 0)
@@ -92,7 +92,7 @@ def _pushes(centres: Array, sizes: Array) -> Array:
 
 
 def _drag(tail: Array, root: Array, direction: Array, link: Array, wave: Array) -> Array:
-    """Each joint trails the one before it, and is a little stiff."""
+    """The moved tails. Each joint trails the one before it, and is a little stiff."""
     moved = np.empty_like(tail)
     moved[:, 0] = root
     for joint in range(1, TAIL_JOINTS):

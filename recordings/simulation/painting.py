@@ -13,7 +13,7 @@ def paint_body(
     canvas: Array, labels: Array, light: Array, roofs: Array, number: int, sprite: Array,
     centre: complex, heading: float, bend: float, stretch: float, shadow_offset: complex,
 ) -> None:  # fmt: skip
-    """The sprite is turned, stretched, and bent along a parabola."""
+    """Paints a sprite: turned, stretched, and bent along a parabola."""
     height, width = canvas.shape
     rows, columns, _ = sprite.shape
     length, breadth = stretch * columns / 2, rows / 2 + abs(bend) * (columns / 3) ** 2

@@ -54,7 +54,7 @@ class Viewpoint:
 
 
 class Park:
-    """People walk to and fro across `area`, so that they pass each other and enter the shade."""
+    """A lawn on which people walk to and fro across `area`, past each other and into shade."""
 
     def __init__(self, random: np.random.Generator, centre: Array, area: Array) -> None:
         self._centre, self._area = centre, area

@@ -1,6 +1,5 @@
 """What a colour camera above an event camera records of the park, and all that labelling needs."""
 
-import csv
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -13,11 +12,13 @@ from evaluator.errors import InvalidInput
 from evaluator.support.arrays import Array
 from recordings.events.columns import Events
 from recordings.events.representations import values_at
+from recordings.files.csv_tables import write_rows
+from recordings.files.images import write_image
 from recordings.files.raw_frames import WHITE, RawFormat
 from recordings.progress import progress
 from recordings.simulation.park import SUIT_HUES, Park, Viewpoint
 from recordings.simulation.sensors import EventCamera
-from recordings.storage.event_truth import write_labelled
+from recordings.storage.writer import write_event_truth
 
 PERIOD, STEP = 25_000, 3_125  # microseconds between frames, and between paintings for events
 CLOCK_OFFSET = 1_700_000_000_123_456  # of the colour camera
@@ -27,7 +28,7 @@ DROPPED = 0.04
 
 
 def simulate_rig(folder: Path, frames: int = 80, seed: int = 0, small: bool = False) -> None:
-    """Also writes `truth.h5`: for each event, the person who caused it or stood on its pixel."""
+    """Writes a rig's files, and `truth.h5` with the person who caused or stood on each event."""
     if folder.exists() and any(folder.iterdir()):
         raise InvalidInput(f"{folder} is not empty. Name another folder.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -46,13 +47,13 @@ def simulate_rig(folder: Path, frames: int = 80, seed: int = 0, small: bool = Fa
 
     _record_frames(random, folder / "frames.raw", park, colour, raw, times, lamp_on)
     caused = _events(random, park, events, frames * PERIOD, lamp_on)
-    write_labelled(caused, folder / "truth.h5", folder / "events.h5")
-    _write_table(folder / "times.csv", "frame,t", enumerate(CLOCK_OFFSET + times.astype(int)))
-    _write_table(folder / "regions.csv", "frame,x,y,width,height", _regions(park, colour, times))
+    write_event_truth(caused, folder / "truth.h5", folder / "events.h5")
+    write_rows(folder / "times.csv", "frame,t", enumerate(CLOCK_OFFSET + times.astype(int)))
+    write_rows(folder / "regions.csv", "frame,x,y,width,height", _regions(park, colour, times))
     ground = random.uniform([-9, 15, 0], [9, 34, 0], (16, 3)) * scale
     pairs = np.c_[colour.project(ground), events.project(ground)]
     pairs = pairs[((pairs > 0) & (pairs < [*raw.crop, *events.size[::-1]])).all(axis=1)]
-    _write_table(
+    write_rows(
         folder / "ground.csv", "colour_x,colour_y,event_x,event_y", pairs.round().astype(int)
     )
     for name, view in (("colour_boards", colour), ("event_boards", events)):
@@ -60,17 +61,11 @@ def simulate_rig(folder: Path, frames: int = 80, seed: int = 0, small: bool = Fa
     seconds, everyone = frames * PERIOD / 1e6, "RED ORANGE CYAN BLUE"
     spans = [(0, 0.15, 3, everyone), (0.15, seconds, 1, f"{everyone} WALKING")]  # less the lamp
     header = "recording,start,end,quality,annotations"
-    _write_table(folder / "scenarios.csv", header, (("park", *span) for span in spans))
+    write_rows(folder / "scenarios.csv", header, (("park", *span) for span in spans))
     cue = {"frame": int(times.searchsorted(lamp_on)), "seconds": round(lamp_on / 1e6, 4)}
+    take = {"frames": "frames.raw", "times": "times.csv", "events": "events.h5", "cue": cue}
     config = {
-        "recordings": {
-            "park": {
-                "frames": "frames.raw",
-                "times": "times.csv",
-                "events": "events.h5",
-                "cue": cue,
-            }
-        },
+        "recordings": {"park": take},
         "raw": msgspec.json.decode(msgspec.json.encode(raw)) | {"stride": raw.row_bytes},
         "suits": {"colours": len(SUIT_HUES), "regions": "regions.csv"},
         "calibration": {
@@ -96,9 +91,15 @@ def _viewpoint(
     return Viewpoint(size, matrix, lens, rotation, np.array([0, 0, 11 * scale + above]))
 
 
-def _lamp(view: Viewpoint) -> tuple[slice, slice]:
-    height, width = view.size
-    return np.s_[height // 20 : height // 12, width // 2 : width // 2 + height // 30]
+def _painted(
+    park: Park, view: Viewpoint, empty: Array, time: float, lamp_on: float
+) -> tuple[Array, Array]:
+    """The light at each pixel, and the number of the person there."""
+    light, (height, width) = empty.copy(), view.size
+    labels = park.paint(view, light, time / 1e6)
+    if time >= lamp_on:
+        light[height // 20 : height // 12, width // 2 : width // 2 + height // 30] = 1
+    return light, labels
 
 
 def _record_frames(
@@ -108,15 +109,12 @@ def _record_frames(
     empty = park.empty(view)
     with path.open("wb") as file:
         for time in progress("Simulating frames", times):
-            light = empty.copy()
-            park.paint(view, light, time / 1e6)
-            if time >= lamp_on:
-                light[_lamp(view)] = 1
+            light, _ = _painted(park, view, empty, time, lamp_on)
             file.write(_expose(random, light, raw).tobytes())
 
 
 def _expose(random: np.random.Generator, light: Array, raw: RawFormat) -> Array:
-    """Through the lens and the BGGR mosaic, with noise, to packed rows."""
+    """A frame's packed rows, from light through the lens and the BGGR mosaic, with noise."""
     (width, height), planes = raw.crop, []
     for plane, scale in zip(cv2.split(light), (raw.red_scale, 1, raw.blue_scale), strict=True):
         zoom = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), 0, scale)
@@ -136,14 +134,10 @@ def _events(
     random: np.random.Generator, park: Park, view: Viewpoint, end: int, lamp_on: float
 ) -> Iterator[tuple[Events, Array]]:
     empty = park.empty(view).mean(axis=2)
-    light = empty.copy()
-    before = park.paint(view, light, 0)
+    light, before = _painted(park, view, empty, 0, lamp_on)
     camera = EventCamera(random, 255 * light, 0, noise=3)
     for time in progress("Simulating events", range(STEP, end + 1, STEP), "steps"):
-        light = empty.copy()
-        labels = park.paint(view, light, time / 1e6)
-        if time >= lamp_on:
-            light[_lamp(view)] = 1
+        light, labels = _painted(park, view, empty, time, lamp_on)
         events = camera.watch(255 * light, time)
         events = events[values_at(events, np.ones(view.size, np.uint8)) > 0]
         yield events, values_at(events, np.where(labels, labels, before))
@@ -151,7 +145,7 @@ def _events(
 
 
 def _regions(park: Park, view: Viewpoint, times: Array) -> Iterable[tuple[int, ...]]:
-    """On each trunk that nobody hides, in three frames."""
+    """A region on each trunk that nobody hides, in three frames."""
     for frame in (0, len(times) // 2, len(times) - 1):
         labels = park.paint(view, np.zeros(view.size, np.float32), times[frame] / 1e6)
         for person in range(len(SUIT_HUES)):
@@ -162,7 +156,7 @@ def _regions(park: Park, view: Viewpoint, times: Array) -> Iterable[tuple[int, .
 
 
 def _photograph_boards(random: np.random.Generator, folder: Path, view: Viewpoint) -> None:
-    """As grey images, which an event camera gives directly or by reconstruction."""
+    """Writes grey images of a chessboard, as an event camera gives or reconstructs them."""
     squares = np.indices((CORNERS[1] + 1, CORNERS[0] + 1)).sum(axis=0) % 2
     board = np.kron(np.pad(20 + 210 * squares, 20, constant_values=230), np.ones((16, 16)))
     folder.mkdir()
@@ -176,9 +170,4 @@ def _photograph_boards(random: np.random.Generator, folder: Path, view: Viewpoin
         corner = centre - (right * board.shape[1] + down * board.shape[0]) / 2
         image = view.look_at(board.astype(np.float32), corner, right, down)
         image = cv2.GaussianBlur(image, (0, 0), 0.7)
-        cv2.imwrite(folder / f"{number:02d}.png", image.round().astype(np.uint8))
-
-
-def _write_table(path: Path, header: str, rows: Iterable[Iterable[object]]) -> None:
-    with path.open("w", newline="") as file:
-        csv.writer(file).writerows([header.split(","), *rows])
+        write_image(folder / f"{number:02d}.png", image.round().astype(np.uint8))

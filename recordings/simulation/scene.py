@@ -27,7 +27,7 @@ DESCRIPTION = "Simulated frames, events and masks"
 
 @dataclass(frozen=True)
 class Scene:
-    """`poses` begin one frame before the first, so that it has events too."""
+    """Animals in a cage. `poses` begin one frame before the first, so that it has events too."""
 
     cage: Cage
     sprites: list[Array]
@@ -60,10 +60,6 @@ class Scene:
         return [CubicSpline(range(len(column)), column) for column in astuple(self.poses)]
 
 
-def scale_of(size: tuple[int, int]) -> float:
-    return float(np.sqrt(np.prod(size) / np.prod(FULL_SIZE)))
-
-
 def random_scene(
     random: np.random.Generator,
     frames: int,
@@ -71,7 +67,7 @@ def random_scene(
     size: tuple[int, int] = FULL_SIZE,
     brightness: float = 1,
 ) -> Scene:
-    scale = scale_of(size)
+    scale = float(np.sqrt(np.prod(size) / np.prod(FULL_SIZE)))
     cage = random_cage(random, size, scale)
     cage = replace(cage, light=cage.light * brightness, empty=cage.empty * brightness)
     sizes = scale * random.uniform(0.9, 1.1, animals)

@@ -23,7 +23,7 @@ def photograph(random: np.random.Generator, light: Array) -> Array:
 
 
 class EventCamera:
-    """A pixel fires each time that its log intensity has moved by its own threshold."""
+    """A sensor whose pixels fire each time that log intensity has moved by their threshold."""
 
     def __init__(
         self, random: np.random.Generator, light: Array, time: float, noise: float = 1

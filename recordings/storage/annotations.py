@@ -9,7 +9,8 @@ import msgspec
 
 from evaluator import formats
 from evaluator.errors import InvalidInput, listed
-from evaluator.formats.contents import Contents, Rows
+from evaluator.formats.contents import Contents
+from evaluator.geometry.rows import Rows
 from evaluator.geometry.tracks import Tracks, decode_rows
 from evaluator.manifest import Manifest, id_key
 from recordings.files.atomic import whole_or_nothing
@@ -33,7 +34,7 @@ class SequenceMasks:
         }
 
     def of_instance(self, instance: Instance) -> dict[int, Mask]:
-        """By frame."""
+        """An instance's masks by frame."""
         if instance not in self.instances:
             raise InvalidInput(f"There is no instance {instance}, only {listed(self.instances)}.")
         tracks = self._tracks
@@ -90,7 +91,7 @@ class Annotations:
 
 
 class AnnotationWriter:
-    """`encode` may be `Mask.to_coco`. `category` is that of the instances that are given none."""
+    """Writes an annotation file. `category` is the default, and `encode` may be `Mask.to_coco`."""
 
     def __init__(
         self,
@@ -110,7 +111,7 @@ class AnnotationWriter:
         frames: Iterable[Mapping[int, Mask]],
         categories: Mapping[int, tuple[int, str]] | None = None,
     ) -> None:
-        """`frames` gives each frame's masks by instance, and is read once."""
+        """Adds a sequence. `frames` gives each frame's masks by instance, and is read once."""
         entries: dict[int, dict[int, tuple[Any, ...]]] = {}
         length = 0
         for masks in frames:

@@ -54,7 +54,7 @@ class Dataset:
         return iter(self.recordings)
 
     def __getitem__(self, sequence: str | int) -> Recording:
-        """By sequence id, in any spelling."""
+        """A recording by its sequence id, in any spelling."""
         if id_key(sequence) not in self._by_id:
             known = listed(one.id for one in self)
             raise InvalidInput(f"{self.path} has no sequence {sequence}. It has {known}.")
@@ -65,7 +65,7 @@ class Dataset:
         return list(dict.fromkeys(filter(None, map(self.split_of, self))))
 
     def split_of(self, recording: Recording) -> str | None:
-        """By its folder or, where all lie in one, by dataset_info.csv."""
+        """A recording's split: by its folder or, where all lie in one, by dataset_info.csv."""
         if split := layout.split_by_folder(recording):
             return split
         if (root := layout.root_of(recording)) not in self._listed_splits:

@@ -7,6 +7,7 @@ import h5py
 import hdf5plugin  # noqa: F401 (adds Blosc, LZ4 and Zstandard to HDF5's filters)
 
 from evaluator.errors import InvalidInput, listed, shown
+from evaluator.formats.events.columns import column_problems
 from evaluator.support.arrays import Array
 from recordings.files.kinds import it_is
 
@@ -19,7 +20,7 @@ GZIP = {"compression": "gzip", "compression_opts": 1}  # which every HDF5 reader
 
 
 def open_file(path: Path, frames: bool = True) -> h5py.File:
-    """Without `frames`, events alone will do."""
+    """Opens and checks a recording's file. Without `frames`, events alone will do."""
     file = open_any(path)
     try:
         if "events/t" in file and "t" not in file:
@@ -27,7 +28,7 @@ def open_file(path: Path, frames: bool = True) -> h5py.File:
                 f"{path} holds events as DSEC does. Make a recording of it with "
                 "`python -m recordings convert`."
             )
-        require(file, [FRAME_COLUMNS] * frames + [EVENT_COLUMNS])
+        require(file, EVENT_COLUMNS, frames)
     except InvalidInput:
         file.close()
         raise
@@ -47,19 +48,17 @@ def open_any(path: Path) -> h5py.File:
         raise InvalidInput(f"{path}: it is not an HDF5 file{cause}") from None
 
 
-def require(file: h5py.File, groups: list[tuple[str, ...]]) -> None:
-    """The datasets of a group have one length."""
-    names = [name for group in groups for name in group]
-    if (
-        problems := _missing(file, names)
-        or _wrong_types(file, names)
-        or _wrong_lengths(file, groups)
-    ):
+def require(file: h5py.File, columns: tuple[str, ...], frames: bool = False) -> None:
+    """Refuses a file that lacks these columns of events or, with `frames`, sound frames."""
+    problems = _missing(file, FRAME_COLUMNS * frames + columns)
+    if not problems:
+        problems = (_frame_problems(file) if frames else []) + column_problems(file, columns)
+    if problems:
         raise InvalidInput(*(f"{file.filename}: {problem}" for problem in problems))
 
 
 def open_dataset(file: h5py.File, name: str) -> h5py.Dataset:
-    """With room for the chunks around one entry, which would else be unpacked again and again."""
+    """A dataset with a cache for the chunks around one entry, so that they are unpacked once."""
     entries = (file[name].chunks or [1])[0]
     needed = 2 * entries * file[name].nbytes // max(len(file[name]), 1)
     if entries == 1 or needed < 2**20:
@@ -80,7 +79,7 @@ def read(dataset: h5py.Dataset, which: int | slice) -> Array:
 
 
 def new_column(file: h5py.File, name: str, kind: type) -> h5py.Dataset:
-    """Of events, to `append` to."""
+    """An empty column of events, to `append` to."""
     return file.create_dataset(
         name, (0,), kind, maxshape=(None,), chunks=(EVENTS_PER_CHUNK,), shuffle=True, **GZIP
     )
@@ -92,7 +91,7 @@ def append(dataset: h5py.Dataset, values: Array) -> None:
     dataset[start:] = values.astype(dataset.dtype, copy=False)
 
 
-def _missing(file: h5py.File, names: list[str]) -> list[str]:
+def _missing(file: h5py.File, names: tuple[str, ...]) -> list[str]:
     missing = [f"`{name}`" for name in names if not isinstance(file.get(name), h5py.Dataset)]
     what = f"{len(missing)} datasets are missing: {listed(missing)}"
     if len(missing) == 1:
@@ -100,26 +99,13 @@ def _missing(file: h5py.File, names: list[str]) -> list[str]:
     return [f"{what}. The file has {listed(file) or 'nothing'}."] if missing else []
 
 
-def _wrong_types(file: h5py.File, names: list[str]) -> list[str]:
-    problems = [
-        f"`{name}` must be a flat array of numbers, not {file[name].shape} {file[name].dtype}."
-        for name in names
-        if name != "images" and (file[name].ndim != 1 or file[name].dtype.kind not in "biuf")
-    ]
-    if "images" not in names:
-        return problems
-    images = file["images"]
+def _frame_problems(file: h5py.File) -> list[str]:
+    images, columns = file["images"], FRAME_COLUMNS[1:]
     if images.ndim < 3 or images.shape[3:] not in [(), (1,), (3,)] or images.dtype != "uint8":
-        problems.append(
-            f"`images` must be (frames, height, width, 3) uint8, not {images.shape} {images.dtype}."
-        )
-    return problems
-
-
-def _wrong_lengths(file: h5py.File, groups: list[tuple[str, ...]]) -> list[str]:
+        found = f"{images.shape} {images.dtype}"
+        return [f"`images` must be (frames, height, width, 3) uint8, not {found}."]
     return [
-        f"`{name}` has {len(file[name]):,} entries, but `{first}` has {len(file[first]):,}."
-        for first, *others in groups
-        for name in others
-        if len(file[name]) != len(file[first])
-    ]
+        f"`{name}` has {len(file[name]):,} entries, but `images` has {len(images):,}."
+        for name in columns
+        if file[name].ndim == 1 and len(file[name]) != len(images)
+    ] or column_problems(file, columns)

@@ -40,7 +40,7 @@ def root_of(recording: Recording) -> Path:
 
 
 def read_splits(table: Path) -> dict[str, str]:
-    """From a dataset_info.csv, by the `id_key` of each sequence."""
+    """The splits of a dataset_info.csv, by the `id_key` of each sequence."""
     splits: dict[str, str] = {}
     for line, row in read_rows(table, InfoRow).items():
         split = SPLIT_SPELLINGS.get(row.split.lower(), row.split.lower())

@@ -6,6 +6,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+import scipy
 
 from evaluator.geometry.rle import compress_counts
 from evaluator.geometry.tracks import Tracks
@@ -14,7 +15,7 @@ from evaluator.support.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Mask:
-    """`pixels` is boolean, and tight around the mask. A mask with no pixels is false."""
+    """An object's pixels, as a boolean crop tight around them. A mask with none is false."""
 
     top: int
     left: int
@@ -22,19 +23,17 @@ class Mask:
 
     @staticmethod
     def crop(pixels: Array, top: int = 0, left: int = 0) -> "Mask":
-        """From a whole frame, or from a window whose corner lies at `top` and `left`."""
+        """The mask in a whole frame, or in a window whose corner lies at `top` and `left`."""
         pixels = np.ascontiguousarray(pixels, bool)
         x, y, width, height = cv2.boundingRect(pixels.view(np.uint8)) if pixels.size else [0] * 4
         return Mask(int(top) + y, int(left) + x, pixels[y : y + height, x : x + width].copy())
 
     @staticmethod
     def from_labels(labels: Array) -> dict[int, "Mask"]:
-        """By id, from an image in which 0 is the background."""
-        from scipy.ndimage import find_objects  # slow to import, and seldom needed
-
+        """The masks by id in an image of ids, where 0 is the background."""
         return {
             number: Mask(window[0].start, window[1].start, labels[window] == number)
-            for number, window in enumerate(find_objects(labels), 1)
+            for number, window in enumerate(scipy.ndimage.find_objects(labels), 1)
             if window
         }
 
@@ -68,14 +67,14 @@ class Mask:
 
     @property
     def centroid(self) -> Array:
-        """x and y."""
+        """The x and y of its centre of mass."""
         moments = cv2.moments(self.pixels.view(np.uint8))
         return np.array(
             [self.left + moments["m10"] / self.area, self.top + moments["m01"] / self.area]
         )
 
     def moved(self, right: int, down: int, size: tuple[int, int]) -> "Mask":
-        """What leaves the frame is lost."""
+        """The mask, shifted. What leaves the frame is lost."""
         top, left = self.top + down, self.left + right
         rows = slice(max(-top, 0), max(size[0] - top, 0))
         columns = slice(max(-left, 0), max(size[1] - left, 0))

@@ -13,13 +13,13 @@ import numpy as np
 from evaluator.errors import InvalidInput
 from evaluator.support.arrays import Array
 from recordings.events.columns import Events
-from recordings.progress import counter
+from recordings.progress import progress
 from recordings.storage import hdf5
 from recordings.storage.stream import PERIOD, EventStream, is_wrap
 
 
 def sequence_id(path: Path) -> str:
-    """`03` for both `seq03.h5` and `seq_03.hdf5`."""
+    """A file's sequence id: `03` for both `seq03.h5` and `seq_03.hdf5`."""
     return re.sub(r"^seq[-_ ]?(?=[0-9])", "", path.stem, flags=re.IGNORECASE)
 
 
@@ -34,7 +34,7 @@ class _Opened:
 
 
 class Recording:
-    """Reads only what is asked for. Each process that uses it opens the file for itself."""
+    """One sequence's frames and events, read on demand. Each process opens the file itself."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
@@ -52,7 +52,7 @@ class Recording:
 
     @property
     def frame_times(self) -> Array:
-        """In microseconds, on the clock of the events."""
+        """Each frame's time in microseconds, on the clock of the events."""
         return self._open().frame_times
 
     @property
@@ -65,7 +65,7 @@ class Recording:
         return str(self._open().file.attrs.get("description", ""))
 
     def frame(self, index: int) -> Array:
-        """(height, width, 3), RGB."""
+        """A frame's image: (height, width, 3), RGB."""
         image = hdf5.read(self._open().images, self._checked(index))
         return image if image.shape[2:] == (3,) else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
 
@@ -73,12 +73,12 @@ class Recording:
         return cv2.cvtColor(self.frame(index), cv2.COLOR_RGB2GRAY)
 
     def events_between(self, first: int, last: int) -> Events:
-        """From the exposure of one frame to that of a later one."""
+        """The events from the exposure of one frame to that of a later one."""
         counts = self._open().counts
         return self.events[counts[self._checked(first)] : counts[self._checked(last)]]
 
     def events_before(self, index: int) -> Events:
-        """Since the previous frame. The first frame gets a span as long as the second's."""
+        """The events since the previous frame. The first gets a span as long as the second's."""
         if self._checked(index):
             return self.events_between(index - 1, index)
         stop = self._open().counts[0]
@@ -88,7 +88,7 @@ class Recording:
 
     def check(self) -> None:
         """Read every event's time, and refuse the file if they are out of order or not in µs."""
-        with counter(f"Checking {self.path.name}", "events", len(self.events)) as bar:
+        with progress(f"Checking {self.path.name}", unit="events", total=len(self.events)) as bar:
             for times in self.events.time_blocks():
                 bar.update(len(times))
         first, last = self._open().counts[[0, -1]] if len(self) else (0, 0)

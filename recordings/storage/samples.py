@@ -14,7 +14,7 @@ Sample = dict[str, Any]
 
 
 class Samples:
-    """Samples of one frame size have equal shapes, so the default collation batches them.
+    """A dataset's frames as a list. DataLoader can batch those of one frame size.
 
     A sample has `sequence`, `frame`, `image` (3, height, width), `events` as `representation`
     makes them, and `instances` (height, width). There 0 is the background, n the sequence's nth

@@ -25,7 +25,7 @@ def is_wrap(step: Array) -> Array:
 
 
 def unwrapped(batches: Iterable[Batch]) -> Iterator[Batch]:
-    """For a 32-bit clock that is read from its start. A late event may step back over a wrap."""
+    """The batches, with a 32-bit clock's wraps undone. A late event may step back over one."""
     last = None
     for batch in batches:
         t = batch.events.t
@@ -38,8 +38,8 @@ def unwrapped(batches: Iterable[Batch]) -> Iterator[Batch]:
 
 
 class EventStream:
-    """`anchor` is an event's index and roughly its time, which tells how often the clock had
-    wrapped before the file began."""
+    """A file's events, read in runs. `anchor` is an event's index and roughly its time, which
+    tells how often the clock had wrapped before the file began."""
 
     def __init__(self, file: h5py.File, anchor: tuple[int, float] | None = None) -> None:
         self._file, self._anchor = file, anchor  # a dataset does not keep its file open

@@ -1,7 +1,7 @@
-"""Frames and events become an HDF5 file in the MouseSIS layout."""
+"""Writing HDF5 files: recordings in the MouseSIS layout, and events with their labels."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,10 +13,11 @@ from evaluator.errors import InvalidInput
 from evaluator.support.arrays import Array
 from recordings.events.columns import Events
 from recordings.files.atomic import whole_or_nothing
-from recordings.storage.hdf5 import GZIP, append, new_column
+from recordings.storage.hdf5 import EVENT_COLUMNS, GZIP, append, new_column
 from recordings.storage.stream import PERIOD, EventStream
 
 EVENT_TYPES = {"x": np.float64, "y": np.float64, "t": np.uint32, "p": np.uint8}
+TRUTH_TYPES = {"x": np.int16, "y": np.int16, "t": np.int64, "p": np.uint8, "instance": np.uint8}
 
 
 class RecordingWriter:
@@ -39,7 +40,7 @@ class RecordingWriter:
     def open(
         path: str | os.PathLike[str], size: tuple[int, int], description: str = ""
     ) -> Iterator["RecordingWriter"]:
-        """`size` is (height, width). The file appears when the block ends without an error."""
+        """Opens a writer for frames of (height, width). The file appears if no error occurs."""
         with (
             whole_or_nothing(Path(path)) as partial,
             h5py.File(partial, "w") as file,
@@ -55,11 +56,11 @@ class RecordingWriter:
         return len(self._frame_times)
 
     def describe(self, description: str, origin: int = 0) -> None:
-        """`origin` is the time, on the source's clock, that became 0."""
+        """Notes the file's source. `origin` is the time, on the source's clock, that became 0."""
         self._file.attrs.update(description=description, origin=origin)
 
     def add_frame(self, image: Array, time: float) -> None:
-        """A grey or RGB uint8 image, and the start of its exposure in microseconds."""
+        """Adds a grey or RGB uint8 image, and the start of its exposure in microseconds."""
         image = np.dstack([image] * 3) if image.ndim == 2 else image.copy()
         place = f"Frame {self.frames}"
         if image.shape != self._images.chunks[1:] or image.dtype != np.uint8:
@@ -71,7 +72,7 @@ class RecordingWriter:
         self._append({self._images: image[None]})
 
     def add_events(self, events: Events, instances: Array | None = None) -> None:
-        """With `instances` in every call, the file is ground truth for the protocol `events`."""
+        """Adds events. With `instances` in every call, the file is ground truth for `events`."""
         if not len(events):
             return
         if self._first_event is None:
@@ -98,12 +99,12 @@ class RecordingWriter:
         self._append({self._columns[name]: new for name, new in values.items()})
 
     def events(self) -> EventStream:
-        """Those written so far."""
+        """The events written so far."""
         self._wait(leaving=0)
         return EventStream(self._file, (0, self._first_event or 0))
 
     def _append(self, values: dict[h5py.Dataset, Array]) -> None:
-        """On a thread, since compressing takes as long as making the next frame."""
+        """Appends on a thread, since compressing takes as long as making the next frame."""
 
         def append_all() -> None:
             for dataset, new in values.items():
@@ -122,3 +123,15 @@ class RecordingWriter:
         for block in self.events().time_blocks():
             last_events += block.searchsorted(times)
         self._file["img_ts"], self._file["img2event"] = times, last_events
+
+
+def write_event_truth(parts: Iterable[tuple[Events, Array]], hidden: Path, public: Path) -> None:
+    """Writes events, rounded to pixels, with their ids to `hidden` and without to `public`."""
+    with h5py.File(hidden, "w") as file, h5py.File(public, "w") as copy:
+        columns = [new_column(file, name, kind) for name, kind in TRUTH_TYPES.items()]
+        for events, ids in parts:
+            x, y = np.floor(events.x + 0.5), np.floor(events.y + 0.5)
+            for column, values in zip(columns, (x, y, events.t, events.p, ids), strict=True):
+                append(column, values)
+        for name in EVENT_COLUMNS:
+            file.copy(name, copy)

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -37,6 +38,25 @@ def test_classic_tracks_simulated_mice_without_pytorch(simulated, tmp_path):
 
     assert hota(simulated, tmp_path / "a.json") > 0.5
     assert [path.name for path in tmp_path.iterdir()] == ["a.json"]
+
+
+def test_a_preset_file_of_an_earlier_release_still_runs(run, simulated):
+    run("run", Path(__file__).parents[1] / "data/release-0.3.0/preset.yaml", simulated)
+
+    assert hota(simulated) > 0.5
+
+
+def test_the_command_that_trains_missing_weights_has_no_single_quotes(run, simulated):
+    Path("learner.py").write_text(
+        "from baseline.detect.blobs import Blobs\n"
+        "class Learner(Blobs):\n    def weights_file(self): return 'blobs.bin'"
+    )
+    words = "--set", "blobs.use=learner.Learner", "--weights", "my weights"
+
+    advice = run("run", "classic", simulated, *words, status=1)
+
+    assert '--out "my weights" --only blobs' in advice
+    assert "'" not in advice
 
 
 def test_classic_needs_no_frames(run, simulated, tmp_path):
