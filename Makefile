@@ -1,51 +1,59 @@
 PYTHON ?= python3
 PORT ?= 8000
-BIN := .venv/bin
+VENV := .venv
+WORKERS := 2
+BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo install test test-full lint format bench
+.PHONY: demo install test test-full test-bounds lint format bench
 
-demo: .venv/.site
+demo: $(VENV)/.site
 	$(BIN)/python manage.py demo --port $(PORT)
 
-install: .venv/.site
+install: $(VENV)/.site
 
-test: .venv/.dev
-	$(BIN)/pytest -m "not full" -n 2
+test: $(VENV)/.dev
+	$(BIN)/pytest -m "not full" -n $(WORKERS)
 
-test-full: .venv/.models
-	$(BIN)/pytest -m full
-	$(BIN)/python -m tests.on_postgres tests/sischallenge -m "not full and not process"
+# PyTorch's idle threads would otherwise spin, on the core that the other worker needs.
+test-full: $(VENV)/.models
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -m full -n $(WORKERS) --dist loadfile
+	$(BIN)/python -m tests.on_postgres tests/sischallenge -m "not full and not process" -n $(WORKERS)
 
-lint: .venv/.models
+# Numba's cache does not tell kernels with checks from those without, so these have their own.
+test-bounds: $(VENV)/.dev
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$(abspath $(VENV))/checked-kernels" \
+		$(BIN)/pytest tests/evaluator -m "not full" -k "hypothesis or test_fuzz" -n $(WORKERS)
+
+lint: $(VENV)/.models
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.models
+bench: $(VENV)/.models
 	$(INSTALL) -e ".[bench]"
 	$(BIN)/python -m benchmarks $(BENCH)
 
-format: .venv/.dev
+format: $(VENV)/.dev
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/.site: pyproject.toml constraints.txt | $(BIN)/python
-	@echo "Installing into .venv ..."
+$(VENV)/.site: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into $(VENV) ..."
 	$(INSTALL) -e .
 	@touch $@
 
-.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	@echo "Installing into .venv, with the tools for development ..."
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into $(VENV), with the tools for development ..."
 	$(INSTALL) -e ".[dev]"
 	$(INSTALL) --no-deps trackeval # its desktop OpenCV would overwrite ours, and needs libGL
-	@touch $@ .venv/.site
+	@touch $@ $(VENV)/.site
 
-.venv/.models: .venv/.dev
-	@echo "Installing PyTorch and the networks' libraries into .venv ..."
+$(VENV)/.models: $(VENV)/.dev
+	@echo "Installing PyTorch and the networks' libraries into $(VENV) ..."
 	$(INSTALL) -e ".[models,yolo]" lap # which the tests of ByteTrack need for ultralytics' tracker
 	@touch $@
