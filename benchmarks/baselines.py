@@ -9,7 +9,7 @@ from pathlib import Path
 import evaluator
 from benchmarks import real_mice
 from benchmarks.measuring import ROOT, Targets, print_table, python, seconds
-from evaluator.reports.table import HEADLINE
+from evaluator.protocols import TRACKING
 from recordings import Dataset
 from recordings.simulation import simulate_dataset
 
@@ -62,7 +62,7 @@ def measure(
     scores = evaluator.evaluate(dataset / "val_annotations.json", out).combined
     rows.append(
         {"Preset": label, "Sequences": dataset.name}
-        | {name: f"{scores[name]:.3f}" for name in HEADLINE}
+        | {name: f"{scores[name]:.3f}" for name in TRACKING.headline}
         | {"Frames a second": f"{rate:.1f}"}
     )
     return scores["HOTA"], rate

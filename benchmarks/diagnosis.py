@@ -74,7 +74,7 @@ def _against_the_first(
 
 
 def _bootstrap(tallies: list[dict[str, object]]) -> None:
-    reports = (evaluator.Report.from_tallies("", tallies) for _ in range(100))
+    reports = (evaluator.Report.from_tallies("standard", tallies) for _ in range(100))
     bootstrap.places([one for report in reports if (one := bootstrap.resample(report))])
 
 

@@ -14,6 +14,7 @@ import evaluator
 from evaluator.errors import InvalidInput
 from evaluator.protocols import PROTOCOLS
 from evaluator.reports import table
+from evaluator.support.extras import advice_for
 
 if TYPE_CHECKING:
     from evaluator import GroundTruth, Report
@@ -111,6 +112,9 @@ def run(options: argparse.Namespace) -> int:
         except (InvalidInput, OSError) as error:
             print(error, file=sys.stderr)
             return 1
+        except ModuleNotFoundError as error:
+            print(advice_for(error) or error, file=sys.stderr)
+            return 1
     return 0 if len(outcomes) == len(paths) else 1
 
 
@@ -191,13 +195,12 @@ def _print_tables(
         if options.per_sequence or not several:
             print(f"\n{path}:\n" * several + table.report_table(report, options.per_sequence))
         if tags:
-            print(
-                table.block(
-                    f"{path}, by condition" if several else "condition", report.by_condition(tags)
-                )
-            )
+            title = f"{path}, by condition" if several else "condition"
+            print(table.block(title, report.by_condition(tags), report.columns))
         if diagnosis and options.errors:
-            print(f"\n{path}:" * several + table.diagnosis_text(diagnosis))
+            from evaluator.diagnosis.text import diagnosis_text
+
+            print(f"\n{path}:" * several + diagnosis_text(diagnosis))
     if options.protocol is None and truth.is_mousesis_text:
         print()
         for path in reports:

@@ -33,7 +33,7 @@ class Problems:
         self.is_full = False
 
     @staticmethod
-    def joined(parts: Iterable["Problems"]) -> "Problems":
+    def joined(parts: Iterable["Problems | InvalidInput"]) -> "Problems":
         whole = Problems()
         for part in parts:
             whole.update(part)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import Literal
 
 import msgspec
 
@@ -54,7 +53,7 @@ class Sequence(msgspec.Struct, frozen=True):
 class Manifest(msgspec.Struct, frozen=True):
     """`categories` maps ids to names. `protocol` applies when a caller names no other."""
 
-    format: Literal["json", "mots", "events"]
+    format: str
     protocol: str
     sequences: tuple[Sequence, ...]
     categories: dict[str, str]

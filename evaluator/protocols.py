@@ -1,20 +1,63 @@
-"""Protocols: the rules, beyond the metrics themselves, that a benchmark scores by."""
+"""Protocols: what a benchmark reads, filters and computes, and what it ranks by."""
 
 from dataclasses import dataclass
 
 from evaluator.errors import InvalidInput, listed, shown
+
+Names = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The metrics that tables show. Those that are left empty follow from the others."""
+
+    headline: Names  # the first ranks
+    others: Names = ()  # further rates of a leaderboard
+    printed: Names = ()  # by the command
+    detailed: Names = ()  # on a submission's page
+    chart: tuple[str, str, str] | None = None  # a title, and the metrics across and up
+
+    @property
+    def ranked_by(self) -> str:
+        return self.headline[0]
+
+    @property
+    def main(self) -> Names:
+        return self.headline + self.others
+
+
+_HEADLINE, _PARTS, _ERRORS = (
+    ("HOTA", "MOTA", "IDF1"),
+    ("DetA", "AssA", "LocA"),
+    ("IDSW", "CLR_FN", "CLR_FP"),
+)
+TRACKING = Columns(
+    _HEADLINE,
+    _PARTS,
+    printed=("HOTA", *_PARTS, "MOTA", "IDF1", *_ERRORS),
+    detailed=(*_HEADLINE, *_PARTS, "DetRe", "DetPr", "AssRe", "AssPr", *_ERRORS),
+    chart=("Detection against association", "DetA", "AssA"),
+)
 
 
 @dataclass(frozen=True)
 class Protocol:
     name: str
     revision: int  # rises whenever one of its scores can change
+    formats: Names = ("json", "mots")
+    families: Names = ("hota", "clear", "identity")
+    columns: Columns = TRACKING
     empty_masks_count: bool = False  # a mask with no pixels is an object
     runs_as_rectangles: bool = False
     unscored_last_frames: int = 0
     exclusive_masks: bool = False  # no two masks of a frame may overlap
     ignore_regions: bool = False
     per_event: bool = False
+
+    @property
+    def is_tracking(self) -> bool:
+        """Whether it has the metrics that the diagnosis and the cross-check work on."""
+        return {*self.families} >= {*Protocol.families}
 
 
 PROTOCOLS = {
@@ -29,13 +72,13 @@ PROTOCOLS = {
             unscored_last_frames=1,
         ),
         Protocol("mots", 2, exclusive_masks=True, ignore_regions=True),
-        Protocol("events", 1, per_event=True),
+        Protocol("events", 1, formats=("events",), per_event=True),
     )
 }
 
 
 def protocol_named(name: str, file_format: str) -> Protocol:
-    fitting = [one.name for one in PROTOCOLS.values() if one.per_event == (file_format == "events")]
+    fitting = [one.name for one in PROTOCOLS.values() if file_format in one.formats]
     if name not in fitting:
         cause = "This ground truth cannot be scored by" if name in PROTOCOLS else "Unknown protocol"
         raise InvalidInput(f"{cause} {shown(name)}. Use one of: {listed(fitting)}.")

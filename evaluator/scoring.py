@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from evaluator import formats, metrics
-from evaluator.errors import InvalidInput, Problems
+from evaluator.errors import InvalidInput, Problems, shown
 from evaluator.formats.events import masks as event_masks
 from evaluator.formats.files import Source
 from evaluator.geometry import filters
@@ -15,7 +15,6 @@ from evaluator.geometry.tracks import Tracks, decode_rows
 from evaluator.manifest import Manifest, Sequence
 from evaluator.protocols import Protocol, protocol_named
 from evaluator.reports.report import Report
-from evaluator.support.parallel import map_sequences
 from evaluator.truth import GroundTruth, load_ground_truth
 
 Result = TypeVar("Result")
@@ -33,8 +32,8 @@ def evaluate(
     Tracks whose `score` is below `min_score` are left out.
     """
 
-    def tally(_: Sequence, true: Tracks, predicted: Tracks) -> metrics.Tally:
-        return metrics.tally(find_overlaps(true, predicted))
+    def tally(rules: Protocol, _: Sequence, true: Tracks, predicted: Tracks) -> metrics.Tally:
+        return metrics.tally(find_overlaps(true, predicted), rules.families)
 
     manifest, tallies, warnings = for_each_class(
         tally, truth, submission, protocol, sequences, min_score
@@ -43,7 +42,7 @@ def evaluate(
 
 
 def for_each_class(
-    use: Callable[[Sequence, Tracks, Tracks], Result],
+    use: Callable[[Protocol, Sequence, Tracks, Tracks], Result],
     truth: GroundTruth | Source,
     submission: Source,
     protocol: str | None,
@@ -68,6 +67,7 @@ def for_each_class(
             predicted = filters.outside_regions(predicted, true.ignore_regions)
         return {
             names[number]: use(
+                rules,
                 sequence,
                 true.by_category.get(number, true.nothing),
                 predicted.where(predicted.categories == number),
@@ -88,6 +88,8 @@ def check(
         facts = msgspec.convert(manifest, Manifest)
     except msgspec.ValidationError as error:
         raise InvalidInput(f"The manifest is malformed: {error}.") from None
+    if facts.format not in formats.FORMATS:
+        raise InvalidInput(f"This version knows no format {shown(facts.format)}. Get a newer one.")
     rules = protocol_named(protocol or facts.protocol, facts.format)
     return _for_each_sequence(lambda *_: None, submission, facts, rules, None)[1]
 
@@ -105,8 +107,7 @@ def _for_each_sequence(
     )
     warnings: dict[str, Problems] = {}
 
-    def read(sequence: Sequence) -> Any:
-        rows = contents.sequences[sequence.id]()
+    def decode(sequence: Sequence, rows: Any) -> Any:
         if rules.per_event:
             return rows
         warnings[sequence.id] = rows.warnings
@@ -115,6 +116,6 @@ def _for_each_sequence(
             filters.refuse_overlaps(tracks, rows.place)
         return filters.scored_masks(tracks, sequence, rules)
 
-    results = map_sequences(lambda sequence: use(sequence, read(sequence)), contents)
+    results = contents.map(lambda sequence, rows: use(sequence, decode(sequence, rows)))
     in_order = (warnings[name] for name in results if name in warnings)
     return results, [*contents.warnings, *Problems.joined(in_order)]

@@ -11,15 +11,14 @@ import numpy as np
 
 from evaluator import formats
 from evaluator.errors import InvalidInput, Problems, shown
-from evaluator.formats.contents import IGNORE_REGION
 from evaluator.formats.events import masks as event_masks
 from evaluator.formats.events.format import EventLabels
 from evaluator.formats.files import Source
 from evaluator.geometry import filters, likeness
+from evaluator.geometry.rows import IGNORE_REGION
 from evaluator.geometry.tracks import Tracks, decode_rows
 from evaluator.manifest import Manifest, Sequence, id_key
 from evaluator.protocols import Protocol, protocol_named
-from evaluator.support.parallel import map_sequences
 
 
 @dataclass(frozen=True)
@@ -94,8 +93,7 @@ def load_ground_truth(source: Source) -> GroundTruth:
     events: dict[str, EventLabels] = {}
     warnings: dict[str, Problems] = {}
 
-    def decode(sequence: Sequence) -> Tracks:
-        read = contents.sequences[sequence.id]()
+    def decode(sequence: Sequence, read: Any) -> Tracks:
         if not isinstance(read, EventLabels):
             warnings[sequence.id] = read.warnings
             return decode_rows(read)
@@ -104,7 +102,7 @@ def load_ground_truth(source: Source) -> GroundTruth:
 
     with _blame_the_truth():
         contents = formats.read_truth(source)
-        tracks = map_sequences(decode, contents)
+        tracks = contents.map(decode)
     lines = Problems.joined(warnings[name] for name in tracks if name in warnings)
     return GroundTruth(contents.manifest, tracks, events, [f"Ground truth: {one}" for one in lines])
 

@@ -3,7 +3,6 @@
 import os
 from typing import Any
 
-import django
 from celery import Celery, signals
 from django.conf import settings
 
@@ -31,17 +30,6 @@ app.conf.update(
         }
     },
 )
-
-
-@signals.worker_init.connect  # type: ignore[untyped-decorator]
-def compile_before_forking(**_: Any) -> None:
-    """A new child has 4 s to start, which is less than compiling takes."""
-    if not settings.REDIS_URL:
-        raise SystemExit("Set REDIS_URL. Without Redis, `sischallenge serve` does the scoring.")
-    django.setup()
-    from sischallenge.challenges.domain.scoring import worker
-
-    worker.prepare_process()
 
 
 @signals.setup_logging.connect  # type: ignore[untyped-decorator]

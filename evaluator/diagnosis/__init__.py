@@ -13,6 +13,7 @@ from evaluator.diagnosis.errors import Error, errors_in
 from evaluator.diagnosis.matches import Matches
 from evaluator.formats.files import Source
 from evaluator.manifest import Manifest
+from evaluator.protocols import PROTOCOLS
 from evaluator.reports.report import Report
 from evaluator.scoring import for_each_class
 from evaluator.support.parallel import on_threads
@@ -75,8 +76,9 @@ def diagnose(
     manifest, matches, warnings = for_each_class(
         Matches.find, truth, submission, protocol, sequences, min_score
     )
+    families = PROTOCOLS[manifest.protocol].families
     tallies = {
-        sequence: {name: metrics.tally(one.overlaps) for name, one in by_class.items()}
+        sequence: {name: metrics.tally(one.overlaps, families) for name, one in by_class.items()}
         for sequence, by_class in matches.items()
     }
     report = Report(manifest.protocol, tallies, warnings, manifest.categories.values())

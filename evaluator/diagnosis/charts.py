@@ -19,7 +19,8 @@ from evaluator.support.colours import track_colour
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-COLOURS = {"HOTA": "#0b6e66", "DetA": "#1d4fa8", "AssA": "#b45309"}
+ACCENT = "#0b6e66"
+COLOURS = {"HOTA": ACCENT, "DetA": "#1d4fa8", "AssA": "#b45309"}
 MISSED = (168, 35, 27)
 MOST_ROWS, MOST_COLUMNS = 150, 1500
 STYLE = {

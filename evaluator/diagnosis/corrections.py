@@ -22,7 +22,9 @@ def tallies(matches: Matches) -> dict[str, metrics.Tally]:
     counted = hota.matches(overlaps) & (overlaps.iou >= hota.THRESHOLDS[0] - EPSILON)
     partners = partners_of(overlaps, counted)
     return {
-        name: metrics.tally(find_overlaps(truth, correct(truth, matches.predicted, partners)))
+        name: metrics.tally(
+            find_overlaps(truth, correct(truth, matches.predicted, partners)), ["hota"]
+        )
         for name, correct in CORRECTIONS.items()
     }
 

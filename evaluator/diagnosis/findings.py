@@ -7,6 +7,7 @@ import msgspec
 from evaluator.diagnosis import Diagnosis, charts
 from evaluator.diagnosis.errors import Error
 from evaluator.diagnosis.viewer import pack_masks
+from evaluator.protocols import PROTOCOLS
 from evaluator.support.parallel import on_threads
 
 
@@ -24,7 +25,9 @@ def findings_of(diagnosis: Diagnosis) -> Findings:
     for error in diagnosis.errors:
         errors[error.sequence].append(error)
     classes = {sequence: list(one.values()) for sequence, one in diagnosis.matches.items()}
-    drawn = [] if diagnosis.report.protocol == "events" else list(diagnosis.manifest.sequences)
+    drawn = (
+        [] if PROTOCOLS[diagnosis.report.protocol].per_event else list(diagnosis.manifest.sequences)
+    )
     masks = on_threads(lambda one: pack_masks(one, classes[one.id], errors[one.id]), drawn)
     return Findings(
         diagnosis.report.to_tallies(),

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evaluator.errors import InvalidInput
 from evaluator.geometry.overlaps import Overlaps, find_overlaps
 from evaluator.geometry.tracks import Tracks
 from evaluator.manifest import Sequence
 from evaluator.metrics import clear
+from evaluator.protocols import Protocol
 from evaluator.support.arrays import Array
 
 NONE = -1
@@ -22,7 +24,9 @@ class Matches:
     partners: Array  # for each true mask: its predicted one, or NONE
 
     @staticmethod
-    def find(sequence: Sequence, truth: Tracks, predicted: Tracks) -> "Matches":
+    def find(rules: Protocol, sequence: Sequence, truth: Tracks, predicted: Tracks) -> "Matches":
+        if not rules.is_tracking:
+            raise InvalidInput(f"The protocol {rules.name} has no diagnosis.")
         overlaps = find_overlaps(truth, predicted)
         partners = partners_of(overlaps, clear.matches(overlaps))
         return Matches(sequence, truth, predicted, overlaps, partners)

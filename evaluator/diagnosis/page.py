@@ -12,11 +12,12 @@ import evaluator
 from evaluator.diagnosis import Diagnosis, charts, pictures
 from evaluator.diagnosis.comparison import differences
 from evaluator.diagnosis.findings import Findings, findings_of
+from evaluator.diagnosis.text import FIXES
 from evaluator.formats.files import Source, open_files
 from evaluator.manifest import Manifest
 from evaluator.reports.conditions import Tags
 from evaluator.reports.report import Report
-from evaluator.reports.table import FIXES, HEADLINE, MAIN_RATES, format_gain, format_score
+from evaluator.reports.table import format_gain, format_score
 
 FOLDER = Path(__file__).parent
 MOST_ROWS = 200
@@ -45,7 +46,7 @@ def body(
     return TEMPLATES.get_template("body.html").render(
         subjects=subjects,
         letters=letters,
-        metrics=MAIN_RATES if len(subjects) == 1 else HEADLINE,
+        metrics=reports[0].columns.main if len(subjects) == 1 else reports[0].columns.headline,
         by_sequence={name: [one.sequences[name] for one in reports] for name in sequences},
         pooled=[("Pooled", [one.pooled for one in reports])]
         * any(len(one.by_class) > 1 for one in reports),

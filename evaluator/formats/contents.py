@@ -2,40 +2,26 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar, cast
 
 from evaluator.errors import InvalidInput, Problems, listed, shown
 from evaluator.formats.files import File, by_sequence, sequence_name
-from evaluator.manifest import Manifest, id_key
-from evaluator.support.arrays import Array
+from evaluator.manifest import Manifest, Sequence, id_key
+from evaluator.support.parallel import on_threads
 
 Read = TypeVar("Read")
+Result = TypeVar("Result")
 
-IGNORE_REGION = -1  # stands in `categories` beside the numbers of the manifest's categories
+BYTES_PER_THREAD = 2**20  # a thread costs more than it saves on less
 
 
 class Reading(NamedTuple):
-    """How JSON tracks are read. The defaults are those for ground truth."""
+    """How tracks are read. The defaults are those for ground truth."""
 
     spare_frames: int = 0  # a track may lack so many last entries
     skips_empty_masks: bool = False
     limits_runs: bool = False
     min_score: float | None = None
-
-
-@dataclass(frozen=True)
-class Rows:
-    """One sequence's masks in file order, still encoded, and what was wrong with any others."""
-
-    size: tuple[int, int]
-    frames: Array
-    ids: Array  # of tracks, counted from 0 within the sequence
-    given_ids: list[object]  # what the file calls each track
-    categories: Array
-    counts: list[str]
-    place: Callable[[int], str]  # where a row stands in the file, for messages
-    problems: Problems
-    warnings: Problems
 
 
 @dataclass(frozen=True)
@@ -46,6 +32,20 @@ class Contents(Generic[Read]):
     sequences: Mapping[str, Callable[[], Read]]
     size: int
     warnings: list[str] = field(default_factory=list)
+
+    def map(self, work: Callable[[Sequence, Read], Result]) -> dict[str, Result]:
+        """Results by sequence id. The problems of all sequences are raised together."""
+
+        def attempt(sequence: Sequence) -> Result | InvalidInput:
+            try:
+                return work(sequence, self.sequences[sequence.id]())
+            except InvalidInput as error:
+                return error.with_traceback(None)
+
+        sequences = list(self.manifest.sequences)
+        outcomes = on_threads(attempt, sequences, self.size // BYTES_PER_THREAD)
+        Problems.joined(one for one in outcomes if isinstance(one, InvalidInput)).refuse()
+        return dict(zip((one.id for one in sequences), cast(list[Result], outcomes), strict=True))
 
 
 def files_of_sequences(files: list[File], manifest: Manifest) -> tuple[dict[str, File], list[str]]:

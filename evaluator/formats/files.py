@@ -7,7 +7,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -21,7 +21,6 @@ from evaluator.manifest import id_key
 
 Source = str | os.PathLike[str] | bytes | IO[bytes]
 
-ZIP_MAGIC, GZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06"), b"\x1f\x8b"
 UNPACKED_ON_TRUST = 64 * 2**20
 DAMAGE = (
     zipfile.BadZipFile,
@@ -169,17 +168,34 @@ def _list_folder(folder: Path, limit: int) -> list[File]:
     ]
 
 
+def packing_of(stream: IO[bytes]) -> str:
+    """It is "zip", "gzip" or none. The stream is left at its start."""
+    stream.seek(0)
+    magic = stream.read(4)
+    stream.seek(0)
+    return "zip" if magic in (b"PK\x03\x04", b"PK\x05\x06") else "gzip" * (magic[:2] == b"\x1f\x8b")
+
+
+def write_zip(files: Iterable[tuple[str, bytes]], target: IO[bytes]) -> None:
+    """With no dates, so that the same content gives the same bytes."""
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, content in files:
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def zipped(files: Iterable[tuple[str, bytes]]) -> bytes:
+    write_zip(files, packed := io.BytesIO())
+    return packed.getvalue()
+
+
 def _unpack(stream: IO[bytes], name: str, limit: int) -> list[File]:
     if not stream.seekable():
         stream = io.BytesIO(stream.read(limit + 1))
     size = stream.seek(0, os.SEEK_END)
     _check_size(name, size, limit)
-    stream.seek(0)
-    magic = stream.read(4)
-    stream.seek(0)
-    if magic.startswith(ZIP_MAGIC):
+    if (packing := packing_of(stream)) == "zip":
         return _list_zip(stream, name, limit)
-    data = _gunzip(stream, name, limit) if magic.startswith(GZIP_MAGIC) else stream.read(size)
+    data = _gunzip(stream, name, limit) if packing else stream.read(size)
     return [File(PurePosixPath(name.removesuffix(".gz")), len(data), lambda: data)]
 
 
@@ -196,13 +212,26 @@ def _gunzip(stream: IO[bytes], name: str, limit: int) -> bytes:
         return unpacked.read(size)
 
 
+class _DirectoryGuard:
+    """A stream that refuses the one large read in which zipfile takes a zip's directory."""
+
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        self._stream, self._name, self.is_reading_directory = stream, name, True
+        self.seek, self.tell, self.seekable = stream.seek, stream.tell, stream.seekable
+
+    def read(self, size: int = -1) -> bytes:
+        if self.is_reading_directory and size > limits.ZIP_DIRECTORY_BYTES:
+            raise InvalidInput(
+                f"{shown(self._name)} holds too many files. Pack only what is needed."
+            )
+        return self._stream.read(size)
+
+
 def open_zip(stream: IO[bytes], name: str, limit: int) -> zipfile.ZipFile:
     """A zip whose directory is of a sane size, and which unpacks to `limit` bytes at most."""
     with _unpacking(name):
-        end_record = zipfile._EndRecData(stream)  # type: ignore[attr-defined]
-        if end_record and end_record[zipfile._ECD_SIZE] > limits.ZIP_DIRECTORY_BYTES:  # type: ignore[attr-defined]
-            raise InvalidInput(f"{shown(name)} holds too many files. Pack only what is needed.")
-        archive = zipfile.ZipFile(stream)
+        archive: zipfile.ZipFile = zipfile.ZipFile(guard := _DirectoryGuard(stream, name))
+        guard.is_reading_directory = False
         size = stream.seek(0, os.SEEK_END)
         if not all(0 <= entry.header_offset < size for entry in archive.infolist()):
             raise zipfile.BadZipFile("an entry lies outside the file")

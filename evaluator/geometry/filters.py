@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from evaluator.errors import InvalidInput, Problems, shown
-from evaluator.formats.contents import IGNORE_REGION
 from evaluator.geometry.intersections import intersect
+from evaluator.geometry.rows import IGNORE_REGION
 from evaluator.geometry.tracks import Tracks, measure
 from evaluator.manifest import Sequence
 from evaluator.protocols import Protocol

@@ -114,6 +114,10 @@ def compress_counts(counts: list[int], size: tuple[int, int]) -> str:
     return str(mask["counts"].decode())
 
 
+def one_pixel(size: tuple[int, int]) -> str:
+    return compress_counts([0, 1, size[0] * size[1] - 1], size)
+
+
 def draw_polygons(polygons: list[list[float]], size: tuple[int, int]) -> tuple[str, int]:
     """The COCO string of their union, and the most runs that outlines so long can have.
 

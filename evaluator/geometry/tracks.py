@@ -8,8 +8,8 @@ import numpy as np
 
 from evaluator import limits
 from evaluator.errors import InvalidInput, Problems, shown
-from evaluator.formats.contents import IGNORE_REGION, Rows
 from evaluator.geometry import rle
+from evaluator.geometry.rows import IGNORE_REGION, Rows
 from evaluator.support.arrays import Array
 from evaluator.support.jit import kernel
 

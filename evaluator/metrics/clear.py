@@ -5,18 +5,34 @@ from typing import Any
 import numpy as np
 
 from evaluator.geometry.overlaps import EPSILON, Overlaps
+from evaluator.metrics.family import Family, Metric, columns_of, count, share
 from evaluator.metrics.matching import match_frames
-from evaluator.metrics.shares import share
 from evaluator.support.arrays import Array
 from evaluator.support.jit import kernel
 
 THRESHOLD = 0.5
 CONTINUITY_BONUS = 1000.0  # keeping a match outweighs any gain in IoU
-COUNTS = ("CLR_TP", "CLR_FN", "CLR_FP", "IDSW", "MT", "PT", "ML", "Frag")
+METRICS = {
+    "MOTA": Metric(
+        "One minus the misses, false masks and identity switches per true mask, at IoU 0.5. "
+        "It can be negative.",
+        lowest=-np.inf,
+    ),
+    "MOTP": Metric("The mean IoU of the matches."),
+    "sMOTA": Metric("MOTA, with each match counted by its IoU.", lowest=-np.inf),
+    "CLR_TP": count("Matched masks.", higher_is_better=True),
+    "CLR_FN": count("Missed masks."),
+    "CLR_FP": count("False masks."),
+    "IDSW": count("Identity switches: another track takes an object over."),
+    "MT": count("Objects that are matched in over 80% of their frames.", higher_is_better=True),
+    "PT": count("Objects that are matched in 20 to 80% of their frames.", higher_is_better=True),
+    "ML": count("Objects that are matched in under 20% of their frames."),
+    "Frag": count("Times that an object is lost and found again."),
+}
 
 
 def tally(overlaps: Overlaps) -> Array:
-    """The `COUNTS`, then the sum of the matches' IoU."""
+    """The counts in order, then the sum of the matches' IoU."""
     found, *others = _follow(
         overlaps.steps, matches(overlaps), overlaps.iou,
         overlaps.links, overlaps.link_truths, overlaps.truth_lengths,
@@ -30,22 +46,14 @@ def matches(overlaps: Overlaps) -> Array:
     return match_frames(overlaps, iou * (iou >= THRESHOLD - EPSILON), CONTINUITY_BONUS)
 
 
-def scores(total: Array) -> dict[str, float]:
-    columns = total.tolist()
-    return _rates(*columns) | dict(zip(COUNTS, map(int, columns[:-1]), strict=True))
+def _values(total: Array) -> list[Any]:
+    *counts, iou_sum = columns_of(total)
+    found, missed, false, switches = counts[:4]
+    mota, smota = (share(hits - false - switches, found + missed) for hits in (found, iou_sum))
+    return [mota, share(iou_sum, found), smota, *counts]
 
 
-def rates(totals: Array) -> dict[str, Array]:
-    return _rates(*totals.T)
-
-
-def _rates(found: Any, missed: Any, false: Any, switches: Any, *others: Any) -> dict[str, Any]:
-    iou_sum = others[-1]
-    return {
-        "MOTA": share(found - false - switches, found + missed),
-        "MOTP": share(iou_sum, found),
-        "sMOTA": share(iou_sum - false - switches, found + missed),
-    }
+FAMILY = Family(METRICS, tally, (9,), _values)
 
 
 @kernel

@@ -3,12 +3,27 @@
 import numpy as np
 
 from evaluator.geometry.overlaps import EPSILON, Overlaps
+from evaluator.metrics.family import Family, Metric
 from evaluator.metrics.matching import match_frames
 from evaluator.support.arrays import Array
 from evaluator.support.jit import kernel
 
 THRESHOLDS = np.arange(0.05, 0.99, 0.05)
-RATES = ("HOTA", "DetA", "AssA", "DetRe", "DetPr", "AssRe", "AssPr", "LocA")
+METRICS = {
+    "HOTA": Metric(
+        "The geometric mean of detection (DetA) and association (AssA), averaged over 19 IoU "
+        "thresholds."
+    ),
+    "DetA": Metric(
+        "Matches, as a share of matches, misses and false masks.", gloss="finding and outlining"
+    ),
+    "AssA": Metric("How well the tracks of matched masks agree.", gloss="keeping identities"),
+    "DetRe": Metric("The share of true masks that are found."),
+    "DetPr": Metric("The share of predicted masks that are true."),
+    "AssRe": Metric("How far an object stays with one track."),
+    "AssPr": Metric("How far a track stays with one object."),
+    "LocA": Metric("The mean IoU of the matches."),
+}
 
 
 def tally(overlaps: Overlaps) -> Array:
@@ -30,17 +45,17 @@ def matches(overlaps: Overlaps) -> Array:
     return match_frames(overlaps, alignment[overlaps.links] * overlaps.iou)
 
 
-def scores(total: Array) -> dict[str, float]:
+def _values(total: Array) -> Array:
     """Each rate is the mean over the thresholds."""
-    return dict(zip(RATES, (curves(total).sum(axis=1) / len(THRESHOLDS)).tolist(), strict=True))
+    means: Array = curves(total).sum(axis=1) / len(THRESHOLDS)
+    return means
 
 
-def rates(totals: Array) -> dict[str, Array]:
-    return dict(zip(RATES, curves(totals).mean(axis=1), strict=True))
+FAMILY = Family(METRICS, tally, (len(THRESHOLDS), 7), _values)
 
 
 def curves(total: Array) -> Array:
-    """The `RATES` by threshold and, for a stack of totals, by total."""
+    """The `METRICS` by threshold and, for a stack of totals, by total."""
     columns = total.T
     found, missed, false, iou_sum = columns[:4]
     det_a, det_re, det_pr = found / np.maximum(1, found + np.array([missed + false, missed, false]))

@@ -5,11 +5,22 @@ from typing import Any
 import numpy as np
 
 from evaluator.geometry.overlaps import Overlaps
+from evaluator.metrics.family import Family, Metric, columns_of, count, share
 from evaluator.metrics.matching import best_total
-from evaluator.metrics.shares import share
 from evaluator.support.arrays import Array
 
 THRESHOLD = 0.5
+METRICS = {
+    "IDF1": Metric(
+        "The F1 score of masks that carry the right identity, once whole tracks are paired with "
+        "objects."
+    ),
+    "IDR": Metric("The share of true masks that have the right identity."),
+    "IDP": Metric("The share of predicted masks that have the right identity."),
+    "IDTP": count("Masks with the right identity.", higher_is_better=True),
+    "IDFN": count("True masks without it."),
+    "IDFP": count("Predicted masks without it."),
+}
 
 
 def tally(overlaps: Overlaps) -> Array:
@@ -22,18 +33,12 @@ def tally(overlaps: Overlaps) -> Array:
     return np.array([found, overlaps.truth_count - found, overlaps.predicted_count - found])
 
 
-def scores(total: Array) -> dict[str, float]:
-    found, missed, false = total.tolist()
-    return _rates(found, missed, false) | {"IDTP": found, "IDFN": missed, "IDFP": false}
+def _values(total: Array) -> list[Any]:
+    found, missed, false = counts = columns_of(total)
+    return [
+        *(share(found, found + rest) for rest in ((false + missed) / 2, missed, false)),
+        *counts,
+    ]
 
 
-def rates(totals: Array) -> dict[str, Array]:
-    return _rates(*totals.T)
-
-
-def _rates(found: Any, missed: Any, false: Any) -> dict[str, Any]:
-    return {
-        "IDF1": share(found, found + (false + missed) / 2),
-        "IDR": share(found, found + missed),
-        "IDP": share(found, found + false),
-    }
+FAMILY = Family(METRICS, tally, (3,), _values)

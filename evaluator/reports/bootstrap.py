@@ -5,7 +5,7 @@ combined from the tallies as the metrics prescribe. Percentile intervals are far
 handful of sequences, so an interval is Student's t around the score, with the bootstrap's spread.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evaluator import metrics
+from evaluator.protocols import PROTOCOLS
 from evaluator.reports.report import Report
-from evaluator.reports.table import MAIN_RATES
 from evaluator.support.arrays import Array
 
 DRAWS = 1000
@@ -26,8 +26,8 @@ class Resampled:
     """One submission."""
 
     sequences: int
-    hota: float
-    draws: Array  # its HOTA in each
+    score: float  # of the metric that ranks
+    draws: Array  # that score in each
     intervals: dict[str, tuple[float, float]]  # by metric
 
 
@@ -45,13 +45,13 @@ def resample(report: Report) -> Resampled | None:
     count = len(report.by_sequence)
     if count < 2:
         return None
-    drawn = combine(report, _weights(count))
-    intervals = {}
-    for name in MAIN_RATES:
+    drawn = report.weighted(_weights(count))
+    intervals, kinds = {}, metrics.described(PROTOCOLS[report.protocol].families)
+    for name in drawn:
         score, margin = report.combined[name], _margin(count) * float(drawn[name].std())
-        lowest = -np.inf if name == "MOTA" else 0.0
-        intervals[name] = max(score - margin, lowest), min(score + margin, 1.0)
-    return Resampled(count, report.combined["HOTA"], drawn["HOTA"], intervals)
+        intervals[name] = max(score - margin, kinds[name].lowest), min(score + margin, 1.0)
+    name = report.columns.ranked_by
+    return Resampled(count, report.combined[name], drawn[name], intervals)
 
 
 def places(submissions: Sequence[Resampled]) -> list[Place]:
@@ -61,7 +61,7 @@ def places(submissions: Sequence[Resampled]) -> list[Place]:
     """
     if not submissions:
         return []
-    count, scores = len(submissions), np.array([one.hota for one in submissions])
+    count, scores = len(submissions), np.array([one.score for one in submissions])
     draws = np.array([one.draws for one in submissions])
     deviations = draws - draws.mean(axis=1, keepdims=True)
     covariances = deviations @ deviations.T / DRAWS
@@ -76,32 +76,6 @@ def places(submissions: Sequence[Resampled]) -> list[Place]:
         (wins / wins.sum(axis=0)).mean(axis=1),
     )
     return [Place(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
-
-
-def combine(report: Report, weights: Array) -> dict[str, Array]:
-    """The rates of `report.combined` for each row of `weights`, which counts each sequence."""
-    columns = {sequence: number for number, sequence in enumerate(report.by_sequence)}
-
-    def totals(tallies: Mapping[str, metrics.Tally]) -> metrics.Tally:
-        own = weights[:, [columns[sequence] for sequence in tallies]]
-        return {
-            family: np.tensordot(own, np.array([one[family] for one in tallies.values()]), 1)
-            for family in metrics.FAMILIES
-        }
-
-    pooled = {name: metrics.total(own.values()) for name, own in report.by_sequence.items()}
-    rates = metrics.rates(totals(pooled))
-    if len(report.by_class) < 2:
-        return {name: rates[name] for name in MAIN_RATES}
-    sums, classes = np.zeros((len(MAIN_RATES), len(weights))), np.zeros(len(weights))
-    for own in report.by_class.values():
-        if any(map(metrics.true_masks, own.values())):
-            drawn = totals(own)
-            of_class, present = metrics.rates(drawn), metrics.true_masks(drawn) > 0
-            sums += present * np.array([of_class[name] for name in MAIN_RATES])
-            classes += present
-    means = zip(MAIN_RATES, sums / np.maximum(classes, 1), strict=True)
-    return {name: np.where(classes > 0, mean, rates[name]) for name, mean in means}
 
 
 @lru_cache(maxsize=8)

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from evaluator.errors import InvalidInput, shown
 from evaluator.manifest import Manifest, id_key
+from evaluator.support.text_yaml import load_as_text
 
 Tags = Mapping[str, list[str]]  # by sequence
 
@@ -15,11 +14,7 @@ TAGS_FORM = "Give each sequence a line, as in `03: [low light, 5 animals]`."
 
 
 def parse_tags(text: str | bytes) -> Any:
-    """Ids stay text, since YAML 1.1 takes 0010 for the number 8."""
-    try:
-        return yaml.load(text, yaml.BaseLoader) or {}
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InvalidInput(f"The tags are not valid YAML: {shown(error, 300)}") from None
+    return load_as_text(text, "The list of tags") or {}
 
 
 def read_tags(path: Path, manifest: Manifest) -> Tags:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Container, Iterable, Mapping
 from copy import deepcopy
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from evaluator import metrics
 from evaluator.formats.files import counting_order
-from evaluator.metrics import Scores, Tally, hota
+from evaluator.metrics import FAMILIES, MASKS, Scores, Tally, hota
 from evaluator.protocols import PROTOCOLS
 from evaluator.support.arrays import Array
 
@@ -26,38 +26,47 @@ class Report:
     ) -> None:  # fmt: skip
         """`tallies` are by sequence, then by class."""
         self.protocol = protocol
+        self.columns = PROTOCOLS[protocol].columns
         self.warnings = warnings
         self.by_sequence: dict[str, dict[str, Tally]] = {sequence: {} for sequence in tallies}
         by_class: dict[str, dict[str, Tally]] = {}
         for sequence, own in tallies.items():
             for name, tally in own.items():
-                if not metrics.is_empty(tally):
+                if any(tally[MASKS].tolist()):
                     self.by_sequence[sequence][name] = tally
                     by_class.setdefault(name, {})[sequence] = tally
         self.by_class = {name: by_class[name] for name in class_order if name in by_class}
         self.by_class |= by_class
+        # A stored result has the families that its protocol had at the time.
+        known = next((one for own in by_class.values() for one in own.values()), FAMILIES)
+        self._families = [name for name in PROTOCOLS[protocol].families if name in known]
 
     @cached_property
     def combined(self) -> Scores:
         """The mean rates of the classes that have true masks, and the counts of all classes."""
-        return _over_classes(self._class_totals, metrics.scores)
+        classes = [list(own.values()) for own in self.by_class.values()]
+        return self._over_classes(classes, list(self.class_scores.values()), self._scores)
 
     @cached_property
     def pooled(self) -> Scores:
         """Every class's masks in one sum, so that a false mask costs in any class."""
-        return metrics.scores(metrics.total(self._class_totals))
+        return self._scores([one for own in self.by_class.values() for one in own.values()])
 
     @cached_property
     def sequences(self) -> dict[str, Scores]:
         """Each as `combined` is, over its own classes."""
         return {
-            sequence: _over_classes(list(own.values()), metrics.sequence_scores)
+            sequence: self._over_classes(
+                [[one] for one in own.values()],
+                [self.classes[name]["sequences"][sequence] for name in own],
+                self._sequence_scores,
+            )
             for sequence, own in self.by_sequence.items()
         }
 
     @cached_property
     def class_scores(self) -> dict[str, Scores]:
-        return dict(zip(self.by_class, map(metrics.scores, self._class_totals), strict=True))
+        return {name: self._scores(list(own.values())) for name, own in self.by_class.items()}
 
     @cached_property
     def classes(self) -> dict[str, dict[str, Any]]:
@@ -65,14 +74,54 @@ class Report:
         return {
             name: {
                 "combined": self.class_scores[name],
-                "sequences": {key: metrics.sequence_scores(one) for key, one in own.items()},
+                "sequences": {key: self._sequence_scores([one]) for key, one in own.items()},
             }
             for name, own in self.by_class.items()
         }
 
-    @cached_property
-    def _class_totals(self) -> list[Tally]:
-        return [metrics.total(own.values()) for own in self.by_class.values()]
+    def weighted(self, weights: Array) -> dict[str, Array]:
+        """The main rates of `combined` for each row of `weights`, which counts each sequence."""
+        places = {sequence: number for number, sequence in enumerate(self.by_sequence)}
+        names = [name for name in self.columns.main if name in self.combined]
+
+        def rates(own: list[tuple[str, Tally]]) -> tuple[Array, Array]:
+            counted = weights[:, [places[sequence] for sequence, _ in own]]
+            found: dict[str, Array] = {}
+            for name in self._families:
+                found |= FAMILIES[name].weighted([one[name] for _, one in own], counted)
+            true_masks = counted @ np.array([one[MASKS][0] for _, one in own])
+            return np.array([found[name] for name in names]), true_masks > 0
+
+        classes = [list(own.items()) for own in self.by_class.values()]
+        means = _mean_of_present(map(rates, classes), lambda: rates([*chain(*classes)])[0])
+        return dict(zip(names, means, strict=True))
+
+    def _scores(self, tallies: list[Tally]) -> Scores:
+        scores: Scores = {}
+        for name in self._families:
+            scores |= FAMILIES[name].scores([one[name] for one in tallies])
+        return scores
+
+    def _sequence_scores(self, tallies: list[Tally]) -> Scores:
+        """As in TrackEval, a sequence with nothing to find has no negative rate. A sum may."""
+        scores = self._scores(tallies)
+        return scores if _has_truth(tallies) else {n: max(v, type(v)()) for n, v in scores.items()}
+
+    def _over_classes(
+        self, classes: list[list[Tally]], rows: list[Scores], score: Callable[[list[Tally]], Scores]
+    ) -> Scores:
+        if len(rows) < 2:
+            return dict(rows[0]) if rows else score([])
+        values = np.array([list(row.values()) for row in rows])
+        means = _mean_of_present(
+            zip(values, map(_has_truth, classes), strict=True),
+            lambda: np.array(list(score([*chain(*classes)]).values())),
+        )
+        totals = zip(rows[0].items(), means.tolist(), values.sum(axis=0).tolist(), strict=True)
+        return {
+            name: int(total) if isinstance(one, int) else mean
+            for (name, one), mean, total in totals
+        }
 
     def only(self, sequences: Container[str]) -> "Report":
         """As if no other sequences had been scored."""
@@ -93,8 +142,14 @@ class Report:
 
     def curves(self) -> dict[str, Array]:
         """HOTA, DetA and AssA at each IoU threshold. Their means are the combined scores."""
-        totals = np.array([one["hota"] for one in _averaged(self._class_totals)])
-        return dict(zip(hota.RATES[:3], hota.curves(totals).mean(axis=2), strict=False))
+
+        def of(tallies: list[Tally]) -> Array:
+            return hota.curves(sum((one["hota"] for one in tallies), np.zeros(hota.FAMILY.shape)))
+
+        classes = [list(own.values()) for own in self.by_class.values()]
+        curves = ((of(own), _has_truth(own)) for own in classes)
+        means = _mean_of_present(curves, lambda: of([*chain(*classes)]))
+        return dict(zip(hota.METRICS, means[:3], strict=False))
 
     def to_tallies(self) -> list[dict[str, Any]]:
         """JSON from which `from_tallies` rebuilds the scores of any choice of sequences."""
@@ -116,9 +171,7 @@ class Report:
             if wanted is None or record["sequence"] in wanted:
                 own = tallies.setdefault(record["sequence"], {})
                 if "class" in record:
-                    own[record["class"]] = {
-                        name: np.array(record[name]) for name in metrics.FAMILIES
-                    }
+                    own[record["class"]] = _stored_tally(record)
         return cls(protocol, tallies, [], (one["class"] for one in records if "class" in one))
 
     def to_dict(self) -> dict[str, Any]:
@@ -127,17 +180,25 @@ class Report:
         return rules | {key: deepcopy(getattr(self, key)) for key in keys}
 
 
-def _averaged(classes: list[Tally]) -> list[Tally]:
-    """The classes that have true masks. If none has, they count as one."""
-    return [one for one in classes if metrics.true_masks(one)] or [metrics.total(classes)]
+def _stored_tally(record: dict[str, Any]) -> Tally:
+    if MASKS not in record:  # as version 0.3.0 stored it
+        found, missed, false = record["identity"]
+        record = record | {MASKS: [found + missed, found + false]}
+    return {name: np.array(record[name]) for name in (MASKS, *FAMILIES) if name in record}
 
 
-def _over_classes(classes: list[Tally], scores: Callable[[Tally], Scores]) -> Scores:
-    summed = scores(metrics.total(classes))
-    if len(classes) < 2:
-        return summed
-    rows = list(map(scores, _averaged(classes)))
-    return {
-        name: value if isinstance(value, int) else sum(row[name] for row in rows) / len(rows)
-        for name, value in summed.items()
-    }
+def _has_truth(tallies: list[Tally]) -> bool:
+    return any(one[MASKS][0] for one in tallies)
+
+
+def _mean_of_present(classes: Iterable[tuple[Array, Any]], pooled: Callable[[], Array]) -> Array:
+    """The rule for absent classes: only those with true masks count, and with none, all as one.
+
+    Each class comes as its values, and whether it has true masks: once, or for each last index.
+    """
+    total: Any = 0
+    count: Any = 0
+    for values, is_present in classes:
+        total, count = total + values * is_present, count + is_present
+    mean: Array = total / np.maximum(count, 1)
+    return mean if np.all(count) else np.where(count > 0, mean, pooled())

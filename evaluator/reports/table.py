@@ -6,27 +6,18 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from evaluator.errors import shown
+from evaluator.protocols import Columns
 
 if TYPE_CHECKING:
-    from evaluator.diagnosis import Diagnosis
     from evaluator.reports.report import Report
 
 Rows = list[tuple[str, dict[str, float]]]
 
-COLUMNS = ("HOTA", "DetA", "AssA", "LocA", "MOTA", "IDF1", "IDSW", "CLR_FN", "CLR_FP")
-HEADLINE = ("HOTA", "MOTA", "IDF1")
-MAIN_RATES = (*HEADLINE, "DetA", "AssA", "LocA")
 MOST_LINES = 80  # about two screens
 TOTALS = (
     "combined ranks: it is the mean of the classes that have true objects.\n"
     "pooled sums the masks of all classes, so a false mask costs in any class."
 )
-FIXES = {
-    "identities": "Perfect identities",
-    "false": "No false masks",
-    "misses": "No misses",
-    "outlines": "Perfect outlines",
-}
 
 
 def format_score(value: float) -> str:
@@ -47,7 +38,9 @@ def format_ranks(ends: tuple[float, ...]) -> str:
 
 
 def headline(report: "Report") -> str:
-    return ", ".join(f"{name} {format_score(report.combined[name])}" for name in HEADLINE)
+    return ", ".join(
+        f"{name} {format_score(report.combined[name])}" for name in report.columns.headline
+    )
 
 
 def report_table(report: "Report", per_sequence: bool = False) -> str:
@@ -57,11 +50,11 @@ def report_table(report: "Report", per_sequence: bool = False) -> str:
     if len(report.by_class) < 2:
         sequences = list(report.sequences.items()) if fits else []
         title = next(iter(report.by_class), "no masks")
-        text = _layout(report.protocol, [(title, [*sequences, ("combined", report.combined)])])
+        text = _layout(report, [(title, [*sequences, ("combined", report.combined)])])
     else:
         parts = _class_blocks(report) if fits else [("class", list(report.class_scores.items()))]
         totals = [("combined", rates_of(report.combined)), ("pooled", report.pooled)]
-        text = _layout(report.protocol, [*parts, ("all classes", totals)]) + f"\n\n{TOTALS}"
+        text = _layout(report, [*parts, ("all classes", totals)]) + f"\n\n{TOTALS}"
     return text if fits else f"{text}\n\nAdd --per-sequence for the rows of each sequence."
 
 
@@ -70,15 +63,15 @@ def rates_of(scores: dict[str, float]) -> dict[str, float]:
 
 
 def comparison_table(reports: dict[str, "Report"]) -> str:
-    """The totals of several submissions, best combined HOTA first."""
-    protocol, ranked = next(iter(reports.values())).protocol, _best_first(reports)
+    """The totals of several submissions, the best first."""
+    first, ranked = next(iter(reports.values())), _best_first(reports)
     if not _have_classes(reports):
-        return _layout(protocol, [("submission", [(name, one.combined) for name, one in ranked])])
+        return _layout(first, [("submission", [(name, one.combined) for name, one in ranked])])
     blocks = [
         ("combined", [(name, rates_of(one.combined)) for name, one in ranked]),
         ("pooled", [(name, one.pooled) for name, one in ranked]),
     ]
-    return f"{_layout(protocol, blocks)}\n\n{TOTALS}"
+    return f"{_layout(first, blocks)}\n\n{TOTALS}"
 
 
 def comparison_csv(reports: dict[str, "Report"]) -> str:
@@ -119,38 +112,28 @@ def to_csv(rows: Iterable[Iterable[object]]) -> str:
 
 
 def _best_first(reports: dict[str, "Report"]) -> list[tuple[str, "Report"]]:
-    return sorted(reports.items(), key=lambda item: -item[1].combined["HOTA"])
+    return sorted(reports.items(), key=lambda item: -item[1].combined[item[1].columns.ranked_by])
 
 
-def block(title: str, rows: Mapping[str, dict[str, float]], width: int = 0) -> str:
+def block(
+    title: str, rows: Mapping[str, dict[str, float]], columns: Columns, width: int = 0
+) -> str:
+    names = columns.printed or columns.main
     width = max(width, *(len(shown(label, 200)) for label in [title, *rows]))
     texts = {
-        label: [format_score(scores[name]) for name in COLUMNS if name in scores]
+        label: [format_score(scores[name]) for name in names if name in scores]
         for label, scores in rows.items()
     }
     widest = max([7, *(len(text) for cells in texts.values() for text in cells)])
     header, *lines = (
         shown(label, 200).ljust(width) + "".join(f" {text:>{widest}}" for text in cells)
-        for label, cells in [(title, COLUMNS), *texts.items()]
+        for label, cells in [(title, names), *texts.items()]
     )
     lines = ["", header, "-" * len(header), *lines]
     return "\n".join(lines)
 
 
-def diagnosis_text(diagnosis: "Diagnosis") -> str:
-    lines = ["", f"{'error':<7} {'sequence':<10} {'frames':<14} {'object':<10} track"]
-    for one in diagnosis.errors:
-        frames = str(one.first_frame) + f" to {one.last_frame}" * (one.frames > 1)
-        truth, track = ("" if name is None else name for name in (one.truth_id, one.track_id))
-        lines.append(f"{one.kind:<7} {one.sequence:<10} {frames:<14} {truth:<10} {track}".rstrip())
-    lines += ["", "What would help most:"]
-    for fix, hota in sorted(diagnosis.what_if.items(), key=lambda item: -item[1]):
-        gain = format_gain(hota - diagnosis.report.combined["HOTA"])
-        lines.append(f"  {FIXES[fix]:<20} HOTA {format_score(hota):>6} ({gain})")
-    return "\n".join(lines)
-
-
-def _layout(protocol: str, blocks: list[tuple[str, Rows]]) -> str:
+def _layout(report: "Report", blocks: list[tuple[str, Rows]]) -> str:
     width = max(len(label) for title, rows in blocks for label in [title, *dict(rows)])
-    tables = (block(title, dict(rows), width) for title, rows in blocks)
-    return "\n".join([f"Protocol: {protocol}. Rates are in percent.", *tables])
+    tables = (block(title, dict(rows), report.columns, width) for title, rows in blocks)
+    return "\n".join([f"Protocol: {report.protocol}. Rates are in percent.", *tables])

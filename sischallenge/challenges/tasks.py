@@ -1,3 +1,8 @@
+from typing import Any
+
+from celery import signals
+from django.conf import settings
+
 from sischallenge.celery import app
 from sischallenge.challenges.domain.access import quota
 from sischallenge.challenges.domain.scoring import queue, worker
@@ -17,3 +22,11 @@ def sweep() -> None:
     quota.forget_ended_phases()
     for _ in range(queue.waiting()[:MOST_WAKE_UPS].count()):
         queue.wake_a_worker()
+
+
+@signals.worker_init.connect  # type: ignore[untyped-decorator]
+def compile_before_forking(**_: Any) -> None:
+    """A new child has 4 s to start, which is less than compiling takes."""
+    if not settings.REDIS_URL:
+        raise SystemExit("Set REDIS_URL. Without Redis, `sischallenge serve` does the scoring.")
+    worker.prepare_process()

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from evaluator.errors import shown
-from evaluator.reports.table import HEADLINE, format_score
+from evaluator.errors import listed, shown
+from evaluator.protocols import PROTOCOLS
+from evaluator.reports.table import format_score
+from sischallenge.client.site import Failure
 
 
 def submission(found: dict[str, Any], url: str) -> str:
@@ -19,7 +21,10 @@ def submission(found: dict[str, Any], url: str) -> str:
         rows = [*scores["sequences"].items(), ("combined", scores["combined"])]
         if len(scores["classes"]) > 1 and "pooled" in scores:
             rows.append(("pooled", scores["pooled"]))
-        lines += ["", _table(["Sequence"], [([name], row) for name, row in rows])]
+        lines += [
+            "",
+            _table(["Sequence"], [([name], row) for name, row in rows], _headline([found])),
+        ]
     elif found["status"] == "scored":
         lines.append("Its scores are hidden until the final leaderboard is revealed.")
     return "\n".join(lines)
@@ -31,13 +36,18 @@ def submissions(found: list[dict[str, Any]]) -> str:
         ([one[name] for name in names], one["scores"] and one["scores"]["combined"])
         for one in found
     ]
-    return _table([name.capitalize() for name in names], rows) if rows else "No submission yet."
+    return (
+        _table([name.capitalize() for name in names], rows, _headline(found))
+        if rows
+        else "No submission yet."
+    )
 
 
 def leaderboard(board: dict[str, Any]) -> str:
+    metrics = _headline([board])
     entries = sorted(
         board["entries"] + board["references"],
-        key=lambda one: (one["division"] or "", -one["scores"]["HOTA"]),
+        key=lambda one: (one["division"] or "", -one["scores"][metrics[0]]),
     )
     rows = [
         ([one["division"], one["rank"] or "ref", one["team"], one["method"]], one["scores"])
@@ -48,18 +58,28 @@ def leaderboard(board: dict[str, Any]) -> str:
             "No entry yet." if board["sequences"] else "Every sequence is private until the reveal."
         )
     heading = f"Protocol {board['protocol']}, sequences {', '.join(board['sequences'])}"
-    return f"{heading}\n\n{_table(['Division', 'Rank', 'Team', 'Method'], rows)}"
+    return f"{heading}\n\n{_table(['Division', 'Rank', 'Team', 'Method'], rows, metrics)}"
 
 
-def _table(titles: list[str], rows: list[tuple[list[Any], dict[str, float] | None]]) -> str:
+def _headline(answers: list[dict[str, Any]]) -> list[str]:
+    names = dict.fromkeys(one["protocol"] or "standard" for one in answers)
+    if unknown := names.keys() - PROTOCOLS.keys():
+        raise Failure(f"This version knows no protocol {listed(unknown)}. Get a new starter kit.")
+    return list(dict.fromkeys(one for name in names for one in PROTOCOLS[name].columns.headline))
+
+
+def _table(titles: list[str], rows: list[tuple[list[Any], Any]], metrics: list[str]) -> str:
     """Columns of text, less the empty ones, and then the scores."""
     texts = [titles, *([shown(cell or "", 40) for cell in cells] for cells, _ in rows)]
     widths = [
         max(map(len, column)) if any(column[1:]) else 0 for column in zip(*texts, strict=True)
     ]
     numbers = [
-        HEADLINE,
-        *([format_score(row[name]) if row else "-" for name in HEADLINE] for _, row in rows),
+        metrics,
+        *(
+            [format_score(row[name]) if name in (row or ()) else "-" for name in metrics]
+            for _, row in rows
+        ),
     ]
     return "\n".join(
         "".join(cell.ljust(width + 2) for cell, width in zip(cells, widths, strict=True) if width)

@@ -14,10 +14,6 @@ SETTINGS, ACCOUNTS = "settings", "accounts"
 Findings = Iterator[checks.CheckMessage]
 
 
-def is_public() -> bool:
-    return settings.HOSTNAME not in settings.LOCAL_HOSTS
-
-
 @checks.register(SETTINGS, deploy=True)
 def check_settings(**_: Any) -> list[checks.CheckMessage]:
     return [*_address(), *_mail(), *_numbers(), *_options()]
@@ -26,7 +22,7 @@ def check_settings(**_: Any) -> list[checks.CheckMessage]:
 @checks.register(ACCOUNTS, deploy=True)
 def check_accounts(databases: Any = None, **_: Any) -> list[checks.CheckMessage]:
     demo = User.objects.filter(username=settings.DEMO_ORGANIZER, is_superuser=True, is_active=True)
-    if not (databases and is_public() and demo.exists()):
+    if not (databases and settings.IS_PUBLIC and demo.exists()):
         return []
     text = f"This public site has the demo's superuser, {settings.DEMO_ORGANIZER}."
     return [checks.Warning(text, "Deactivate it under Users in the admin.", id="sis.W003")]
@@ -36,7 +32,7 @@ def _address() -> Findings:
     if not _is_origin(settings.BASE_URL):
         text = "SIS_BASE_URL is not the address of a site."
         yield checks.Error(text, "Write it as https://example.org, with no path.", id="sis.E001")
-    elif is_public() and not settings.HTTPS:
+    elif settings.IS_PUBLIC and not settings.HTTPS:
         text = "SIS_BASE_URL is not https, so passwords travel in the clear."
         yield checks.Warning(text, "Put a TLS proxy in front.", id="sis.W001")
     if settings.HSTS not in ("", "subdomains", "preload"):
@@ -54,7 +50,7 @@ def _is_origin(address: str) -> bool:
 
 def _mail() -> Findings:
     if not settings.HAS_MAIL_SERVER:
-        if is_public():
+        if settings.IS_PUBLIC:
             text = "This public site has no mail server, so addresses are not verified."
             yield checks.Warning(text, "Set EMAIL_URL.", id="sis.W002")
     elif not settings.EMAIL_HOST:

@@ -5,9 +5,6 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRefresh
 
-from evaluator import limits
-from sischallenge.challenges.domain.access import visibility
-from sischallenge.challenges.domain.submissions.accepting import TOO_LARGE
 from sischallenge.serving.errors import error_response, is_api, signed_out
 
 View = Callable[[HttpRequest], HttpResponse]
@@ -16,7 +13,6 @@ POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "frame-ancestors 'none'"
 )
-ROOM_FOR_OTHER_FIELDS = 2**20
 
 
 def content_security_policy(view: View) -> View:
@@ -24,24 +20,6 @@ def content_security_policy(view: View) -> View:
         response = view(request)
         response.headers.setdefault("Content-Security-Policy", POLICY)
         return response
-
-    return middleware
-
-
-def limit_body_size(view: View) -> View:
-    """Refuses before a byte is read. Django reads no more than Content-Length announces."""
-
-    def middleware(request: HttpRequest) -> HttpResponse:
-        if "chunked" in request.headers.get("Transfer-Encoding", "").lower():
-            return error_response(request, 411, "Send the request with a Content-Length.")
-        announced = request.headers.get("Content-Length", "")
-        size = int(announced) - ROOM_FOR_OTHER_FIELDS if announced.isdecimal() else 0
-        # The API checks its token before it reads a body. Pages read it to check for CSRF.
-        if size > 0 and not is_api(request) and not request.user.is_authenticated:
-            return signed_out(request)
-        if size > limits.SUBMISSION_BYTES and not _may_be_labels(request, size):
-            return error_response(request, 413, TOO_LARGE)
-        return view(request)
 
     return middleware
 
@@ -67,8 +45,3 @@ def explain_expired_sign_in(view: View) -> View:
         return HttpResponseClientRefresh() if "HX-Request" in request.headers else response
 
     return middleware
-
-
-def _may_be_labels(request: HttpRequest, size: int) -> bool:
-    is_organizer = request.path.startswith("/admin/") and visibility.may_use_admin(request.user)
-    return is_organizer and size <= limits.GROUND_TRUTH_BYTES

@@ -27,6 +27,7 @@ HOSTNAME = urlsplit(BASE_URL).hostname or ""
 HTTPS = urlsplit(BASE_URL).scheme == "https"
 DEBUG = False
 LOCAL_HOSTS = ["localhost", "127.0.0.1", "::1"]
+IS_PUBLIC = HOSTNAME not in LOCAL_HOSTS
 ALLOWED_HOSTS = [f"[{host}]" if ":" in host else host for host in (HOSTNAME, *LOCAL_HOSTS)]
 CSRF_TRUSTED_ORIGINS = [BASE_URL]
 CSRF_FAILURE_VIEW = "sischallenge.serving.errors.stale_form"
@@ -66,7 +67,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "sischallenge.serving.middleware.limit_body_size",
+    "sischallenge.challenges.middleware.limit_body_size",
     "sischallenge.serving.middleware.explain_expired_sign_in",
     "django.contrib.messages.middleware.MessageMiddleware",
     "sischallenge.serving.repeats.ActOnce",

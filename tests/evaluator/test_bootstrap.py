@@ -20,6 +20,7 @@ def simulated_tallies(random, skills, count):
         missed, false, sums = masks - found, np.round((masks - found) / 2), [found * share] * 4
         counts = [int(column[9]) for column in (found, missed, false)]
         return {
+            "masks": np.array([masks, masks]),
             "hota": np.column_stack([found, missed, false, *sums]),
             "clear": np.array([*counts, 5, 0, 0, 0, 0, found[9] * share]),
             "identity": np.array(counts),
@@ -43,7 +44,7 @@ def test_a_draw_scores_as_a_file_with_those_sequences_would(counts):
         lengths = dict.fromkeys(range(len(sequences)), 3)
         return as_json(dataset(truths, lengths, categories="ab")), as_json(tracks)
 
-    drawn = bootstrap.combine(evaluator.evaluate(*files(range(3))), np.array([counts]))
+    drawn = evaluator.evaluate(*files(range(3))).weighted(np.array([counts]))
 
     expected = evaluator.evaluate(*files(np.repeat(range(3), counts).tolist())).combined
     assert {name: values[0] for name, values in drawn.items()} == pytest.approx(
@@ -77,6 +78,6 @@ def test_pairing_tells_a_steady_lead_from_a_tie_although_the_intervals_overlap()
     worse = [one | {"hota": one["hota"] * [1, 1, 1.1, 1, 1, 1, 1]} for one in tallies]
     teams = [bootstrap.resample(report_of(one)) for one in (tallies, worse, worse)]
 
-    assert teams[0].intervals["HOTA"][0] < teams[1].hota
+    assert teams[0].intervals["HOTA"][0] < teams[1].score
     assert bootstrap.places(teams) == [(1, 1, True, 1), (2, 3, False, 0), (2, 3, True, 0)]
     assert bootstrap.resample(report_of(tallies[:1])) is None

@@ -129,7 +129,7 @@ def test_an_id_for_every_event_is_past_the_limit():
     ("labels", "cause"),
     [
         (event_labels(TIMES, None), "`instance` is missing"),
-        (event_labels(TIMES, TRUE[1:]), "differ in length"),
+        (event_labels(TIMES, TRUE[1:]), "entries, but `x` has"),
         (event_labels(TIMES[::-1], TRUE), "falls at event 1"),
         (event_labels(TIMES / 1e6, TRUE), "whole microseconds"),
         (event_labels(TIMES * 10**9, TRUE), "must be microseconds"),

@@ -90,7 +90,10 @@ def test_a_least_score_keeps_tracks_at_it_and_needs_scores(run, files):
         "no number as its `score`"
         in run(*files(small_truth(), small_submission()), "--min-score=0")[2]
     )
-    assert "Only JSON" in run(*scoring_case("frames-from-0-no-seqinfo"), "--min-score=0")[2]
+    assert (
+        "cannot apply to MOTS text"
+        in run(*scoring_case("frames-from-0-no-seqinfo"), "--min-score=0")[2]
+    )
 
 
 def with_a_false_class():

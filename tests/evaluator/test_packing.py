@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 import evaluator
-from evaluator.formats.packing import content_digest
+from evaluator.formats.digests import content_digest
 from tests.support import as_json, as_zip, small_truth
 
 

@@ -10,7 +10,8 @@ from django.core.management import CommandError, call_command
 
 import evaluator
 from evaluator.reports.table import format_score
-from sischallenge.challenges.domain.access import visibility
+from sischallenge.challenges.domain.leaderboards import building
+from sischallenge.challenges.domain.leaderboards.records import records
 from sischallenge.challenges.models import Phase
 from tests.sischallenge.people import DIVISIONS, at, results_file, score_all
 from tests.support import as_json, box, dataset, frames_zip, small_submission, small_truth, track
@@ -78,7 +79,7 @@ def test_private_sequences_change_nothing_on_the_page_or_in_its_charts(
 def test_with_combined_feedback_nothing_tells_of_single_sequences(contest, client, alice):
     contest(feedback="combined")
     phase = Phase.objects.get()
-    board = visibility.leaderboard(phase)
+    board = building.leaderboard(phase)
 
     page = client.get(BOARD).text
 
@@ -98,7 +99,7 @@ def test_records_leave_out_what_was_withdrawn_or_passed_over(import_bundle, alic
     bob.submit(following(2, 2, 2, 1))
 
     phase = Phase.objects.get()
-    assert [hota for _, hota in visibility.records(phase, visibility.leaderboard(phase))] == [
+    assert [hota for _, hota in records(phase, building.leaderboard(phase))] == [
         0.25,
         0.5,
     ]

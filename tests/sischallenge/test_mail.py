@@ -38,7 +38,7 @@ def test_a_sign_up_with_a_taken_address_looks_the_same_and_changes_nothing(alice
 def test_only_a_public_site_without_mail_warns_organizers(
     challenge, organizer, settings, host, has_server, warns
 ):
-    settings.HOSTNAME, settings.HAS_MAIL_SERVER = host, has_server
+    settings.IS_PUBLIC, settings.HAS_MAIL_SERVER = host not in settings.LOCAL_HOSTS, has_server
 
     page = organizer.browser.get(f"/admin/challenges/challenge/{challenge.pk}/dashboard/")
 

@@ -127,7 +127,7 @@ def test_the_list_and_the_dashboard_tell_of_scores_removals_and_a_stuck_rescorin
     assert "stuck. 1 failed on the new labels" in organizer.browser.get(dashboard).text
     listed = organizer.browser.get(ADMIN + "submission/?removed__exact=1")
     assert listed.context["cl"].result_count == 1
-    assert '<td class="field-hota">100.00<' in listed.text
+    assert '<td class="field-score">HOTA 100.00<' in listed.text
     assert "Removed, Re-scoring failed" in listed.text
     assert " UTC</td>" in listed.text
 

@@ -11,7 +11,7 @@ from django.test import Client
 from django.urls import URLPattern, get_resolver
 
 import evaluator
-from sischallenge.challenges.domain.access import visibility
+from sischallenge.challenges.domain.leaderboards import building
 from sischallenge.challenges.exports import starter_kit
 from sischallenge.challenges.models import GroundTruth, Phase, Submission
 from tests.sischallenge.people import at, leaderboard, ranking, score_all
@@ -43,7 +43,7 @@ def everything_seen_by(*clients):
         "name": ["detection", "records"],
         "number": [0, 1],
         "key": [
-            board.key(row) for board in map(visibility.leaderboard, phases) for row in board.rows
+            board.key(row) for board in map(building.leaderboard, phases) for row in board.rows
         ],
     }
     addresses = list(every_address(values))

@@ -11,19 +11,32 @@ from numpy.lib import format as npy
 
 from evaluator import limits
 from evaluator.errors import InvalidInput, listed, shown
-from evaluator.formats.contents import Contents, coverage_warnings, files_of_sequences
-from evaluator.formats.files import File, by_sequence, counting_order, described, open_files
+from evaluator.formats.contents import Contents, Reading, coverage_warnings, files_of_sequences
+from evaluator.formats.events.columns import column_problems
+from evaluator.formats.files import File, by_sequence, counting_order, described, open_files, zipped
+from evaluator.formats.format import Format, Instructions
 from evaluator.manifest import Manifest, Sequence
 from evaluator.support.arrays import Array
 
 WINDOW = 25_000  # microseconds
 BLOCK = 2**20
-TRUTH_SUFFIXES, SUBMISSION_SUFFIXES = (".h5", ".hdf5"), (".npy", ".npz")
+TRUTH_SUFFIXES = (".h5", ".hdf5")
 COLUMNS = ("x", "y", "t", "p", "instance")
 SUBMISSION_FORM = (
     "A submission is one .npz with an integer array for each sequence, and in it an id for each "
     'event: numpy.savez_compressed("results.npz", **{sequence: ids}).'
 )
+RECIPE = """Give each event the id of its track, or 0, in the recording's order. Windows of 25 ms \
+are scored.
+
+```python
+import h5py, numpy
+
+with h5py.File("{0}.h5") as file:
+    x, y, t, p = (file[name][:] for name in "xytp")
+ids = numpy.zeros(len(t), numpy.uint16)  # your method goes here
+numpy.savez_compressed("results.npz", **{{"{0}": ids}})  # an array for each sequence
+```"""
 
 
 @dataclass(frozen=True)
@@ -44,7 +57,7 @@ def read_truth(files: list[File]) -> Contents[EventLabels]:
     return Contents(Manifest("events", "events", sequences, {"1": "object"}), readers, size)
 
 
-def read_submission(files: list[File], manifest: Manifest) -> Contents[Array]:
+def read_submission(files: list[File], manifest: Manifest, _: Reading) -> Contents[Array]:
     archives = [file for file in files if file.suffix == ".npz"]
     if len(archives) > 1:
         raise InvalidInput(f"Found several .npz files: {listed(archives)}. Keep one.")
@@ -94,20 +107,12 @@ def _read_hdf5(file: File) -> EventLabels:
 
     try:
         with h5py.File(io.BytesIO(file.read())) as content:
-            columns = {name: content.get(name) for name in COLUMNS}
-            for name, column in columns.items():
-                if not isinstance(column, h5py.Dataset) or column.external or column.is_virtual:
-                    raise InvalidInput(
-                        f"{file}: the dataset `{name}` is missing. Event labels need "
-                        f"{listed(COLUMNS)}, and the file has {listed(content) or 'nothing'}."
-                    )
-                if column.ndim != 1 or column.dtype.kind not in "biuf":
-                    raise InvalidInput(f"{file}: `{name}` must be a flat array of numbers.")
-            lengths = {name: len(column) for name, column in columns.items()}
-            if len(set(lengths.values())) > 1:
-                sizes = ", ".join(f"`{name}` {length:,}" for name, length in lengths.items())
-                raise InvalidInput(f"{file}: the datasets differ in length: {sizes}.")
-            if lengths["t"] > limits.EVENTS:
+            if problems := column_problems(content, COLUMNS):
+                raise InvalidInput(*(f"{file}: {problem}" for problem in problems))
+            columns = {name: content[name] for name in COLUMNS}
+            if any(one.external or one.is_virtual for one in columns.values()):
+                raise InvalidInput(f"{file}: a dataset is missing, and lies in another file.")
+            if len(columns["t"]) > limits.EVENTS:
                 raise InvalidInput(f"{file} has more than the limit of {limits.EVENTS:,} events.")
             instances = _checked_ids(columns["instance"][:], f"{file}, `instance`")
             smallest = np.min_scalar_type(int(instances.max(initial=0)))
@@ -157,3 +162,31 @@ def _whole(values: Array) -> Array:
         return np.ones(len(values), bool)
     whole: Array = (values == np.floor(values)) & (np.abs(values) < np.float64(2**53))
     return whole
+
+
+def _sample(manifest: Manifest) -> bytes:
+    """An id for the first event of each sequence."""
+
+    def array(sequence: Sequence) -> tuple[str, bytes]:
+        np.save(content := io.BytesIO(), np.eye(1, sequence.events or 0, dtype=np.uint8)[0])
+        return f"{sequence.id}.npy", content.getvalue()
+
+    return zipped(map(array, manifest.sequences))
+
+
+def _instructions(manifest: Manifest) -> Instructions:
+    first = manifest.sequences[0].id
+    return Instructions(
+        "One `.npz` with an integer array for each sequence. It gives each event the id of its "
+        "track, in the recording's order, and 0 for none. Windows of 25 ms count as frames.",
+        f'numpy.savez_compressed("results.npz", **{{"{first}": ids, …}})',
+        RECIPE.format(first),
+    )
+
+
+EVENTS = Format(
+    "events", "an array of ids",
+    lambda files: 2 * any(file.suffix in TRUTH_SUFFIXES for file in files),
+    read_truth, read_submission, _sample, _instructions,
+    ".npz", (".npy", ".npz"), r"\.(h5|hdf5)$|seqmap", named_suffix=".npy", needs_hdf5=True,
+)  # fmt: skip

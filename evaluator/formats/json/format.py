@@ -11,8 +11,9 @@ import msgspec
 
 from evaluator import limits
 from evaluator.errors import InvalidInput, listed, shown
-from evaluator.formats.contents import Contents, Reading, Rows, coverage_warnings
+from evaluator.formats.contents import Contents, Reading, coverage_warnings
 from evaluator.formats.files import File, described
+from evaluator.formats.format import Format, Instructions
 from evaluator.formats.json import coco_video, syntax
 from evaluator.formats.json.documents import (
     Annotated,
@@ -24,6 +25,8 @@ from evaluator.formats.json.documents import (
     entries,
 )
 from evaluator.formats.json.masks import Numbered, TrackReader
+from evaluator.geometry.rle import one_pixel
+from evaluator.geometry.rows import Rows
 from evaluator.manifest import Manifest, Sequence, id_key, spelling
 
 SUBMISSION_FORM = (
@@ -162,3 +165,39 @@ def _group(tracks: list[Track], manifest: Manifest) -> tuple[dict[str, list[Numb
         if sequence := sequences[track.video_id]:
             grouped[sequence.id].append((number, track))
     return grouped, [given for given, sequence in sequences.items() if not sequence]
+
+
+def _sample(manifest: Manifest) -> bytes:
+    """One pixel in the first frame of each sequence."""
+    category = next(iter(manifest.categories))
+    return msgspec.json.encode(
+        [
+            {
+                "video_id": one.id,
+                "category_id": int(category) if category.isdecimal() else category,
+                "instance_id": 1,
+                "score": 1.0,
+                "segmentations": [{"size": one.size, "counts": one_pixel(one.size)}]
+                + [None] * (one.length - 1),
+            }
+            for one in manifest.sequences
+            if one.length and one.size
+        ]
+    )
+
+
+def _instructions(manifest: Manifest) -> Instructions:
+    first, category = manifest.sequences[0], next(iter(manifest.categories))
+    return Instructions(
+        "A JSON list with one item per track: plain, gzipped or zipped. Each track has one entry "
+        "per frame, which is a mask in COCO run-length encoding, or `null`.",
+        f'[{{"video_id": "{first.id}", "category_id": {category},\n'
+        f'  "segmentations": [null, {{"size": {list(first.size or ())}, "counts": "…"}}, …]}}]',
+    )
+
+
+JSON = Format(
+    "json", "JSON", lambda files: 3 * any(file.suffix == ".json" for file in files),
+    read_truth, read_submission, _sample, _instructions,
+    ".json", (".json",), r"\.(txt|ini|json)$|seqmap", has_scores=True,
+)  # fmt: skip

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from evaluator.errors import shown
-from evaluator.formats.contents import Rows
 from evaluator.formats.json.documents import Track
 from evaluator.geometry import rle
+from evaluator.geometry.rows import Rows
 from evaluator.manifest import Sequence, id_key
 
 

@@ -12,10 +12,11 @@ import numpy as np
 
 from evaluator import limits
 from evaluator.errors import InvalidInput, Problems, listed, shown
-from evaluator.formats.contents import Reading, Rows, size_problem
+from evaluator.formats.contents import Reading, size_problem
 from evaluator.formats.json import identities
 from evaluator.formats.json.documents import Track
 from evaluator.geometry import rle
+from evaluator.geometry.rows import Rows
 from evaluator.manifest import Sequence, id_key
 
 Numbered = tuple[int, Track]  # with its place in the file's list

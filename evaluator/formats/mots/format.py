@@ -6,20 +6,18 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from evaluator.errors import InvalidInput, Problems, listed
-from evaluator.formats.contents import (
-    IGNORE_REGION,
-    Contents,
-    Rows,
-    coverage_warnings,
-    files_of_sequences,
-)
-from evaluator.formats.files import File, by_sequence, described
+from evaluator.formats.contents import Contents, Reading, coverage_warnings, files_of_sequences
+from evaluator.formats.files import File, by_sequence, described, zipped
+from evaluator.formats.format import SURE, Format, Instructions
 from evaluator.formats.mots.lines import Lines, read_lines, size_of, to_rows
+from evaluator.geometry.rle import one_pixel
+from evaluator.geometry.rows import IGNORE_REGION, Rows
 from evaluator.manifest import Manifest, Sequence, id_key
 
 CLASS_NAMES = {1: "car", 2: "pedestrian"}
 IGNORE_CLASS = 10
 NOT_A_SEQUENCE = re.compile(r"(^|/)(seqmaps/|det/|readme|licen[cs]e)|seqmap[^/]*$", re.IGNORECASE)
+LINE = re.compile(rb"^(?:[0-9]+[ \t,;]+){5}\S", re.MULTILINE)
 SEQMAP_ROW = re.compile(r"^[ \t]*([^\s,]+)[ \t,]+[^\s,]+[ \t,]+(\d{1,9})[ \t,]+(\d{1,9})\b", re.M)
 
 
@@ -48,7 +46,7 @@ def read_truth(files: list[File]) -> Contents[Rows]:
     return Contents(manifest, readers, sum(one.file.size for one in lines.values()))
 
 
-def read_submission(files: list[File], manifest: Manifest) -> Contents[Rows]:
+def read_submission(files: list[File], manifest: Manifest, _: Reading) -> Contents[Rows]:
     texts = sequence_files(files)
     if not texts:
         raise InvalidInput(
@@ -101,3 +99,32 @@ def _frame_ranges(files: list[File]) -> dict[str, tuple[int, int | None]]:
 
 def _text(file: File) -> str:
     return file.utf8().decode()
+
+
+def _claim(files: list[File]) -> int:
+    texts = sequence_files(files)
+    return SURE if any(LINE.search(file.read(), 0, 1000) for file in texts) else bool(texts)
+
+
+def _sample(manifest: Manifest) -> bytes:
+    """One pixel in the first frame of each sequence."""
+    category, files = next(iter(manifest.categories)), {}
+    for one in manifest.sequences:
+        size = one.size or (1, 1)
+        line = f"{one.first_frame} 1 {category} {size[0]} {size[1]} {one_pixel(size)}\n"
+        files[f"{one.id}.txt"] = line.encode() if one.size and one.length != 0 else b""
+    return zipped(files.items())
+
+
+def _instructions(manifest: Manifest) -> Instructions:
+    return Instructions(
+        f"A zip with one text file per sequence, such as `{manifest.sequences[0].id}.txt`. Each "
+        "line is one mask in COCO run-length encoding:",
+        "frame id class height width rle",
+    )
+
+
+MOTS = Format(
+    "mots", "MOTS text", _claim, read_truth, read_submission, _sample, _instructions,
+    ".zip", (".txt",), r"\.(txt|ini|json)$|seqmap", named_suffix=".txt",
+)  # fmt: skip

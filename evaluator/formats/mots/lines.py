@@ -10,8 +10,9 @@ import numpy as np
 
 from evaluator import limits
 from evaluator.errors import InvalidInput, Problems, listed, shown
-from evaluator.formats.contents import IGNORE_REGION, Rows, size_problem
+from evaluator.formats.contents import size_problem
 from evaluator.formats.files import File
+from evaluator.geometry.rows import IGNORE_REGION, Rows
 from evaluator.manifest import Sequence
 from evaluator.support.arrays import Array
 

@@ -2,6 +2,7 @@ import tempfile
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import FileResponse, HttpRequest, HttpResponse
@@ -25,7 +26,6 @@ from sischallenge.challenges.setup.bundle_files import InvalidBundle
 from sischallenge.challenges.setup.bundle_import import import_bundle
 from sischallenge.challenges.setup.fields import NamesField
 from sischallenge.challenges.setup.forms import ChallengeForm
-from sischallenge.operations.checks import is_public
 
 CONTENT = {
     "division": "Divisions",
@@ -119,7 +119,7 @@ class ChallengeAdmin(OrganizerAdmin):
         context = self.admin_site.each_context(request) | {
             "title": challenge.title,
             "challenge": challenge,
-            "is_public": is_public(),
+            "is_public": settings.IS_PUBLIC,
             "figures": figures,
             "busiest_day": max(1, *(count for _, count in figures["days"])),
             "phases": [

@@ -9,7 +9,7 @@ from sischallenge.challenges.admin.base import PHASE_FILTER, OrganizerAdmin, Own
 from sischallenge.challenges.domain.leaderboards import totals
 from sischallenge.challenges.domain.scoring import results
 from sischallenge.challenges.domain.submissions import choices, dashboard
-from sischallenge.challenges.models import Result, Status, Submission
+from sischallenge.challenges.models import Status, Submission
 
 
 class FlagFilter(admin.SimpleListFilter):
@@ -34,7 +34,7 @@ class SubmissionAdmin(OrganizerAdmin):
         "__str__",
         "team",
         "status",
-        "hota",
+        "score",
         "flag",
         "phase",
         "division",
@@ -63,16 +63,16 @@ class SubmissionAdmin(OrganizerAdmin):
         listing = super().get_changelist_instance(request)
         scored = [one for one in listing.result_list if one.status == Status.SCORED]
         for truth in filter(None, (phase.ground_truth for phase in {one.phase for one in scored})):
-            own = Result.objects.filter(submission__in=scored, ground_truth=truth)
-            hotas = totals.of(own, truth.sequence_ids, "HOTA")
+            metric = truth.columns.ranked_by
+            found = totals.of(scored, truth.pk, truth.protocol, truth.sequence_ids, metric)
             for one in scored:
-                if one.pk in hotas:
-                    one.hota = hotas[one.pk]
+                if one.pk in found:
+                    one.score = f"{metric} {format_score(float(found[one.pk]))}"
         return listing
 
-    @admin.display(description="HOTA, on all sequences")
-    def hota(self, submission: Any) -> str:
-        return format_score(float(submission.hota)) if hasattr(submission, "hota") else ""
+    @admin.display(description="Score, on all sequences")
+    def score(self, submission: Submission) -> str:
+        return getattr(submission, "score", "")
 
     @admin.display(description="Flag")
     def flag(self, submission: Any) -> str:

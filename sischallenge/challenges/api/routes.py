@@ -17,9 +17,11 @@ from sischallenge.challenges.domain.access import memberships, quota, visibility
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.submissions import choices
 from sischallenge.challenges.domain.submissions.accepting import submit
+from sischallenge.challenges.domain.submissions.feedback import ScoreView
 from sischallenge.challenges.exports import tables
 from sischallenge.challenges.forms.participants import MethodForm, UploadForm
 from sischallenge.challenges.models import Submission
+from sischallenge.challenges.views import lookups
 from sischallenge.challenges.views.lookups import get_own_submission, get_phase
 from sischallenge.challenges.views.submissions import PAGE_SIZE
 
@@ -50,7 +52,7 @@ def get_manifest(request: HttpRequest, challenge: str, phase: str) -> Any:
 )
 def get_leaderboard(request: HttpRequest, challenge: str, phase: str, division: str = "") -> Any:
     """Each team's standing submission, best first. Needs no token."""
-    board = visibility.leaderboard(get_phase(request, challenge, phase), division)
+    board = lookups.get_leaderboard(request, get_phase(request, challenge, phase), False)
     return HttpResponse(tables.as_json(board), "application/json")
 
 
@@ -136,7 +138,7 @@ def _cleaned(form: BaseForm) -> dict[str, Any]:
 
 
 def _describe(submissions: Iterable[Submission], request: HttpRequest) -> list[dict[str, Any]]:
-    view_of = cache(lambda phase: visibility.ScoreView(phase, request.user))
+    view_of = cache(lambda phase: ScoreView(phase, request.user))
     own_fields = [
         "id",
         "status",

@@ -5,3 +5,7 @@ class Refusal(Exception):
         super().__init__(cause)
         self.status = status
         self.retry_after = retry_after
+
+
+class NotFound(Exception):
+    """There is no such thing, or it is not the reader's to see."""

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evaluator.diagnosis.charts import COLOURS, svg
+from evaluator import metrics
+from evaluator.diagnosis.charts import ACCENT, svg
 from evaluator.errors import shown
+from evaluator.protocols import PROTOCOLS
 from sischallenge.challenges.domain.leaderboards.boards import Standing
 
 if TYPE_CHECKING:
@@ -18,12 +20,15 @@ SIZE = 5.6, 3.6
 
 
 @lru_cache(maxsize=32)
-def detection_and_association(rows: tuple[Standing, ...]) -> bytes:
+def one_against_another(rows: tuple[Standing, ...], protocol: str) -> bytes:
+    """The two metrics of the protocol's chart."""
+    names = (PROTOCOLS[protocol].columns.chart or ())[1:]
+    meanings = metrics.described(PROTOCOLS[protocol].families)
+    across, up = (f"{name}: {meanings[name].gloss}".removesuffix(": ") for name in names)
+
     def draw(axes: "Axes") -> None:
-        points = 100 * np.reshape(
-            [(row.scores["DetA"], row.scores["AssA"]) for row in rows], (-1, 2)
-        )
-        colours = [COLOURS["HOTA"] if row.rank else "#8793a1" for row in rows]
+        points = 100 * np.reshape([[row.scores[name] for name in names] for row in rows], (-1, 2))
+        colours = [ACCENT if row.rank else "#8793a1" for row in rows]
         axes.scatter(points[:, 0], points[:, 1], c=colours, zorder=3)
         named = [n for n, row in enumerate(rows) if n < NAMED or not row.rank]
         spread, placed = np.ptp(points, axis=0) + 1 if rows else 1, np.empty((0, 2))
@@ -37,28 +42,26 @@ def detection_and_association(rows: tuple[Standing, ...]) -> bytes:
                     placed = np.vstack([placed, place])
                     break
         axes.margins(0.22, 0.15)
-        axes.set(xlabel="DetA: finding and outlining", ylabel="AssA: keeping identities")
+        axes.set(xlabel=across, ylabel=up)
         axes.grid()
 
     return svg(draw, *SIZE)
 
 
 @lru_cache(maxsize=32)
-def records(steps: tuple[tuple[datetime, float], ...]) -> bytes:
+def records(steps: tuple[tuple[datetime, float], ...], metric: str) -> bytes:
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
     def draw(axes: Any) -> None:
         if steps:
-            times, scores = [time for time, _ in steps], [100 * hota for _, hota in steps]
+            times, scores = [time for time, _ in steps], [100 * score for _, score in steps]
             margin = max((times[-1] - times[0]) / 12, timedelta(minutes=5))
-            axes.step(
-                [*times, times[-1] + margin], [*scores, scores[-1]], COLOURS["HOTA"], where="post"
-            )
-            axes.plot(times, scores, "o", color=COLOURS["HOTA"], markersize=4)
+            axes.step([*times, times[-1] + margin], [*scores, scores[-1]], ACCENT, where="post")
+            axes.plot(times, scores, "o", color=ACCENT, markersize=4)
             axes.set_xlim(times[0] - margin, times[-1] + margin)
             ticks = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
             axes.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
-        axes.set(xlabel="Time (UTC)", ylabel="Best HOTA so far")
+        axes.set(xlabel="Time (UTC)", ylabel=f"Best {metric} so far")
         axes.grid()
 
     return svg(draw, *SIZE)

@@ -6,8 +6,6 @@ from collections.abc import Callable
 import msgspec
 
 from evaluator.reports.table import (
-    HEADLINE,
-    MAIN_RATES,
     format_gain,
     format_interval,
     format_ranks,
@@ -38,12 +36,12 @@ def as_json(board: Leaderboard) -> bytes:
 
 def as_csv(board: Leaderboard) -> str:
     """With a byte-order mark, without which Excel garbles names."""
-    header = ["kind", "division", "rank", "team", "method", *MAIN_RATES, "submitted_at"]
+    header = ["kind", "division", "rank", "team", "method", *board.columns.main, "submitted_at"]
     header += ["protocol", "revision"]
     rows: list[list[object]] = []
     rules = board.protocol, board.revision
     for row in (row for table in board.tables for row in table.rows):
-        scores = (row.scores[name] for name in MAIN_RATES)
+        scores = (row.scores.get(name) for name in board.columns.main)
         kind, time = (
             "entry" if row.rank else "reference",
             row.submitted_at.isoformat(timespec="seconds"),
@@ -51,34 +49,38 @@ def as_csv(board: Leaderboard) -> str:
         rows.append([kind, row.division, row.rank, row.team, row.method, *scores, time, *rules])
     for one in board.published:
         kind, division = "published, not scored here", one.division and one.division.slug
-        cells = [kind, division, None, one.name, one.citation, one.hota, one.mota, one.idf1]
+        cells: list[object] = [kind, division, None, one.name, one.citation]
+        cells += map(one.scores.get, board.columns.main)
         rows.append([*cells, *[None] * (len(header) - len(cells))])
     return "\ufeff" + to_csv([header, *rows])
 
 
 def as_latex(board: Leaderboard) -> str:
+    names = board.columns.headline
+
     def heading(text: str) -> list[str]:
-        return [r"\midrule", _line(rf"\multicolumn{{5}}{{l}}{{\emph{{{_latex(text)}}}}}")]
+        return [
+            r"\midrule",
+            _line(rf"\multicolumn{{{2 + len(names)}}}{{l}}{{\emph{{{_latex(text)}}}}}"),
+        ]
 
     lines = [
         rf"% Needs \usepackage{{booktabs}}. Protocol {board.protocol}, revision {board.revision}; "
         "scores in percent.",
-        r"\begin{tabular}{rlrrr}",
+        rf"\begin{{tabular}}{{rl{'r' * len(names)}}}",
         r"\toprule",
-        _line("Rank", "Team", *(rf"{name} $\uparrow$" for name in HEADLINE)),
+        _line("Rank", "Team", *(rf"{name} $\uparrow$" for name in names)),
     ]
     for table in board.tables:
         lines += heading(table.division.title) if table.division else [r"\midrule"]
         for row in table.rows:
             name = _latex(row.team) + ("" if row.rank else " (reference)")
-            scores = (format_score(row.scores[metric]) for metric in HEADLINE)
+            scores = (format_score(row.scores[metric]) for metric in names)
             lines.append(_line(str(row.rank or "--"), name, *scores))
     if board.published:
         lines += heading("Published, not scored here")
         for one in board.published:
-            figures = (
-                "--" if x is None else f"{100 * x:g}" for x in (one.hota, one.mota, one.idf1)
-            )
+            figures = ("--" if x is None else f"{100 * x:g}" for x in map(one.scores.get, names))
             lines.append(_line("--", _latex(one.name), *figures))
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
 
@@ -97,19 +99,20 @@ def results_as_latex(board: Leaderboard, figures: dict[str, int], sections: list
         r" Intervals and ranges of ranks are at 95\%, from a paired bootstrap over the sequences."
         " The last column gives the ranks with any one sequence left out."
     )
+    first, *others = board.columns.headline
     title = "Final results" if board.final else "Provisional results"
     for section in (section for section in sections if section.lines):
         division = f" ({_latex(section.table.division.title)})" if section.table.division else ""
-        gain = f" Gain is in HOTA over {_latex(section.baseline.team)}." if section.baseline else ""
+        gain = (
+            f" Gain is in {first} over {_latex(section.baseline.team)}." if section.baseline else ""
+        )
         lines += [
             r"\begin{table}\centering",
-            r"\begin{tabular}{rlrcrrrcc}",
+            rf"\begin{{tabular}}{{rlrc{'r' * len(others)}rcc}}",
             r"\toprule",
-            _line(
-                "Rank", "Team", "HOTA", "Interval", "MOTA", "IDF1", "Gain", "Ranks", "One left out"
-            ),
+            _line("Rank", "Team", first, "Interval", *others, "Gain", "Ranks", "One left out"),
             r"\midrule",
-            *map(_result_line, section.lines),
+            *(_result_line(line, board.columns.headline) for line in section.lines),
             r"\bottomrule",
             r"\end{tabular}",
             rf"\caption{{{title}{division}, in percent.{gain}{method}}}",
@@ -125,16 +128,16 @@ def results_as_latex(board: Leaderboard, figures: dict[str, int], sections: list
     return "\n".join([*lines, ""])
 
 
-def _result_line(line: Line) -> str:
+def _result_line(line: Line, names: tuple[str, ...]) -> str:
     entry, certainty = line.entry, line.certainty
-    hota, mota, idf1 = (f"${format_score(entry.scores[name])}$" for name in HEADLINE)
-    interval = format_interval(certainty.intervals["HOTA"]) if certainty else ""
+    first, *others = (f"${format_score(entry.scores[name])}$" for name in names)
+    interval = format_interval(certainty.intervals[names[0]]) if certainty else ""
     gain = "" if line.gain is None else f"${format_gain(line.gain)}$"
     gain += "" if line.relative_gain is None else rf" (${format_gain(line.relative_gain)}$\%)"
     ranges = (certainty.place if certainty else None, line.ranks_without_one)
     ranks = (format_ranks(ends or ()).replace("\N{EN DASH}", "--") for ends in ranges)
     return _line(
-        str(entry.rank or "--"), _latex(entry.team), hota, interval, mota, idf1, gain, *ranks
+        str(entry.rank or "--"), _latex(entry.team), first, interval, *others, gain, *ranks
     )
 
 

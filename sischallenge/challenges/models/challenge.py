@@ -1,12 +1,20 @@
 from uuid import uuid4
 
+import msgspec
 from django.conf import settings
 from django.core.validators import MinValueValidator
 from django.db import models
 from django.urls import reverse
 
-from evaluator.protocols import PROTOCOLS
+from evaluator.formats import FORMATS
+from evaluator.formats.format import Format, Instructions
+from evaluator.manifest import Manifest
+from evaluator.protocols import PROTOCOLS, Columns
 from sischallenge.challenges.models.files import stored_path
+
+
+def protocol_choices() -> list[tuple[str, str]]:
+    return [("", "by the ground truth's format"), *((name, name) for name in PROTOCOLS)]
 
 
 class Challenge(models.Model):
@@ -17,7 +25,7 @@ class Challenge(models.Model):
     protocol = models.CharField(
         max_length=30,
         blank=True,
-        choices=[("", "by the ground truth's format"), *((name, name) for name in PROTOCOLS)],
+        choices=protocol_choices,
         help_text="Changing it scores every submission again.",
     )
     draft = models.BooleanField(default=False, help_text="Only organizers see a draft.")
@@ -143,6 +151,22 @@ class GroundTruth(models.Model):
 
     def __str__(self) -> str:
         return f"{self.sha256[:12]} ({self.protocol})"
+
+    @property
+    def facts(self) -> Manifest:
+        return msgspec.convert(self.manifest, Manifest)
+
+    @property
+    def format(self) -> Format:
+        return FORMATS[self.manifest["format"]]
+
+    @property
+    def instructions(self) -> Instructions:
+        return self.format.instructions(self.facts)
+
+    @property
+    def columns(self) -> Columns:
+        return PROTOCOLS[self.protocol].columns
 
     @property
     def is_outdated(self) -> bool:

@@ -80,6 +80,10 @@ class PublishedResult(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def scores(self) -> dict[str, float | None]:
+        return {"HOTA": self.hota, "MOTA": self.mota, "IDF1": self.idf1}
+
 
 class AuditEvent(models.Model):
     """Something that an organizer did. The name outlives the account."""

@@ -4,9 +4,8 @@ import difflib
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from evaluator.errors import shown
+from evaluator.errors import InvalidInput, shown
+from evaluator.support.text_yaml import load_as_text
 from sischallenge.challenges.setup.bundle_files import MANIFEST, InvalidBundle, inside
 
 PUBLISHED = dict.fromkeys(["name", "division", "hota", "mota", "idf1", "citation", "url"], str)
@@ -46,26 +45,11 @@ NOTHING = ("", "~", "null", "Null", "NULL")
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
-class TextLoader(yaml.BaseLoader):
-    """Reads every value as text, since YAML 1.1 takes the id 0010 for the number 8."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = []
-        for key, _ in node.value:
-            if key.value in seen:
-                raise yaml.MarkedYAMLError(
-                    None, None, f"`{key.value}` occurs twice", key.start_mark
-                )
-            seen.append(key.value)
-        return super().construct_mapping(node, deep)
-
-
 def read_manifest(root: Path) -> dict[str, Any]:
     try:
-        document = yaml.load(inside(root, MANIFEST).read_bytes(), TextLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        cause = str(error).replace('"<byte string>"', MANIFEST)
-        raise InvalidBundle(f"{MANIFEST} is not valid YAML in UTF-8: {cause}") from None
+        document = load_as_text(inside(root, MANIFEST).read_bytes(), MANIFEST)
+    except InvalidInput as error:
+        raise InvalidBundle(*error.problems) from None
     return dict(_conform(document, CHALLENGE, MANIFEST))
 
 

@@ -2,7 +2,6 @@ from collections.abc import Callable, Collection
 from datetime import timedelta
 from typing import Any
 
-import msgspec
 from django import forms
 from django.core.files import File
 from django.db import models
@@ -145,7 +144,7 @@ class PhaseForm(SluggedForm):
         if self.candidate:
             manifest = self.candidate.manifest
         elif truth := ground_truth.newest(self.instance):
-            manifest = msgspec.convert(truth.manifest, evaluator.Manifest)
+            manifest = truth.facts
         else:
             return
         checks: dict[str, Callable[[Any], Any]] = {

@@ -10,6 +10,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 from markdown_it import MarkdownIt
 
+from evaluator.protocols import Columns
 from evaluator.reports.table import (
     format_gain,
     format_interval,
@@ -27,12 +28,6 @@ register = template.Library()
 # With `html` off, tags stay text. The parser also refuses javascript: and the like in links.
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
-COLUMNS = (
-    "HOTA", "MOTA", "IDF1", "DetA", "AssA", "LocA", "DetRe", "DetPr", "AssRe", "AssPr",
-    "IDSW", "CLR_FN", "CLR_FP",
-)  # fmt: skip
-
-register.filter("score", format_score)
 register.filter("gain", format_gain)
 register.filter("interval", format_interval)
 register.filter("ranks", format_ranks)
@@ -73,14 +68,15 @@ def local(time: datetime) -> Any:
 
 
 @register.filter
-def columns(scores: dict[str, float]) -> list[tuple[str, str]]:
-    return [(name, format_score(scores[name])) for name in COLUMNS if name in scores]
+def cells(scores: dict[str, float], columns: Columns) -> list[tuple[str, str]]:
+    names = columns.detailed or columns.main
+    return [(name, format_score(scores[name])) for name in names if name in scores]
 
 
 @register.filter
 def with_code(message: str) -> Any:
     """The evaluator quotes names in backticks."""
-    return mark_safe(re.sub(r"`(\w+)`", r"<code>\1</code>", escape(message)))
+    return mark_safe(re.sub(r"`([\w.-]+)`", r"<code>\1</code>", escape(message)))
 
 
 @register.filter
@@ -91,7 +87,13 @@ def published(fraction: float | None) -> str:
 
 @register.filter
 def at(values: dict[str, Any], name: str) -> Any:
-    return values[name]
+    return values.get(name)
+
+
+@register.filter
+def score(value: float | None) -> str:
+    """A result lacks the metrics that its protocol gained later."""
+    return "\N{EN DASH}" if value is None else format_score(value)
 
 
 @register.simple_tag
@@ -101,7 +103,7 @@ def score_cells(
     """As a template's loop, these cells would take half of a long leaderboard's time."""
     cells, intervals = [], certainty.intervals if certainty else {}
     for place, name in enumerate(metrics):
-        style, text = "wide muted" * (place > 2 and name != order), format_score(entry.scores[name])
+        style, text = "wide muted" * (place > 2 and name != order), score(entry.scores.get(name))
         if name == order:
             text = f"<b>{text}</b>" + (
                 f"<small>{format_interval(intervals[name])}</small>" if name in intervals else ""

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from sischallenge.accounts.authentication import SignedInRequest
-from sischallenge.challenges.domain.teams import personal_data
+from sischallenge.challenges.domain.submissions import personal_data
 from sischallenge.challenges.views.lookups import refusals_as_errors
 
 

@@ -13,6 +13,7 @@ from evaluator.diagnosis import page
 from sischallenge.challenges.domain.access import visibility
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.scoring import diagnoses, frames
+from sischallenge.challenges.domain.submissions.feedback import ScoreView
 from sischallenge.challenges.models import Status, Submission
 from sischallenge.challenges.views.lookups import attachment, render_page
 
@@ -79,15 +80,15 @@ def viewer_data(request: HttpRequest, submission: int, number: int, masks: bool)
     return HttpResponse(content, "application/octet-stream")
 
 
-def _find(request: HttpRequest, number: int) -> tuple[Submission, visibility.ScoreView]:
+def _find(request: HttpRequest, number: int) -> tuple[Submission, ScoreView]:
     submission = get_object_or_404(visibility.submissions(request.user), pk=number)
-    view = visibility.ScoreView(submission.phase, request.user)
+    view = ScoreView(submission.phase, request.user)
     if not view.report(submission):
         raise Http404
     return submission, view
 
 
-def _subject(submission: Submission, view: visibility.ScoreView) -> page.Subject:
+def _subject(submission: Submission, view: ScoreView) -> page.Subject:
     if not (report := view.report(submission)):
         raise Http404
     name = f"submission {submission.pk}" + f" ({submission.method})" * bool(submission.method)
@@ -96,7 +97,7 @@ def _subject(submission: Submission, view: visibility.ScoreView) -> page.Subject
     return page.Subject(name, report, findings)
 
 
-def _pictures(view: visibility.ScoreView, sequence: str) -> bytes | None:
+def _pictures(view: ScoreView, sequence: str) -> bytes | None:
     truth = view.phase.ground_truth
     try:
         return (

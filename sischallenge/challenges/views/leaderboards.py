@@ -5,10 +5,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from evaluator import metrics
+from evaluator.protocols import PROTOCOLS
 from evaluator.reports import bootstrap
-from evaluator.reports.table import MAIN_RATES
 from sischallenge.challenges.domain.access import visibility
-from sischallenge.challenges.domain.leaderboards import intervals, paper
+from sischallenge.challenges.domain.leaderboards import building, intervals, paper
+from sischallenge.challenges.domain.leaderboards.records import records
 from sischallenge.challenges.exports import charts, tables
 from sischallenge.challenges.views.lookups import (
     attachment,
@@ -18,7 +20,6 @@ from sischallenge.challenges.views.lookups import (
 )
 
 ROWS_PER_PAGE = 100  # the reader's own row is added to every page
-FEWER_IS_BETTER = ("IDSW", "CLR_FN", "CLR_FP", "IDFN", "IDFP", "Frag", "ML")
 PICTURE_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
@@ -26,17 +27,17 @@ PICTURE_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 def leaderboard(request: HttpRequest, challenge: str, phase: str) -> HttpResponse:
     found = get_phase(request, challenge, phase)
     board = get_leaderboard(request, found)
-    own, certainties = visibility.own_entries(found, request.user, board), intervals.of(board)
+    own, certainties = building.own_entries(found, request.user, board), intervals.of(board)
     known = {name.lower(): name for row in board.rows[:1] for name in row.scores}
-    order = known.get(request.GET.get("sort", "").lower(), "HOTA")
+    order = known.get(request.GET.get("sort", "").lower(), board.columns.ranked_by)
+    meanings = metrics.described(PROTOCOLS[board.protocol].families if board.protocol else ())
     tables = board.tables
     longest = max(len(table.rows) for table in tables)
     page = Paginator(range(longest), ROWS_PER_PAGE).get_page(request.GET.get("page"))
     shown = []
     for table in tables:
-        rows = sorted(
-            table.rows, key=lambda row: row.scores[order], reverse=order not in FEWER_IS_BETTER
-        )
+        sign = -1 if not table.rows or meanings[order].higher_is_better else 1
+        rows = sorted(table.rows, key=lambda row: sign * row.scores.get(order, 0))
         rows = rows[page.start_index() - 1 : page.end_index()] if longest else []
         rows += [row for row in own if row in table.rows and row not in rows]
         shown.append(
@@ -50,8 +51,9 @@ def leaderboard(request: HttpRequest, challenge: str, phase: str) -> HttpRespons
         tables=shown,
         page=page,
         order=order,
-        metrics=list(dict.fromkeys([*MAIN_RATES, order])),
-        other_metrics=[name for name in known.values() if name not in MAIN_RATES],
+        metrics=list(dict.fromkeys([*board.columns.main, order])),
+        other_metrics=[name for name in known.values() if name not in board.columns.main],
+        glossary={name: meanings[name].meaning for name in board.columns.headline if meanings},
         has_intervals=bool(certainties),
     )
 
@@ -66,7 +68,7 @@ def entry(request: HttpRequest, challenge: str, phase: str, key: str) -> HttpRes
     certainty = intervals.of(board).get(row)
     context = {
         "entry": row,
-        "metrics": MAIN_RATES,
+        "metrics": board.columns.main,
         "sequences": report.sequences,
         "intervals": certainty and certainty.intervals,
     }
@@ -79,10 +81,10 @@ def entry(request: HttpRequest, challenge: str, phase: str, key: str) -> HttpRes
 def chart(request: HttpRequest, challenge: str, phase: str, name: str) -> HttpResponse:
     found = get_phase(request, challenge, phase)
     board = get_leaderboard(request, found)
-    if name == "detection":
-        picture = charts.detection_and_association(tuple(board.rows))
+    if name == "detection" and board.protocol and board.columns.chart:
+        picture = charts.one_against_another(tuple(board.rows), board.protocol)
     elif name == "records":
-        picture = charts.records(visibility.records(found, board))
+        picture = charts.records(records(found, board), board.columns.ranked_by)
     else:
         raise Http404
     return HttpResponse(
@@ -93,7 +95,9 @@ def chart(request: HttpRequest, challenge: str, phase: str, name: str) -> HttpRe
 @require_safe
 def results(request: HttpRequest, challenge: str, phase: str, latex: bool = False) -> HttpResponse:
     found = get_phase(request, challenge, phase)
-    board = visibility.final_preview(found, request.user)
+    if not visibility.organizes(request.user, found.challenge):
+        raise Http404
+    board = building.final_preview(found, request.user)
     figures, sections = paper.participation(found), paper.sections(board)
     if latex:
         text = tables.results_as_latex(board, figures, sections)

@@ -6,14 +6,16 @@ from typing import Any
 
 from django.contrib import messages
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 
+from evaluator.protocols import TRACKING
 from sischallenge.accounts.authentication import SignedInRequest
 from sischallenge.challenges.domain.access import schedule, visibility
+from sischallenge.challenges.domain.leaderboards import building
 from sischallenge.challenges.domain.leaderboards.boards import Leaderboard
-from sischallenge.challenges.domain.refusals import Refusal
+from sischallenge.challenges.domain.refusals import NotFound, Refusal
 from sischallenge.challenges.models import Challenge, Phase, Submission
 
 
@@ -30,11 +32,14 @@ def get_own_submission(request: SignedInRequest, number: int) -> Submission:
     return get_object_or_404(visibility.own_submissions(request.user), pk=number)
 
 
-def get_leaderboard(request: HttpRequest, phase: Phase) -> Leaderboard:
+def get_leaderboard(request: HttpRequest, phase: Phase, may_preview: bool = True) -> Leaderboard:
     division = request.GET.get("division")
-    if "preview" in request.GET:
-        return visibility.final_preview(phase, request.user, division)
-    return visibility.leaderboard(phase, division)
+    try:
+        if may_preview and "preview" in request.GET:
+            return building.final_preview(phase, request.user, division)
+        return building.leaderboard(phase, division)
+    except NotFound:
+        raise Http404 from None
 
 
 @contextmanager
@@ -59,10 +64,12 @@ def render_page(
     """A page under a challenge's heading and tabs."""
     challenge = subject.challenge if isinstance(subject, Phase) else subject
     phases = list(challenge.phases.select_related("ground_truth"))
+    phase = subject if isinstance(subject, Phase) else schedule.current(phases)
     frame = {
         "challenge": challenge,
         "phases": phases,
-        "phase": subject if isinstance(subject, Phase) else schedule.current(phases),
+        "phase": phase,
+        "columns": phase.ground_truth.columns if phase and phase.ground_truth else TRACKING,
         "is_organizer": visibility.organizes(request.user, challenge),
         "tab": template,
     }

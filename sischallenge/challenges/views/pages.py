@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from sischallenge.challenges.domain.access import schedule, visibility
+from sischallenge.challenges.domain.leaderboards import building
 from sischallenge.challenges.views.lookups import get_challenge, render_page
 
 
@@ -23,7 +24,7 @@ def overview(request: HttpRequest, challenge: str) -> HttpResponse:
         request,
         "overview",
         found,
-        board=visibility.leaderboard(current) if current else None,
+        board=building.leaderboard(current) if current else None,
         downloads=found.downloads.all(),
         labelled=[phase for phase in phases if visibility.public_labels(phase)],
         announcement=found.announcements.first(),

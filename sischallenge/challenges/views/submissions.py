@@ -16,6 +16,7 @@ from sischallenge.accounts.authentication import SignedInRequest
 from sischallenge.challenges.domain.access import memberships, quota, schedule, visibility
 from sischallenge.challenges.domain.submissions import choices
 from sischallenge.challenges.domain.submissions.accepting import TOO_LARGE, submit, submit_checked
+from sischallenge.challenges.domain.submissions.feedback import ScoreView
 from sischallenge.challenges.domain.teams import teams
 from sischallenge.challenges.forms.participants import MethodForm, UploadForm
 from sischallenge.challenges.models import Phase, Submission
@@ -95,17 +96,21 @@ def history(request: SignedInRequest, challenge: str) -> HttpResponse:
     found = get_challenge(request, challenge)
     own = visibility.own_submissions(request.user).filter(phase__challenge=found)
     page = Paginator(own, PAGE_SIZE).get_page(request.GET.get("page"))
-    views = {phase: visibility.ScoreView(phase, request.user) for phase in found.phases.all()}
+    views = {phase: ScoreView(phase, request.user) for phase in found.phases.all()}
     rows = [(one, views[one.phase].of(one), views[one.phase].stands(one)) for one in page]
     pending = any(submission.is_pending for submission in page)
-    return render_page(request, "submissions", found, page=page, rows=rows, pending=pending)
+    truths = filter(None, (phase.ground_truth for phase in views))
+    metrics = dict.fromkeys(name for truth in truths for name in truth.columns.headline)
+    return render_page(
+        request, "submissions", found, page=page, rows=rows, pending=pending, metrics=metrics
+    )
 
 
 @login_required
 @never_cache
 def detail(request: SignedInRequest, submission: int) -> HttpResponse:
     found = get_object_or_404(visibility.submissions(request.user), pk=submission)
-    view = visibility.ScoreView(found.phase, request.user)
+    view = ScoreView(found.phase, request.user)
     is_own = visibility.own_submissions(request.user).contains(found)
     return render_page(
         request,

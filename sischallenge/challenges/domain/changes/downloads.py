@@ -10,8 +10,8 @@ from typing import IO
 
 import evaluator
 from evaluator import limits
+from evaluator.formats.digests import member_digests
 from evaluator.formats.files import DAMAGE
-from evaluator.formats.packing import member_digests
 from evaluator.geometry.likeness import Sketches, same_sequences
 from sischallenge.challenges.domain.changes.outlook import Outlook
 from sischallenge.challenges.domain.refusals import Refusal

@@ -24,7 +24,7 @@ class PhaseOutlook:
     shown: dict[str, set[str]]  # sequences, with their fingerprints
     hidden: dict[str, set[str]]
     offers_labels: bool
-    basis: entries.Basis
+    basis: visibility.Basis
     ranking: list[tuple[int, str]] | None  # submissions and teams; None while it is to be rebuilt
     anonymous_teams: int
     submissions: int
@@ -96,13 +96,13 @@ def _of_phase(phase: Phase) -> PhaseOutlook:
     )
 
 
-def _ranking(phase: Phase, basis: entries.Basis) -> list[tuple[int, str]] | None:
+def _ranking(phase: Phase, basis: visibility.Basis) -> list[tuple[int, str]] | None:
     """While every sequence is private, the one that the reveal will show."""
     if phase.ranked_on != basis or phase.ground_truth is None:
         return None
     everything = phase.ground_truth.sequence_ids
     rows = (
-        entries.entries(phase)
+        entries.stored(phase)
         if basis["show"]
         else entries.preview(phase, basis | {"show": everything})
     )

@@ -1,4 +1,4 @@
-"""The standing submission of each team and division, kept as the entries of a leaderboard.
+"""The entries of a leaderboard: one submission for each team and division.
 
 Nothing here knows what is hidden: `visibility` states a basis, and entries are rebuilt whenever
 it differs from the one that they were computed on.
@@ -6,22 +6,17 @@ it differs from the one that they were computed on.
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from django.db import transaction
 from django.db.models import Exists, IntegerField, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
+from sischallenge.challenges.domain.access.visibility import Basis
 from sischallenge.challenges.domain.leaderboards import totals
 from sischallenge.challenges.domain.locks import locked
-from sischallenge.challenges.models import Entry, Phase, Result, Status, Submission, Team
-
-
-class Basis(TypedDict):
-    ground_truth: int | None
-    choose_by: list[str]  # the sequences that decide which of a team's submissions stands
-    show: list[str]  # the sequences that an entry's scores come from
+from sischallenge.challenges.models import Entry, Phase, Status, Submission, Team
 
 
 class Row(NamedTuple):
@@ -44,21 +39,21 @@ class Row(NamedTuple):
 ROW_PATHS = ("id", "team", "team__name", "team__is_reference", "division__slug", *Row._fields[5:-1])
 
 
-def entries(phase: Phase) -> list[Row]:
+def stored(phase: Phase) -> list[Row]:
     """As of the last `refresh`."""
-    stored = phase.entries.values_list(*(f"submission__{path}" for path in ROW_PATHS), "scores")
-    return _best_first(Row(*values) for values in stored)
+    rows = phase.entries.values_list(*(f"submission__{path}" for path in ROW_PATHS), "scores")
+    return _best_first((Row(*values) for values in rows), phase.ranked_on)
 
 
 def preview(phase: Phase, basis: Basis) -> list[Row]:
     """The entries on another basis. They are not stored."""
     computed = {one.submission_id: one.scores for one in _compute(phase.submissions.all(), basis)}
     described = phase.submissions.filter(pk__in=computed).values_list(*ROW_PATHS)
-    return _best_first(Row._make([*values, computed[values[0]]]) for values in described)
+    return _best_first((Row._make([*one, computed[one[0]]]) for one in described), basis)
 
 
 def history(phase: Phase, division: str | None) -> list[tuple[datetime, float]]:
-    """When teams' submissions came, with their public HOTA, as of the last `refresh`.
+    """When teams' submissions came, with their public score, as of the last `refresh`.
 
     Of a team that chose its entry, only that one counts: it never let the others stand.
     """
@@ -69,9 +64,11 @@ def history(phase: Phase, division: str | None) -> list[tuple[datetime, float]]:
         chosen=True, team=OuterRef("team"), own_division=OuterRef("own_division")
     )
     current = entered.filter(Q(chosen=True) | ~Exists(chose))
-    hotas = totals.of(_results(current, phase.ranked_on), phase.ranked_on["choose_by"], "HOTA")
-    times = current.values_list("pk", "arrived_at")
-    return [(time, hotas[number]) for number, time in times if number in hotas]
+    scores, times = (
+        _public_scores(current, phase.ranked_on),
+        current.values_list("pk", "arrived_at"),
+    )
+    return [(time, scores[number]) for number, time in times if number in scores]
 
 
 def update_team(phase: Phase, team_id: int | None) -> None:
@@ -105,12 +102,22 @@ def _replace_entries(phase: Phase, **which: int) -> None:
     phase.save(update_fields=["ranked_on", "revision"])
 
 
-def _best_first(rows: Iterable[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: (-row.scores["HOTA"], row.arrived_at, row.submission))
+def _best_first(rows: Iterable[Row], basis: Basis) -> list[Row]:
+    return sorted(
+        rows, key=lambda row: (-row.scores[basis["ranked_by"]], row.arrived_at, row.submission)
+    )
 
 
-def _results(submissions: QuerySet[Submission], basis: Basis) -> QuerySet[Result]:
-    return Result.objects.filter(submission__in=submissions, ground_truth=basis["ground_truth"])
+def _public_scores(submissions: QuerySet[Submission], basis: Basis) -> dict[int, float]:
+    if not basis["choose_by"]:
+        return {}
+    return totals.of(
+        submissions,
+        basis["ground_truth"],
+        basis["protocol"],
+        basis["choose_by"],
+        basis["ranked_by"],
+    )
 
 
 def _eligible(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
@@ -120,20 +127,19 @@ def _eligible(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
 
 
 def _compute(submissions: QuerySet[Submission], basis: Basis) -> list[Entry]:
-    """The team's own choice stands; or else the best public HOTA; or else the latest."""
+    """The team's own choice stands; or else the best public score; or else the latest."""
     if not basis["show"]:
         return []
     eligible = _eligible(submissions)
-    results, public = _results(eligible, basis), basis["choose_by"]
-    hotas = totals.of(results, public, "HOTA") if public else {}
-    rows = eligible.order_by("arrived_at" if public else "-arrived_at").values_list(
+    public = _public_scores(eligible, basis)
+    rows = eligible.order_by("arrived_at" if basis["choose_by"] else "-arrived_at").values_list(
         "pk", "phase", "team", "division", "chosen", named=True
     )
     standing: dict[tuple[int, int | None], Any] = {}
-    for row in sorted(rows, key=lambda row: (not row.chosen, -hotas.get(row.pk, 0))):
+    for row in sorted(rows, key=lambda row: (not row.chosen, -public.get(row.pk, 0))):
         standing.setdefault((row.team, row.division), row)
-    chosen = results.filter(submission__in=[row.pk for row in standing.values()])
-    scores = totals.of(chosen, basis["show"])
+    chosen = Submission.objects.filter(pk__in=[row.pk for row in standing.values()])
+    scores = totals.of(chosen, basis["ground_truth"], basis["protocol"], basis["show"])
     return [
         Entry(phase_id=row.phase, team_id=row.team, submission_id=row.pk, scores=scores[row.pk])
         for row in standing.values()

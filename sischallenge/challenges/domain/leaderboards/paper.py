@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evaluator.reports import bootstrap
 from sischallenge.challenges.domain.leaderboards import intervals
 from sischallenge.challenges.domain.leaderboards.boards import Leaderboard, Standing, Table
 from sischallenge.challenges.models import Phase, Status, Team
@@ -14,7 +13,7 @@ from sischallenge.challenges.models import Phase, Status, Team
 class Line:
     entry: Standing
     certainty: intervals.Certainty | None
-    gain: float | None  # in HOTA, over the baseline
+    gain: float | None  # in the metric that ranks, over the baseline
     relative_gain: float | None
     ranks_without_one: tuple[int, int] | None  # best and worst, with any one sequence left out
 
@@ -50,8 +49,8 @@ def sections(board: Leaderboard) -> list[Section]:
         ranges = _ranks_without_one(board, [row for row in table.rows if row.rank])
         lines = []
         for row in table.rows:
-            base = baseline.scores["HOTA"] if baseline and row.rank else None
-            gain = None if base is None else row.scores["HOTA"] - base
+            base = board.score(baseline) if baseline and row.rank else None
+            gain = None if base is None else board.score(row) - base
             relative = gain / base if gain is not None and base else None
             lines.append(Line(row, certainties.get(row), gain, relative, ranges.get(row)))
         found.append(Section(table, baseline, lines))
@@ -62,6 +61,6 @@ def _ranks_without_one(board: Leaderboard, rows: list[Standing]) -> dict[Standin
     if len(board.sequences) < 2 or not rows:
         return {}
     reports, weights = intervals.reports(board, rows), 1 - np.eye(len(board.sequences))
-    scores = np.array([bootstrap.combine(reports[row], weights)["HOTA"] for row in rows])
+    scores = np.array([reports[row].weighted(weights)[board.columns.ranked_by] for row in rows])
     ranks = 1 + (scores[None] > scores[:, None]).sum(axis=1)
     return {row: (int(own.min()), int(own.max())) for row, own in zip(rows, ranks, strict=True)}

@@ -5,32 +5,35 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import QuerySet
-
 import evaluator
-from sischallenge.challenges.models import Result
+from sischallenge.challenges.models import Result, Submission
 
 Scores = dict[str, float]
 
 BATCH = 20
 
 
-def report_on(
-    result: Result, sequences: Iterable[str] | None, protocol: str = ""
-) -> evaluator.Report:
+def report_on(result: Result, sequences: Iterable[str] | None, protocol: str) -> evaluator.Report:
     return evaluator.Report.from_tallies(protocol, result.tallies, sequences)
 
 
-def add(result: Result, *choices: list[str]) -> None:
-    report = report_on(result, None)
+def add(result: Result, protocol: str, *choices: list[str]) -> None:
+    report = report_on(result, None, protocol)
     for sequences in filter(None, choices):
         if (key := _key(sequences)) not in result.totals:
             result.totals[key] = report.only(set(sequences)).combined
 
 
-def of(results: QuerySet[Result], sequences: list[str], metric: str = "") -> dict[int, Any]:
+def of(
+    submissions: Iterable[Submission],
+    truth: int | None,
+    protocol: str,
+    sequences: list[str],
+    metric: str = "",
+) -> dict[int, Any]:
     """By submission: all scores, or just one. What is missing is worked out and kept."""
     key = _key(sequences)
+    results = Result.objects.filter(submission__in=submissions, ground_truth=truth)
     found = dict(
         results.values_list("submission", "__".join(filter(None, ["totals", key, metric])))
     )
@@ -38,7 +41,7 @@ def of(results: QuerySet[Result], sequences: list[str], metric: str = "") -> dic
     for start in range(0, len(missing), BATCH):
         batch = list(results.filter(submission__in=missing[start : start + BATCH]))
         for result in batch:
-            add(result, sequences)
+            add(result, protocol, sequences)
             scores = result.totals[key]
             found[result.submission_id] = scores[metric] if metric else scores
         Result.objects.bulk_update(batch, ["totals"])

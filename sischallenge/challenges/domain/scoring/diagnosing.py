@@ -1,30 +1,18 @@
-"""Processes that read submissions. Run as a module, this one diagnoses a submission."""
+"""The child process that diagnoses a submission. It needs no Django."""
 
-import os
-import resource
 import sys
-from contextlib import suppress
 from pathlib import Path
 
+import msgspec
 
-def restrain(megabytes: int) -> None:
-    """Caps the memory of this process and of its children, and lets pages come first."""
-    os.nice(5)
-    cap, hard_limit = megabytes * 2**20, resource.getrlimit(resource.RLIMIT_DATA)[1]
-    if hard_limit == resource.RLIM_INFINITY or cap < hard_limit:
-        with suppress(ValueError):  # macOS refuses it
-            resource.setrlimit(resource.RLIMIT_DATA, (cap, hard_limit))
+from evaluator import InvalidInput, diagnose
+from evaluator.diagnosis.findings import findings_of
+from sischallenge.challenges.domain.scoring.restraint import restrain
 
 
 def _diagnose(
     megabytes: str, target: str, truth: str, upload: str, protocol: str, *ids: str
 ) -> None:
-    import msgspec
-
-    from evaluator import InvalidInput
-    from evaluator.diagnosis import diagnose
-    from evaluator.diagnosis.findings import findings_of
-
     restrain(int(megabytes))
     try:
         findings: object = findings_of(diagnose(truth, upload, protocol, ids))

@@ -4,7 +4,6 @@ import tempfile
 import zipfile
 from typing import Any
 
-import msgspec
 from django.core.files import File
 
 from evaluator import Manifest
@@ -36,6 +35,6 @@ def pictured(phase: Phase) -> list[str]:
 
 def packed(truth: GroundTruth, sequence: str) -> bytes:
     """Raises `evaluator.InvalidInput` if later labels no longer fit the pictures."""
-    manifest = msgspec.convert(truth.manifest, Manifest).only([sequence])
+    manifest = truth.facts.only([sequence])
     with truth.phase.frames.file.open("rb") as file, open_files(file, pictures.LIMIT) as files:
         return pictures.pack_pictures(*pictures.by_sequence(files, manifest).values())

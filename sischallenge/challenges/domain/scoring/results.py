@@ -46,7 +46,7 @@ def record(claimed: Submission, result: Result | None) -> None:
         choices = (
             sequences for basis in bases for sequences in (basis["choose_by"], basis["show"])
         )
-        totals.add(result, truth.sequence_ids, *choices)
+        totals.add(result, truth.protocol, truth.sequence_ids, *choices)
     _store(claimed, result)
 
 

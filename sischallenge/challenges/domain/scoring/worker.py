@@ -15,7 +15,7 @@ from django.db import connection
 import evaluator
 from evaluator.warmup import warm_up
 from sischallenge.challenges.domain.scoring import ground_truth, queue, results, revisions
-from sischallenge.challenges.domain.scoring.diagnosing import restrain
+from sischallenge.challenges.domain.scoring.restraint import restrain
 from sischallenge.challenges.models import GroundTruth, Result, Status, Submission
 from sischallenge.serving.outages import DATABASE_OUTAGE, is_outage, services_answer
 

@@ -6,7 +6,7 @@ from django.core.files import File
 from django.db import transaction
 
 from evaluator import limits
-from evaluator.formats.packing import content_digest
+from evaluator.formats.digests import content_digest
 from sischallenge.accounts.models import User
 from sischallenge.challenges.domain.access import quota, schedule
 from sischallenge.challenges.domain.access.visibility import METHOD_DETAILS, own_submissions

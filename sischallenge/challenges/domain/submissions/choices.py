@@ -4,7 +4,6 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from sischallenge.accounts.models import User
 from sischallenge.challenges.domain.access import schedule
@@ -73,32 +72,6 @@ def set_removed(submission: Submission, removed: bool) -> None:
     Submission.objects.filter(pk=submission.pk).update(removed=removed)
     entries.update_team(phase, submission.team_id)
     results.switch_when_rescored(phase)
-
-
-def withdraw_from_open_phases(team: Team) -> None:
-    for phase in _unclosed_phases(team):
-        phase.submissions.filter(team=team).update(withdrawn=True, chosen=False)
-        entries.update_team(phase, team.pk)
-
-
-def bring_along(old: Team, new: Team) -> None:
-    """Moves the submissions of phases that have not closed. The new team's choice prevails."""
-    for phase in _unclosed_phases(old):
-        phase.submissions.filter(team=old).update(team=new, chosen=False, brought=True)
-        keep_anonymous(phase, new)
-        entries.update_team(phase, old.pk)
-        entries.update_team(phase, new.pk)
-
-
-def keep_anonymous(phase: Phase, team: Team) -> None:
-    """After uploads have come into a team: if any of them is anonymous, all are."""
-    if is_anonymous(phase, team, None):
-        phase.submissions.filter(team=team).update(anonymous=True)
-
-
-def _unclosed_phases(team: Team) -> list[Phase]:
-    phases = map(locked, team.challenge.phases.all())
-    return [phase for phase in phases if schedule.state(phase, timezone.now()) != "closed"]
 
 
 def _siblings(submission: Submission) -> QuerySet[Submission]:

@@ -1,1 +1,1 @@
-"""Forming, admitting and leaving teams, and a person's own data."""
+"""Forming, admitting and leaving teams."""

@@ -15,7 +15,7 @@ from sischallenge.challenges.domain.leaderboards.boards import ANONYMOUS
 from sischallenge.challenges.domain.locks import locked
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.scoring import results
-from sischallenge.challenges.domain.submissions import choices
+from sischallenge.challenges.domain.teams import belongings
 from sischallenge.challenges.models import Challenge, Membership, Status, Submission, Team
 from sischallenge.challenges.models.team import new_invitation
 
@@ -97,7 +97,7 @@ def join(user: User, team: Team) -> None:
     notify.people(list(members(team)), challenge, "Your team has a new member", "\n".join(lines))
     if current:
         _lock_with_phases(current.team)
-        choices.bring_along(current.team, team)
+        belongings.bring_along(current.team, team)
         end_membership(current)
     _add(user, team)
 
@@ -111,7 +111,7 @@ def _add(user: User, team: Team) -> None:
     checks = Submission.objects.filter(phase__challenge=challenge, team=None, author=user)
     for phase in map(locked, challenge.phases.filter(pk__in=checks.values("phase"))):
         checks.filter(phase=phase).update(team=team)
-        choices.keep_anonymous(phase, team)
+        belongings.keep_anonymous(phase, team)
         entries.update_team(phase, team.pk)
 
 
@@ -141,7 +141,7 @@ def end_membership(membership: Membership) -> None:
     renew_invitation(membership.team)  # or the link would let the leaver back in
     if not members(membership.team).exists():
         Team.objects.filter(pk=membership.team_id).update(disbanded=True)
-        choices.withdraw_from_open_phases(membership.team)
+        belongings.withdraw_from_open_phases(membership.team)
 
 
 def obstacle(membership: Membership | None, challenge: Challenge) -> str | None:

@@ -21,7 +21,10 @@ def settle(apps: Any, _: Any) -> None:
         team.name = f"Team {team.pk} of {team.challenge.slug}"
         team.save()
 
+    # A leaderboard now also rests on the metric that ranks, so the next read rebuilds it.
+    apps.get_model("challenges", "Phase").objects.update(ranked_on={})
+
 
 class Migration(migrations.Migration):
-    dependencies = [("challenges", "0006_teams_of_one")]
+    dependencies = [("challenges", "0004_revisions_and_teams")]
     operations = [migrations.RunPython(settle, migrations.RunPython.noop)]

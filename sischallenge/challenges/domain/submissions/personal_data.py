@@ -11,13 +11,14 @@ from django.urls import reverse
 from sischallenge.accounts.models import User
 from sischallenge.challenges.domain.access import quota, visibility
 from sischallenge.challenges.domain.refusals import Refusal
+from sischallenge.challenges.domain.submissions.feedback import ScoreView
 from sischallenge.challenges.domain.teams import teams
 from sischallenge.challenges.models import Challenge, Submission
 
 
 def export(user: User) -> dict[str, Any]:
     """Scores are those that the site would show today, also of teams that the person has left."""
-    score_view = cache(lambda phase: visibility.ScoreView(phase, user))
+    score_view = cache(lambda phase: ScoreView(phase, user))
 
     def outcome(number: int) -> dict[str, Any]:
         submission = Submission.objects.select_related("phase", "result").get(pk=number)

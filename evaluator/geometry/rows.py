@@ -1,0 +1,24 @@
+"""Masks as a reader hands them over."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from evaluator.errors import Problems
+from evaluator.support.arrays import Array
+
+IGNORE_REGION = -1  # stands in `categories` beside the numbers of the manifest's categories
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One sequence's masks in file order, still encoded, and what was wrong with any others."""
+
+    size: tuple[int, int]
+    frames: Array
+    ids: Array  # of tracks, counted from 0 within the sequence
+    given_ids: list[object]  # what the file calls each track
+    categories: Array
+    counts: list[str]
+    place: Callable[[int], str]  # where a row stands in the file, for messages
+    problems: Problems
+    warnings: Problems
