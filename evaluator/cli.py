@@ -96,7 +96,7 @@ def main(arguments: list[str], program: str) -> NoReturn:
 
 
 def run(options: argparse.Namespace) -> int:
-    """Returns the exit status. One refused submission does not stop the others."""
+    """Runs the command and returns its exit status. A refused submission stops no other."""
     from evaluator.support.jit import announce_compiling
 
     paths = dict.fromkeys(options.submissions)

@@ -51,7 +51,7 @@ class Sequence(msgspec.Struct, frozen=True):
 
 
 class Manifest(msgspec.Struct, frozen=True):
-    """`categories` maps ids to names. `protocol` applies when a caller names no other."""
+    """A ground truth's public facts. `categories` maps ids to names; `protocol` is a default."""
 
     format: str
     protocol: str

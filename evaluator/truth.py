@@ -46,7 +46,7 @@ class GroundTruth:
         return any(tracks.is_text.any() for tracks in self._tracks.values())
 
     def summary(self) -> list[dict[str, Any]]:
-        """For organizers only. A fingerprint recognizes the same labels in another file."""
+        """Each sequence's counts, for organizers, and a fingerprint of its masks."""
         rows = []
         for name, tracks in self._tracks.items():
             ids = tracks.ids[(tracks.categories != IGNORE_REGION) & (tracks.areas > 0)]
@@ -55,14 +55,14 @@ class GroundTruth:
         return rows
 
     def sketches(self) -> likeness.Sketches:
-        """They recognize a sequence in another file even after a correction."""
+        """Samples of each sequence's masks, which recognize it even after a correction."""
         return {
             one.id: likeness.sketch(self._tracks[one.id], one.first_frame)
             for one in self.manifest.sequences
         }
 
     def labels(self, protocol: str) -> dict[str, Labels]:
-        """Raises `InvalidInput` if the ground truth breaks the protocol's rules."""
+        """Each sequence as the protocol sees it. Raises `InvalidInput` if its rules refuse."""
         if protocol not in self._labels:
             rules = protocol_named(protocol, self.manifest.format)
             with _blame_the_truth():

@@ -8,7 +8,7 @@ from evaluator.diagnosis.errors import Error, Name
 
 @dataclass
 class Difference:
-    """Each list has the first submission's figure and the second's."""
+    """One object's errors. Each list has the first submission's figure and the second's."""
 
     sequence: str
     truth_id: Name | None  # None stands for the sequence's false masks

@@ -14,7 +14,7 @@ Name = int | str
 
 
 class Error(msgspec.Struct, frozen=True, gc=False):
-    """A switch has one frame, and names the track that takes over in it."""
+    """A span of frames with one fault. A switch has one, and names the track that takes over."""
 
     kind: Literal["switch", "miss", "false"]
     sequence: str

@@ -25,7 +25,7 @@ MOST_ROWS = 200
 
 @dataclass(frozen=True)
 class Subject:
-    """Without `findings`, the page shows only what follows from the scores."""
+    """A submission on the page. Without `findings`, it shows only what the scores tell."""
 
     name: str
     report: Report
@@ -38,7 +38,7 @@ def body(
     masks_url: Callable[[int, str], str],
     picture_urls: Mapping[str, str],
 ) -> str:
-    """For a page that loads the files of static/. `masks_url` takes a subject's index."""
+    """The HTML, for a page that loads static/. `masks_url` takes a subject's index."""
     reports = [one.report for one in subjects]
     findings = [one.findings for one in subjects if one.findings]
     sequences = list(reports[0].sequences)

@@ -18,7 +18,7 @@ LIMIT = limits.GROUND_TRUTH_BYTES
 
 
 def by_sequence(files: list[File], manifest: Manifest) -> dict[str, list[File]]:
-    """In counting order. A sequence has a picture for each frame, or none."""
+    """The pictures in counting order. A sequence has one for each frame, or none."""
     known = manifest.by_key()
     found: dict[str, list[File]] = {}
     for file in sorted(files, key=lambda file: counting_order(file.path.name)):
@@ -51,7 +51,7 @@ def as_small_jpeg(file: File) -> bytes:
 
 
 def pack_pictures(files: list[File]) -> bytes:
-    """For static/viewer.js: their number and their sizes in 32 bits each, and then the JPEGs."""
+    """The bytes for viewer.js: the count and the sizes in 32 bits each, and then the JPEGs."""
     pictures = list(map(as_small_jpeg, files))
     return b"".join([np.array([len(pictures), *map(len, pictures)], "<u4").tobytes(), *pictures])
 

@@ -21,7 +21,7 @@ def format_of(files: list[File]) -> Format:
 
 
 def read_truth(source: Source) -> Contents[Any]:
-    """Each sequence gives `Rows` or, in the format `events`, `EventLabels`."""
+    """Opens ground truth. Each sequence gives `Rows` or, for events, `EventLabels`."""
     with open_files(source, limits.GROUND_TRUTH_BYTES) as files:
         return format_of(files).read_truth(files)
 
@@ -30,7 +30,7 @@ def read_submission(
     source: Source, manifest: Manifest, spare_frames: int = 0,
     keeps_empty_masks: bool = False, min_score: float | None = None,
 ) -> Contents[Any]:  # fmt: skip
-    """Each sequence gives `Rows` or, in the format `events`, an array of ids."""
+    """Opens a submission. Each sequence gives `Rows` or, for events, an array of ids."""
     own, reading = (
         FORMATS[manifest.format],
         Reading(spare_frames, not keeps_empty_masks, True, min_score),

@@ -49,7 +49,7 @@ class Contents(Generic[Read]):
 
 
 def files_of_sequences(files: list[File], manifest: Manifest) -> tuple[dict[str, File], list[str]]:
-    """By the manifest's spelling of each sequence, and the names of any other sequences."""
+    """Each sequence's file, by the manifest's spelling, and the names of any other sequences."""
     known = manifest.by_key()
     keys = {file: id_key(sequence_name(file.path)) for file in files}
     wanted = by_sequence([file for file in files if keys[file] in known])

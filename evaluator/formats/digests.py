@@ -15,7 +15,7 @@ from evaluator.manifest import id_key
 
 
 def content_digest(stream: IO[bytes], name: str) -> str:
-    """A file that is named after its sequence counts with that name."""
+    """A hash of a submission. A file that is named after its sequence counts with that name."""
     named = {one.named_suffix for one in FORMATS.values() if one.named_suffix}
     parts = sorted(
         digest + (id_key(sequence_name(path)) if path.suffix.lower() in named else "")

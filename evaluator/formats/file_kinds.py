@@ -28,6 +28,6 @@ KINDS = {
 
 
 def kind_of(data: bytes) -> tuple[str, str] | None:
-    """None for text of another kind, and for what is not known."""
+    """What the content is and what to do about it, or None for text and unknown kinds."""
     start = data[:512]
     return next((kind for sign, kind in KINDS.items() if re.match(sign, start, re.DOTALL)), None)

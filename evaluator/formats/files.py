@@ -59,7 +59,7 @@ class File:
         return data.removeprefix(codecs.BOM_UTF8)
 
     def refuse_other_kinds(self, data: bytes, expected: str) -> None:
-        """For content that could not be read. Says what it is instead, if that is known."""
+        """Refuses content that is of a known other kind, and says which."""
         if kind := kind_of(data):
             raise InvalidInput(f"{self} is {kind[0]}. {kind[1] or expected}".strip())
 
@@ -73,7 +73,7 @@ class File:
 
 
 def described(files: list[File]) -> str:
-    """For a message on files that are not those expected."""
+    """The files' names and, for a lone one, what it is."""
     kind = kind_of(files[0].read()) if len(files) == 1 else None
     return f"{files[0]}, which is {kind[0]}" if kind else listed(files) or "no file"
 
@@ -133,7 +133,7 @@ def counting_order(name: str) -> list[int | str]:
 
 
 def sequence_name(path: PurePosixPath) -> str:
-    """Of `SEQUENCE.txt` or `SEQUENCE/gt/gt.txt`."""
+    """The sequence of `SEQUENCE.txt` or `SEQUENCE/gt/gt.txt`."""
     in_gt_folder = len(path.parts) > 2 and path.stem.lower() == path.parent.name.lower() == "gt"
     return path.parts[-3] if in_gt_folder else path.stem
 
@@ -169,7 +169,7 @@ def _list_folder(folder: Path, limit: int) -> list[File]:
 
 
 def packing_of(stream: IO[bytes]) -> str:
-    """It is "zip", "gzip" or none. The stream is left at its start."""
+    """One of "zip", "gzip" and "". The stream is left at its start."""
     stream.seek(0)
     magic = stream.read(4)
     stream.seek(0)
@@ -177,7 +177,7 @@ def packing_of(stream: IO[bytes]) -> str:
 
 
 def write_zip(files: Iterable[tuple[str, bytes]], target: IO[bytes]) -> None:
-    """With no dates, so that the same content gives the same bytes."""
+    """Writes a zip with no dates, so that the same content gives the same bytes."""
     with zipfile.ZipFile(target, "w") as archive:
         for name, content in files:
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)

@@ -15,7 +15,7 @@ FEWEST = 3  # equal masks, to take sequences of different names for the same
 
 
 def sketch(tracks: Tracks, first_frame: int) -> Sketch:
-    """A mask is known by its frame, area and box, in whatever form it was written."""
+    """A sample of hashes of each mask's frame, area and box, which no encoding changes."""
     facts = np.column_stack([tracks.frames - first_frame, tracks.areas, tracks.boxes])
     hashes = np.zeros(np.count_nonzero(tracks.areas), np.uint64)
     for column in facts[tracks.areas > 0].astype(np.uint64).T:

@@ -60,7 +60,7 @@ def _as_bytes(text: str) -> bytes:
 
 
 def count_runs(counts: str) -> int:
-    """Without decoding them. It is at most half the number of characters."""
+    """Counts a mask's runs without decoding them. There is at most one to two characters."""
     if " " in counts[:12]:
         return (counts.count(" ") + 1) // 2
     return len(counts.encode(errors="replace").translate(None, NOT_LAST)) // 2

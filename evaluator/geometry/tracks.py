@@ -16,7 +16,7 @@ from evaluator.support.jit import kernel
 
 @dataclass(frozen=True)
 class Tracks:
-    """One entry per mask, by frame and then in file order, which is what decides ties."""
+    """One sequence's masks, by frame and then in file order, which is what decides ties."""
 
     size: tuple[int, int]
     given_ids: list[object]  # by the numbers in `ids`

@@ -24,7 +24,7 @@ def count(meaning: str, higher_is_better: bool = False) -> Metric:
 
 @dataclass(frozen=True)
 class Family:
-    """Its tallies add up over sequences. A family whose tallies do not overrides both methods."""
+    """Metrics that share a tally. If tallies do not add up, override both methods."""
 
     metrics: dict[str, Metric]
     tally: Callable[[Overlaps], Array]  # what it keeps of one class in one sequence
@@ -48,5 +48,5 @@ def columns_of(total: Array) -> Any:
 
 
 def share(part: Any, whole: Any) -> Any:
-    """Of numbers or of arrays. As in TrackEval, a whole of 0 counts as 1."""
+    """A ratio of numbers or of arrays. As in TrackEval, a whole of 0 counts as 1."""
     return part / (whole + (whole == 0))

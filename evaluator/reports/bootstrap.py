@@ -23,7 +23,7 @@ CONFIDENCE = 0.95
 
 @dataclass(frozen=True)
 class Resampled:
-    """One submission."""
+    """One submission's scores under the bootstrap."""
 
     sequences: int
     score: float  # of the metric that ranks
@@ -41,7 +41,7 @@ class Place(NamedTuple):
 
 
 def resample(report: Report) -> Resampled | None:
-    """None for a single sequence, which tells nothing of any other."""
+    """The bootstrap of a report, or None for a single sequence, which tells of no other."""
     count = len(report.by_sequence)
     if count < 2:
         return None

@@ -18,7 +18,7 @@ def parse_tags(text: str | bytes) -> Any:
 
 
 def read_tags(path: Path, manifest: Manifest) -> Tags:
-    """From a file of tags, or from the phases of a challenge.yaml."""
+    """Reads a file of tags, or those of the phases of a challenge.yaml."""
     document = parse_tags(path.read_bytes())
     if isinstance(document, dict) and isinstance(document.get("phases"), list):
         phases = (phase for phase in document["phases"] if isinstance(phase, dict))
@@ -33,7 +33,7 @@ def read_tags(path: Path, manifest: Manifest) -> Tags:
 
 
 def checked_tags(document: Any, manifest: Manifest) -> Tags:
-    """With the manifest's spelling of each sequence."""
+    """Valid tags, under the manifest's spelling of each sequence."""
     tags: dict[str, list[str]] = {}
     for name, words in _by_sequence(document):
         tags.setdefault(manifest.only([name]).sequences[0].id, []).extend(words)

@@ -54,7 +54,7 @@ class Report:
 
     @cached_property
     def sequences(self) -> dict[str, Scores]:
-        """Each as `combined` is, over its own classes."""
+        """Each sequence's row, which combines its classes as `combined` does."""
         return {
             sequence: self._over_classes(
                 [[one] for one in own.values()],
@@ -124,7 +124,7 @@ class Report:
         }
 
     def only(self, sequences: Container[str]) -> "Report":
-        """As if no other sequences had been scored."""
+        """The report on these sequences, as if no others had been scored."""
         kept = {name: one for name, one in self.by_sequence.items() if name in sequences}
         return Report(self.protocol, kept, [], self.by_class)
 

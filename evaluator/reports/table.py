@@ -33,7 +33,7 @@ def format_interval(ends: tuple[float, float]) -> str:
 
 
 def format_ranks(ends: tuple[float, ...]) -> str:
-    """From the best and the worst, which come first."""
+    """A range of ranks as text. `ends` begins with the best and the worst."""
     return "\N{EN DASH}".join(map(str, dict.fromkeys(ends[:2])))
 
 

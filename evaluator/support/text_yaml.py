@@ -20,7 +20,7 @@ class _Loader(yaml.BaseLoader):
 
 
 def load_as_text(content: str | bytes, name: object) -> Any:
-    """`name` is that of the file, for a refusal."""
+    """Reads a YAML document. `name` is that of the file, for a refusal."""
     try:
         return yaml.load(content, _Loader)
     except (yaml.YAMLError, RecursionError) as error:

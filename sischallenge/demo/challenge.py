@@ -33,7 +33,7 @@ def is_real_site() -> bool:
 
 
 def create() -> User:
-    """Returns the organizer. A demo that exists already is left as it is."""
+    """Sets the demo up, unless it exists already, and returns its organizer."""
     rights = {"is_staff": True, "is_superuser": True, "password": make_password(None)}
     organizer, _ = User.objects.get_or_create(username=settings.DEMO_ORGANIZER, defaults=rights)
     if not Challenge.objects.filter(slug="demo").exists():

@@ -65,7 +65,7 @@ def backup(target: IO[bytes], allow_missing: bool = False) -> None:
 
 
 def restore(source: IO[bytes]) -> None:
-    """Only into a site that has no user and no challenge."""
+    """Fills a site from a backup. It must have no user and no challenge."""
     with zipfile.ZipFile(source) as archive:
         if INDEX not in archive.namelist() or archive.testzip():
             raise BackupError("This is not a backup, or it is damaged.")

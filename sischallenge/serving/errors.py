@@ -23,7 +23,7 @@ def is_api(request: HttpRequest) -> bool:
 def error_response(
     request: HttpRequest, status: int, cause: str, title: str = "", link: Link | None = None
 ) -> HttpResponse:
-    """`link` is the way on, as its text and its address."""
+    """An error as a page or as JSON. `link` is the way on, as its text and its address."""
     if is_api(request) or "HX-Request" in request.headers:
         return JsonResponse({"detail": cause} | ({"link": link} if link else {}), status=status)
     context = {"title": title or HTTPStatus(status).phrase, "cause": cause, "link": link}
@@ -33,14 +33,14 @@ def error_response(
 
 
 def signed_out(request: HttpRequest) -> HttpResponse:
-    """For a form that was sent by someone who is no longer signed in."""
+    """The answer to a form from someone who is no longer signed in."""
     cause = f"Your sign-in has expired, so {_lost(request)}. Sign in, then send it again."
     address = f"{reverse('account_login')}?{urlencode({'next': _page_before(request)})}"
     return error_response(request, 403, cause, "Signed out", ("Sign in", address))
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """Django's CSRF check has failed."""
+    """The answer to a form that failed Django's CSRF check."""
     cause = (
         f"This form is out of date, so {_lost(request)}. That happens after signing in or out in "
         "another tab, and when cookies are blocked."

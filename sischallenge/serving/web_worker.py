@@ -19,7 +19,7 @@ STALLED_SECONDS = int(os.environ.get("SIS_STALLED_SECONDS") or 120)
 
 
 def limit_waiting(listener: socket.socket) -> None:
-    """Every accepted connection inherits these."""
+    """Sets the socket's timeouts, which every accepted connection inherits."""
     listener.setsockopt(
         socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", STALLED_SECONDS, 0)
     )
@@ -28,7 +28,7 @@ def limit_waiting(listener: socket.socket) -> None:
 
 
 def dropping_stalled_readers(application: WSGIApplication) -> WSGIApplication:
-    """Python's `sendfile` ignores SO_SNDTIMEO, and heeds only a timeout of Python's own."""
+    """Times out sending. `sendfile` ignores SO_SNDTIMEO, and heeds only Python's own timeout."""
 
     def answer(environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
         response = application(environ, start)
@@ -39,12 +39,12 @@ def dropping_stalled_readers(application: WSGIApplication) -> WSGIApplication:
 
 
 def is_no_stall(record: logging.LogRecord) -> bool:
-    """A client that falls silent is no error of the site's."""
+    """A log filter: a client that falls silent is no error of the site's."""
     return not (record.exc_info and isinstance(record.exc_info[1], TimeoutError | BlockingIOError))
 
 
 def read_the_rest(worker: Any, request: Any, environ: WSGIEnvironment) -> None:
-    """Or the sender of a refused upload would see only a broken line."""
+    """Reads what is left of a refused upload, or its sender would see only a broken line."""
     if 0 < body_size(environ) <= SUBMISSION_BYTES:
         with suppress(OSError):
             while environ["wsgi.input"].read(2**20):
@@ -52,7 +52,7 @@ def read_the_rest(worker: Any, request: Any, environ: WSGIEnvironment) -> None:
 
 
 class WebWorker(ThreadWorker):  # type: ignore[misc]
-    """Gunicorn has no setting or hook for these two, which is why pyproject.toml caps it."""
+    """Gunicorn's worker with two changes that it has no hook for, so pyproject.toml caps it."""
 
     def handle(self, connection: Any) -> Any:
         """Gunicorn would wait 2 s for each client to hang up, in the thread that accepts all."""

@@ -16,7 +16,7 @@ ABANDONED_SECONDS = 24 * 3600
 
 
 class Disk(FileSystemStorage):
-    """A file is whole and on the disk before its row is committed, or it is not there at all."""
+    """Files in the data folder. Each is whole on the disk before its row is committed."""
 
     def _save(self, name: str, content: Any) -> str:
         try:

@@ -7,7 +7,7 @@ from evaluator.errors import listed
 
 
 def column_problems(file: Any, names: Sequence[str]) -> list[str]:
-    """They must be flat arrays of numbers of one length."""
+    """What keeps these datasets from being flat arrays of numbers of one length."""
     import h5py  # slow to import, and few files need it
 
     columns = {name: file.get(name) for name in names}

@@ -49,7 +49,7 @@ class Dataset(Struct):
 
 
 def entries(raw: Raw) -> list[Raw]:
-    """Of a list, each still encoded. Anything else has none."""
+    """The entries of a list, each still encoded. Anything else has none."""
     try:
         return msgspec.json.decode(raw, type=list[Raw])
     except msgspec.DecodeError:

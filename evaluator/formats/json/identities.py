@@ -13,7 +13,7 @@ from evaluator.manifest import Sequence, id_key
 
 
 def warn_of_shared_ids(rows: Rows, tracks: list[Track], sequence: Sequence) -> None:
-    """In a submission, a track's identity is its place in the list."""
+    """Warns of tracks with one `instance_id`. In a submission they stay apart."""
     uses = Counter(id_key(one.instance_id) for one in tracks if one.instance_id is not None)
     if shared := [key for key, count in uses.items() if count > 1]:
         rows.warnings.add(
@@ -25,7 +25,7 @@ def warn_of_shared_ids(rows: Rows, tracks: list[Track], sequence: Sequence) -> N
 
 
 def join_parts(rows: Rows, tracks: list[Track], sequence: Sequence) -> Rows:
-    """In labels, annotations with one `id` and class are one object, unless they share a frame."""
+    """Joins annotations with one `id` and class into one object, unless they share a frame."""
     uses = Counter(id_key(track.id) for track in tracks if track.id is not None)
     if rows.problems or max(uses.values(), default=0) < 2:
         return rows

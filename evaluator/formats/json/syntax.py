@@ -15,7 +15,7 @@ JSON_LINES = re.compile(rb"\{[^\n]*\}\r?\n\{")
 def decode(
     file: File, data: bytes, schema: Any, expected: str, hook: Callable[[type, Any], Any]
 ) -> Any:
-    """`expected` is a sentence that describes the schema to a user."""
+    """Decodes JSON to `schema`, which the sentence `expected` describes to a user."""
     try:
         return msgspec.json.decode(data, type=schema, strict=False, dec_hook=hook)
     except msgspec.ValidationError as error:

@@ -24,7 +24,7 @@ MOST_LISTED = 20  # of the rows that a deletion takes with it
 
 
 def own_rows(model: Any, request: HttpRequest) -> QuerySet[Any]:
-    """For a model that is a challenge, or has one."""
+    """The organizer's rows of a model that is a challenge, or has one."""
     own = visibility.organized_by(request.user)
     return (
         own
@@ -96,7 +96,7 @@ class OrganizerAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         self, request: HttpRequest, verb: str, rows: list[Any], detail: str = "",
         questions: Iterable[str] = (),
     ) -> AbstractContextManager[None]:  # fmt: skip
-        """Every change goes within this. Nothing may be said to the user before it has ended."""
+        """The block that every change goes in. Tell the user nothing before it has ended."""
         kind = self.opts.verbose_name if len(rows) == 1 else self.opts.verbose_name_plural
         names = listed(f"“{getattr(row, 'title', row)}”" for row in rows)
         action = f"{verb} {kind} {names}" + f": {detail}" * bool(detail)
@@ -133,7 +133,7 @@ class OrganizerAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             self.model.objects.filter(pk__in=list(queryset.values_list("pk", flat=True))).delete()
 
     def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
-        """Django would log them before they are confirmed. The audit log has them."""
+        """Logs nothing, since Django does so before the confirmation. The audit log has it."""
         return []
 
     def _challenge_of(self, row: Any) -> Challenge:

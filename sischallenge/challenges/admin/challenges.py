@@ -36,7 +36,7 @@ CONTENT = {
 
 
 class OrganizersForm(ChallengeForm):
-    """By name, since a list to choose from would show every user of the site."""
+    """A challenge and its organizers' names. A list to choose from would show every user."""
 
     other_organizers = NamesField(required=False, help_text="Usernames, with commas.")
     editor: User

@@ -17,7 +17,7 @@ UNSENT = "An e-mail did not reach"  # how the audit log reports that
 
 
 def send(users: Iterable[User], challenge: Challenge, subject: str, text: str) -> int:
-    """One message each, so that nobody sees another's address. Returns how many went out."""
+    """Mails each user apart, so that none sees another's address. Returns how many went out."""
     title = " ".join(f"[{challenge}] {subject}".split())
     body = f"{text}\n\n{settings.BASE_URL}{challenge.get_absolute_url()}\n"
     messages = [mail.EmailMessage(title, body, to=[user.email]) for user in users if user.email]
@@ -45,7 +45,7 @@ def organizers(challenge: Challenge, subject: str, text: str) -> None:
 
 
 def announce(announcement: Announcement) -> tuple[int, int]:
-    """Returns how many participants were reached, and how many have an address."""
+    """Mails it to the participants. Returns how many were reached, and how many could be."""
     challenge = announcement.challenge
     users = User.objects.filter(memberships__challenge=challenge, memberships__left_at=None)
     recipients = list(users.exclude(email=""))

@@ -22,7 +22,7 @@ LATEX_SIGNS = {
 
 
 def as_json(board: Leaderboard) -> bytes:
-    """In the shape of `schemas.LeaderboardOut`, which is slow to fill for a long leaderboard."""
+    """A leaderboard as `schemas.LeaderboardOut` has it. That class is too slow for a long one."""
     published = [
         {name: getattr(one, name) for name in ("name", "hota", "mota", "idf1", "citation", "url")}
         | {"division": one.division and one.division.slug}
@@ -35,7 +35,7 @@ def as_json(board: Leaderboard) -> bytes:
 
 
 def as_csv(board: Leaderboard) -> str:
-    """With a byte-order mark, without which Excel garbles names."""
+    """A leaderboard as CSV, with a byte-order mark, without which Excel garbles names."""
     header = ["kind", "division", "rank", "team", "method", *board.columns.main, "submitted_at"]
     header += ["protocol", "revision"]
     rows: list[list[object]] = []

@@ -10,7 +10,7 @@ from sischallenge.challenges.models import Challenge, Division, Submission
 
 
 class LinkField(forms.URLField):
-    """As text, since a browser's own check refuses example.org/paper, and unseen when folded."""
+    """A link in a text box. A browser's own check refuses example.org, and unseen when folded."""
 
     widget = forms.TextInput({"inputmode": "url"})
 

@@ -175,7 +175,7 @@ class GroundTruth(models.Model):
 
     @property
     def fingerprints(self) -> dict[str, set[str]]:
-        """By sequence. Two sequences that share one are the same."""
+        """Each sequence's fingerprints. Two sequences that share one are the same."""
         return {
             row["sequence"]: {row["fingerprint"], *row.get("twins", [])} for row in self.summary
         }

@@ -47,7 +47,7 @@ def own_name(file: FieldFile) -> str:
 
 
 def add_to_zip(archive: zipfile.ZipFile, folder: str, file: FieldFile) -> str:
-    """Returns its path in the archive."""
+    """Adds a stored file to a zip, and returns its path there."""
     name = f"{folder}/{own_name(file)}"
     with file.open("rb"), archive.open(name, "w", force_zip64=True) as entry:
         shutil.copyfileobj(file, entry)

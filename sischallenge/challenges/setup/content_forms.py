@@ -10,7 +10,7 @@ from sischallenge.challenges.models import Division, Download, Page, PublishedRe
 
 
 def value_of(form: "forms.ModelForm[Any]", name: str) -> Any:
-    """From the form or, where the admin shows it read-only, from the row."""
+    """A field's value, from the form or, where the admin shows it read-only, from the row."""
     return form.cleaned_data.get(name) or getattr(form.instance, name, None)
 
 
@@ -30,7 +30,7 @@ class SetupForm(MergingForm):
             self.add_error(None, self.refusal)
 
     def store(self) -> None:
-        """Call it within `changes.applying`."""
+        """Saves the row. Call it within `changes.applying`."""
         self.instance.save()
 
 

@@ -63,7 +63,7 @@ def as_stated(time: datetime, phase: Phase) -> str:
 
 @register.filter
 def local(time: datetime) -> Any:
-    """In UTC, until the page's script puts it into the reader's own zone."""
+    """A time in UTC, which the page's script puts into the reader's own zone."""
     return format_html('<time datetime="{}">{}</time>', time.isoformat(), schedule.as_stated(time))
 
 
@@ -81,7 +81,7 @@ def with_code(message: str) -> Any:
 
 @register.filter
 def published(fraction: float | None) -> str:
-    """In percent, with no more digits than the source gave."""
+    """A fraction in percent, with no more digits than the source gave."""
     return "\N{EN DASH}" if fraction is None else f"{100 * fraction:g}"
 
 
@@ -100,7 +100,7 @@ def score(value: float | None) -> str:
 def score_cells(
     entry: Standing, certainty: Certainty | None, metrics: list[str], order: str
 ) -> Any:
-    """As a template's loop, these cells would take half of a long leaderboard's time."""
+    """A row's cells of scores. A template's loop would double a long leaderboard's time."""
     cells, intervals = [], certainty.intervals if certainty else {}
     for place, name in enumerate(metrics):
         style, text = "wide muted" * (place > 2 and name != order), score(entry.scores.get(name))

@@ -65,7 +65,7 @@ def diagnosis(request: HttpRequest, submission: int, as_file: bool = False) -> H
 @login_required
 @never_cache
 def viewer_data(request: HttpRequest, submission: int, number: int, masks: bool) -> HttpResponse:
-    """`number` is the sequence's place, since an id need not fit into an address."""
+    """The masks or pictures of the sequence at `number`. An id need not fit into an address."""
     found, view = _find(request, submission)
     if not view.may_diagnose or number >= len(view.sequences):
         raise Http404

@@ -28,7 +28,7 @@ def get_phase(request: HttpRequest, challenge: str, phase: str) -> Phase:
 
 
 def get_own_submission(request: SignedInRequest, number: int) -> Submission:
-    """Organizers can read any, but only its team can change one."""
+    """A submission of the user's team. Organizers can read any, but change none."""
     return get_object_or_404(visibility.own_submissions(request.user), pk=number)
 
 

@@ -33,7 +33,7 @@ PAGE_SIZE = 50
 
 
 def upload(request: HttpRequest, challenge: str, phase: str) -> HttpResponse:
-    """Anyone may read what to upload."""
+    """The Submit page. Anyone may read what to upload."""
     found, user, now = get_phase(request, challenge, phase), request.user, timezone.now()
     limit = {"max_bytes": limits.SUBMISSION_BYTES, "too_large": TOO_LARGE}
     if not user.is_authenticated:

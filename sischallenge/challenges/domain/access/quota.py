@@ -33,7 +33,7 @@ MOST_WAITING = 50
 
 @dataclass(frozen=True)
 class Quota:
-    """None is no limit."""
+    """What a team has left in one division. None is no limit."""
 
     division: Division | None
     left_today: int | None
@@ -146,7 +146,7 @@ def cost_of_joining(team: Team, user: User, now: datetime) -> list[Cost]:
 
 
 def remember(user: User) -> None:
-    """Before an account is deleted, so that a new one at its address starts with no more quota."""
+    """Keeps what an account has used, so that a new one at its address has no more quota."""
     for phase in Phase.objects.filter(challenge__memberships__user=user).distinct():
         if not has_ended(phase) and (phase.daily_limit, phase.total_limit) != (None, None):
             SpentUpload.objects.bulk_create(

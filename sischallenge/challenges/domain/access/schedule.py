@@ -10,7 +10,7 @@ ANYWHERE_ON_EARTH = -12 * 60
 
 
 def deadline(phase: Phase, team: Team | None) -> datetime | None:
-    """A grant can only make it later, and only until the reveal."""
+    """The team's deadline. A grant can only make it later, and only until the reveal."""
     if phase.closes is None or team is None or (phase.private_sequences and phase.revealed):
         return phase.closes
     granted = phase.grants.filter(team=team).values_list("closes", flat=True)
@@ -35,7 +35,7 @@ def is_revealed(phase: Phase, now: datetime | None = None) -> bool:
 
 
 def has_ended(phase: Phase) -> bool:
-    """It is revealed if it has private sequences, and otherwise closed to all."""
+    """Whether it is revealed or, if it has no private sequences, closed to all."""
     if phase.private_sequences:
         return is_revealed(phase)
     now = datetime.now(UTC)
@@ -43,7 +43,7 @@ def has_ended(phase: Phase) -> bool:
 
 
 def is_final(phase: Phase) -> bool:
-    """It has ended, and nothing that could change its ranking is still being scored."""
+    """Whether it has ended, and nothing that could change its ranking is still being scored."""
     if phase.next_ground_truth_id or not has_ended(phase):
         return False
     entered = phase.submissions.filter(check_only=False, team__is_reference=False)

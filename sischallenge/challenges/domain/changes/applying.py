@@ -26,7 +26,7 @@ FIGURES_KEPT_SECONDS = 24 * 3600
 
 @dataclass
 class Change:
-    """`confirmed` is the key of the question that `actor` has agreed to, if any."""
+    """Who changes what. `confirmed` is the key of the question that they agreed to, if any."""
 
     actor: object
     action: str  # for the audit log, as in "Changed the phase Test"
@@ -42,7 +42,7 @@ class NeedsConfirmation(Exception):
         self.key, self._found = key, found
 
     def sentences(self) -> list[str]:
-        """Call this outside any transaction, since figures can take long."""
+        """The consequences in words. Call it outside transactions: figures can take long."""
         found = list(map(str, self._found))
         cache.set(self.key, found, FIGURES_KEPT_SECONDS)
         return found

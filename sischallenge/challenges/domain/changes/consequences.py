@@ -19,7 +19,7 @@ CHECKING_SECONDS = 20
 
 @dataclass(frozen=True)
 class Consequence:
-    """`figures` stand apart, since they take time and change with every upload."""
+    """One effect of a change. `figures` stand apart, since they are slow and keep changing."""
 
     text: str
     is_grave: bool = True

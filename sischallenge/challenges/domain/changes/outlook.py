@@ -46,7 +46,7 @@ class Outlook:
 
 
 def outlook(number: int | None) -> Outlook | None:
-    """None if there is no such challenge."""
+    """The outlook of the challenge with this id, or None if there is none."""
     challenge = Challenge.objects.filter(pk=number or 0).first()
     if challenge is None:
         return None

@@ -56,7 +56,7 @@ class Leaderboard:
 
     @cached_property
     def submissions(self) -> dict[Standing, int]:
-        """Not public."""
+        """Each row's submission, which is not public."""
         return {row: number for own in self.by_team.values() for row, number in own.items()}
 
     def score(self, row: Standing) -> float:
@@ -76,7 +76,7 @@ class Leaderboard:
 
     @property
     def tables(self) -> list[Table]:
-        """One to a division, and one for entries from before the challenge had any."""
+        """A table for each division, and one for any entries from before there were some."""
         tables = [Table(one, _of(one.slug, self.rows)) for one in self.divisions]
         undivided = _of(None, self.rows)
         return [Table(None, undivided), *tables] if undivided or not tables else tables

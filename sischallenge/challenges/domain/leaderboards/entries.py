@@ -40,7 +40,7 @@ ROW_PATHS = ("id", "team", "team__name", "team__is_reference", "division__slug",
 
 
 def stored(phase: Phase) -> list[Row]:
-    """As of the last `refresh`."""
+    """The entries as of the last `refresh`, best first."""
     rows = phase.entries.values_list(*(f"submission__{path}" for path in ROW_PATHS), "scores")
     return _best_first((Row(*values) for values in rows), phase.ranked_on)
 
@@ -72,13 +72,13 @@ def history(phase: Phase, division: str | None) -> list[tuple[datetime, float]]:
 
 
 def update_team(phase: Phase, team_id: int | None) -> None:
-    """`phase` must be locked."""
+    """Works out one team's entries again. `phase` must be locked."""
     if team_id and phase.ranked_on and phase.ranked_on["ground_truth"] == phase.ground_truth_id:
         _replace_entries(phase, team=team_id)
 
 
 def update_all(phase: Phase) -> None:
-    """`phase` must be locked. The next read rebuilds its entries."""
+    """Has the next read rebuild all entries. `phase` must be locked."""
     phase.ranked_on = {}
     phase.save(update_fields=["ranked_on"])
 

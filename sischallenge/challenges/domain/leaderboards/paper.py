@@ -26,7 +26,7 @@ class Section:
 
 
 def participation(phase: Phase) -> dict[str, int]:
-    """Of the teams that are admitted and have members."""
+    """Counts of people, teams and uploads, for the teams that are admitted and have members."""
     challenge = phase.challenge
     admitted = [Team.Admission.ADMITTED] + [Team.Admission.PENDING] * (not challenge.approval)
     members = challenge.memberships.filter(left_at=None, team__admission__in=admitted)

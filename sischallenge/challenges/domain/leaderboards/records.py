@@ -13,7 +13,7 @@ Records = tuple[tuple[datetime, float], ...]
 
 
 def records(phase: Phase, board: Leaderboard) -> Records:
-    """With no public sequence, only entries count."""
+    """The times and scores of the records. With no public sequence, only entries count."""
     entries.refresh(phase, current := basis(phase))
     if not current["choose_by"] or phase.ranked_on != current:
         return _rising((row.submitted_at, board.score(row)) for row in board.entries)

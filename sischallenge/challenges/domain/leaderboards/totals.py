@@ -31,7 +31,7 @@ def of(
     sequences: list[str],
     metric: str = "",
 ) -> dict[int, Any]:
-    """By submission: all scores, or just one. What is missing is worked out and kept."""
+    """Each submission's scores, or just one. What is missing is worked out and kept."""
     key = _key(sequences)
     results = Result.objects.filter(submission__in=submissions, ground_truth=truth)
     found = dict(

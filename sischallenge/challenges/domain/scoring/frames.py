@@ -34,7 +34,7 @@ def pictured(phase: Phase) -> list[str]:
 
 
 def packed(truth: GroundTruth, sequence: str) -> bytes:
-    """Raises `evaluator.InvalidInput` if later labels no longer fit the pictures."""
+    """A sequence's pictures for the viewer. Raises `InvalidInput` if the labels do not fit."""
     manifest = truth.facts.only([sequence])
     with truth.phase.frames.file.open("rb") as file, open_files(file, pictures.LIMIT) as files:
         return pictures.pack_pictures(*pictures.by_sequence(files, manifest).values())

@@ -38,7 +38,7 @@ class Candidate:
 
 
 def inspect(file: "File[Any]", protocol: str, sequences: list[str]) -> Candidate:
-    """Raises `evaluator.InvalidInput`. By default: the format's protocol, and every sequence."""
+    """Validates labels, by default all of them under their format's protocol."""
     labels = evaluator.load_ground_truth(file)
     protocol = protocol or labels.manifest.protocol
     labels.labels(protocol)

@@ -24,7 +24,7 @@ RESCORING = 1_000_000  # behind every new submission
 
 
 def enqueue(submission: Submission) -> None:
-    """Each one that a team has waiting puts its next behind the other teams'."""
+    """Queues an upload. Each that its team has waiting puts it further behind other teams'."""
     waiting = Submission.objects.filter(
         owned_by(submission.team_id, submission.author_id), priority__lt=RESCORING
     )

@@ -20,7 +20,7 @@ PATIENCE = timedelta(minutes=1)
 
 
 def next_to_score_against(submission: Submission) -> GroundTruth | None:
-    """Never outdated labels, since today's rules would give their results another meaning."""
+    """The labels that it still lacks a result on. Outdated ones cannot give any more."""
     phase = submission.phase
     done = set(submission.results.values_list("ground_truth", flat=True))
     truths = [truth for truth in (phase.ground_truth, phase.next_ground_truth) if truth]
@@ -88,7 +88,7 @@ def _store(claimed: Submission, result: Result | None) -> None:
 
 @transaction.atomic
 def retry(failed: Submission) -> None:
-    """It keeps its arrival time, and no limit applies."""
+    """Queues a failed submission again. It keeps its arrival time, and no limit applies."""
     phase, submission = locked(failed.phase), locked(failed)
     again = submission.results.filter(status=Status.FAILED, ground_truth=phase.next_ground_truth)
     if submission.status == Status.FAILED:
@@ -102,7 +102,7 @@ def retry(failed: Submission) -> None:
 
 
 def start_rescoring(phase: Phase, truth: GroundTruth) -> None:
-    """`phase` must be locked. Its leaderboard stays as it is until all are done."""
+    """Queues everything for new labels. `phase` must be locked."""
     phase.next_ground_truth = truth
     phase.save(update_fields=["next_ground_truth"])
     due = (
@@ -126,7 +126,7 @@ def rejected_that_may_fit(truth: GroundTruth) -> list[int]:
 
 
 def switch_when_rescored(phase: Phase) -> None:
-    """`phase` must be locked. Submissions that still await a first result follow by themselves."""
+    """Puts the next labels in use, once nothing waits for them. `phase` must be locked."""
     truth = phase.next_ground_truth
     if truth is None or phase.submissions.filter(priority=queue.RESCORING).exists():
         return

@@ -21,7 +21,7 @@ def catch_up_everywhere() -> None:
 
 
 def catch_up(phase: Phase) -> None:
-    """A phase that has ended keeps its scores, unless organizers had begun to re-score it."""
+    """Re-scores an outdated phase, unless it has ended and organizers had not begun to."""
     old = ground_truth.newest(phase)
     if not (old and old.is_outdated) or (old == phase.ground_truth and schedule.has_ended(phase)):
         return

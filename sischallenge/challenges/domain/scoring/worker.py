@@ -29,13 +29,13 @@ GAVE_UP = (
 
 
 def prepare_process() -> None:
-    """Call once, before any fork: children inherit the kernels and the cap."""
+    """Loads the kernels and caps the memory. Call it before any fork: children inherit both."""
     warm_up()
     restrain(settings.SCORING_MEGABYTES)
 
 
 def score_next() -> bool:
-    """Returns whether there was anything to score."""
+    """Scores one waiting submission, and returns whether there was one."""
     submission = _once_the_database_answers(queue.claim)
     if submission is None:
         return False

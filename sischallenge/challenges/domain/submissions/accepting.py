@@ -25,7 +25,7 @@ TOO_LARGE = (
 
 
 def submit(phase: Phase, author: User, file: "File[Any]", **details: Any) -> Submission:
-    """Call this as soon as the last byte is in: that moment counts for the deadline.
+    """Accepts an upload. Call it once the last byte is in: that moment counts for the deadline.
 
     `details` are fields of the submission. A repeated `idempotency_key`, or content that the team
     has already entered, returns the earlier submission. Without `anonymous`, the team stays as it

@@ -41,7 +41,7 @@ class ScoreView(Sight):
         return bool(truth and PROTOCOLS[truth.protocol].is_tracking and self.by_sequence)
 
     def report(self, submission: Submission) -> Report | None:
-        """For charts and tables of rates. Its counts are only for those who may diagnose."""
+        """The report for charts and tables. Its counts are only for those who may diagnose."""
         return self._report(submission) if self.has_diagnosis else None
 
     def findings(self, submission: Submission) -> Findings | None:

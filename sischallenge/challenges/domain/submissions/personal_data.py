@@ -47,7 +47,7 @@ def export(user: User) -> dict[str, Any]:
 
 @transaction.atomic
 def delete_account(user: User) -> None:
-    """A team that never had another member goes too, unless it is on record."""
+    """Deletes a user, and any team that never had another member and is not on record."""
     alone = Challenge.objects.annotate(heads=Count("organizers")).filter(heads=1)
     if challenge := alone.filter(pk__in=user.organized.values("pk")).first():
         raise Refusal(f"You are the only organizer of {challenge}. Add another one first.")

@@ -24,7 +24,7 @@ def bring_along(old: Team, new: Team) -> None:
 
 
 def keep_anonymous(phase: Phase, team: Team) -> None:
-    """After uploads have come into a team: if any of them is anonymous, all are."""
+    """Makes all of a team's uploads anonymous if one is, as after some came from elsewhere."""
     if phase.submissions.filter(team=team, anonymous=True).exists():
         phase.submissions.filter(team=team).update(anonymous=True)
 

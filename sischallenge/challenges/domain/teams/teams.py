@@ -33,7 +33,7 @@ def _is_taken(challenge: Challenge, name: str, team: Team | None = None) -> bool
 
 
 def default_name(user: User, challenge: Challenge) -> str:
-    """That of the person's team of one. It is never an e-mail address."""
+    """The name of the person's team of one. It is never an e-mail address."""
     stem = _stem(user)
     if stem.casefold() in ("", ANONYMOUS.casefold()):
         stem = f"Team {user.pk}"
@@ -163,7 +163,7 @@ def obstacle(membership: Membership | None, challenge: Challenge) -> str | None:
 
 
 def admitted_team(user: User, challenge: Challenge) -> Team | None:
-    """None if a first submission is to make a team of one."""
+    """The team that the user may upload for, or None if an upload is to make a team of one."""
     membership = membership_of(user, challenge)
     if cause := obstacle(membership, challenge):
         raise Refusal(cause)
@@ -203,7 +203,7 @@ def rename(team: Team, name: str) -> None:
 
 @transaction.atomic
 def delete(team: Team) -> None:
-    """With its submissions."""
+    """Deletes a team with its submissions."""
     _lock_with_phases(team)
     team.submissions.all().delete()
     _update_entries(team)
@@ -222,7 +222,7 @@ def set_admission(team: Team, admission: str) -> None:
 
 @transaction.atomic
 def set_disqualification(team: Team, reason: str) -> None:
-    """With no reason, the team is reinstated."""
+    """Disqualifies a team or, with no reason, reinstates it."""
     team.disqualification = reason
     team.save(update_fields=["disqualification"])
     _update_entries(team)
