@@ -1,6 +1,7 @@
 """What to say when an optional package is missing, and how to print a command."""
 
 import re
+import shlex
 import sys
 from importlib.metadata import requires
 from pathlib import Path
@@ -30,6 +31,8 @@ def advice_for(*errors: ModuleNotFoundError, subject: str = "This") -> str | Non
 
 def quoted(word: str) -> str:
     """A word of a printed command. Only double quotes suit all of cmd.exe, PowerShell and sh."""
+    if re.search(r'["$`]', word):  # these keep their meaning within double quotes
+        return shlex.quote(word)
     return word if re.fullmatch(r"[\w/:.=+-]*", word) else f'"{word}"'
 
 

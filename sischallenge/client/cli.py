@@ -1,6 +1,7 @@
 """The command line of `sis`."""
 
 import argparse
+import io
 import json
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import httpx
 
 from evaluator.errors import InvalidInput
+from evaluator.support.extras import advice_for
 from sischallenge.client import commands
 from sischallenge.client.site import Failure
 
@@ -38,9 +40,7 @@ def build_parser() -> argparse.ArgumentParser:
     check = command(commands.check, "validate a file on this machine")
     submit = command(commands.submit, "validate, compress and upload a file")
     for sub in (check, submit):
-        sub.add_argument(
-            "file", type=Path, metavar="FILE", help="JSON, .npz, gzip, zip or a folder"
-        )
+        sub.add_argument("file", type=Path, metavar="FILE", help="plain, gzip, zip or a folder")
     submit.add_argument("--division", metavar="SLUG", help="default: the challenge's first")
     for name in ("--method", "--description", "--paper-url", "--code-url"):
         submit.add_argument(name)
@@ -62,12 +62,15 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(arguments: list[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it lacks most letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         data, text = options.run(options)
-    except (Failure, InvalidInput, OSError, httpx.InvalidURL) as error:
+    except (Failure, InvalidInput, ModuleNotFoundError, OSError, httpx.InvalidURL) as error:
+        detail = (isinstance(error, ModuleNotFoundError) and advice_for(error)) or str(error)
         if options.json:
-            print(json.dumps({"detail": str(error)}))
-        print(error, file=sys.stderr)
+            print(json.dumps({"detail": detail}))
+        print(detail, file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

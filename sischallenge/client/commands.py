@@ -8,13 +8,11 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.progress import wrap_file
+from tqdm import tqdm
+from tqdm.utils import CallbackIOWrapper
 
 import evaluator
 from evaluator.errors import listed
-from evaluator.formats.events.format import SUBMISSION_SUFFIXES
-from evaluator.formats.packing import pack
 from sischallenge.client import login as saved_login
 from sischallenge.client import output
 from sischallenge.client.site import Failure, Site
@@ -43,6 +41,8 @@ def check(options: Namespace) -> Answer:
 
 
 def submit(options: Namespace) -> Answer:
+    from evaluator.formats import FORMATS, packing  # which load Numba
+
     site = Site(*saved_login.load())
     phase = _phase_path(site, options)
     if options.file.exists() and not (options.file.is_file() or options.file.is_dir()):
@@ -53,9 +53,10 @@ def submit(options: Namespace) -> Answer:
         name: value for name in UPLOAD_FIELDS if (value := getattr(options, name)) is not None
     }
     with tempfile.TemporaryFile() as packed:
-        name = pack(options.file, packed, SUBMISSION_SUFFIXES * (manifest["format"] == "events"))
+        name = packing.pack(options.file, packed, FORMATS[manifest["format"]].submission_suffixes)
         size = os.fstat(packed.fileno()).st_size
-        with wrap_file(packed, size, description="Uploading", console=Console(stderr=True)) as file:
+        with tqdm(desc="Uploading", total=size, unit="B", unit_scale=True, disable=None) as bar:
+            file: Any = CallbackIOWrapper(lambda _: bar.update(packed.tell() - bar.n), packed)
             number = site.upload(phase, name, file, fields)["id"]
     if options.wait:
         print(f"Submission {number} is stored. Waiting for its scores ...", file=sys.stderr)

@@ -1,5 +1,7 @@
 import io
 import json
+import re
+import tomllib
 import zipfile
 
 import pytest
@@ -8,7 +10,7 @@ from django.core.management import CommandError, call_command
 import evaluator
 from tests.baseline.tiny import settings_for
 from tests.sischallenge.people import leaderboard, score_all
-from tests.support import as_json, as_zip, box, mots_line, small_truth
+from tests.support import as_json, as_zip, box, dataset, event_labels, mots_line, small_truth
 
 
 def kit_of(client):
@@ -30,19 +32,44 @@ def test_the_kit_has_the_rules_and_only_public_labels(import_bundle, organizer):
     assert "5 submissions a UTC day" in readme
     assert [name for name in kit.namelist() if "labels/" in name] == ["labels/dev/dev.json"]
     assert kit.read("labels/dev/dev.json") == as_json(public)
-    assert b"django" not in kit.read("pyproject.toml")
     assert b"MIT" in kit.read("LICENSE")
 
 
-@pytest.mark.parametrize("labels", ["labels.json", "labels.zip"])
-def test_the_sample_fits_its_manifest(import_bundle, client, labels):
-    mots = as_zip({"0001.txt": mots_line(0, 1001, 1, box(1, 1))})
-    import_bundle(phase={"ground_truth": labels}, files={"labels.zip": mots})
+@pytest.mark.parametrize(
+    ("labels", "suffix", "told", "also_needs"),
+    [
+        ("labels.json", ".json", "A JSON list", set()),
+        ("labels.zip", ".zip", "frame id class", set()),
+        ("park.h5", ".npz", 'h5py.File("park.h5")', {"h5py", "hdf5plugin"}),
+    ],
+)
+def test_the_kit_fits_the_format(import_bundle, client, labels, suffix, told, also_needs):
+    files = {
+        "labels.zip": as_zip({"0001.txt": mots_line(0, 1001, 1, box(1, 1))}),
+        "park.h5": event_labels([0, 1], [1, 0]),
+    }
+    import_bundle(phase={"ground_truth": labels}, files=files)
 
     kit = kit_of(client)
 
-    sample = kit.read(labels.replace("labels", "samples/test"))
+    sample, readme = kit.read(f"samples/test{suffix}"), kit.read("README.md").decode()
     assert evaluator.check(json.loads(kit.read("manifests/test.json")), sample) == []
+    assert told in readme
+    assert ("python -m baseline run" in readme) == (suffix == ".json")
+    plain = {"httpx", "msgspec", "numba", "numpy", "pillow", "pycocotools", "pyyaml", "scipy"}
+    needs = tomllib.loads(kit.read("pyproject.toml").decode())["project"]["dependencies"]
+    assert {re.match(r"[\w-]+", one)[0] for one in needs} == {*plain, "tqdm", *also_needs}
+
+
+def test_the_readmes_commands_suit_windows(import_bundle, client):
+    import_bundle(truth=dataset([], {"cage a": 1, "b": 1}), phase={"public_labels": True})
+
+    readme = kit_of(client).read("README.md").decode()
+
+    commands = "\n".join(re.findall(r"```sh.*?```|`(?:python|pip|sis) .*?`", readme, re.DOTALL))
+    assert '--sequences="cage a,b"' in commands
+    assert r".venv\Scripts\activate" in commands
+    assert not re.search("'|python3", commands)
 
 
 def test_add_reference_runs_a_preset_on_the_phases_sequences(import_bundle, simulated):

@@ -1,6 +1,7 @@
 """The `sis` client against a real server."""
 
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -119,19 +120,35 @@ def test_an_upload_whose_answer_is_lost_is_sent_again_with_the_same_key(sis, sit
     assert keys == [keys[0]] * 2
 
 
-def test_the_installed_command_imports_no_django(sis, site):
-    line = [
-        sys.executable,
-        "-X",
-        "importtime",
-        site.programs / "sis",
-        "check",
-        "1.json",
-        "--challenge",
-        "mice",
-    ]
+def installed(site, line):
+    """Its output, and the packages that it imported."""
+    words = [sys.executable, "-X", "importtime", site.programs / "sis", *line.split()]
+    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    return done.stdout, set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
 
-    done = subprocess.run(line, capture_output=True, text=True)
 
-    assert done.stdout == "1.json is valid.\n"
-    assert "django" not in done.stderr
+def test_the_installed_command_imports_no_django_and_numba_only_to_validate(sis, site):
+    output, packages = installed(site, "check 1.json --challenge mice")
+    assert (output, packages & {"django", "numba"}) == ("1.json is valid.\n", {"numba"})
+
+    number = sis("submit 1.json --challenge mice --wait --json")[1]["id"]
+    for line in ("login", "status", f"status {number}", "leaderboard --challenge mice"):
+        assert not installed(site, line)[1] & {"django", "numba"}, line
+
+
+def test_a_leaderboard_redirected_under_a_legacy_code_page(sis, site, monkeypatch):
+    sis("submit 1.json --challenge mice --method 鼠 --wait")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+
+    assert r"\u9f20" in installed(site, "leaderboard --challenge mice")[0]
+
+
+def test_a_missing_extra_gets_its_command(sis, monkeypatch):
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    monkeypatch.setattr("evaluator.check", lambda *_: __import__("h5py"))
+    monkeypatch.setattr("sys.executable", "C:/My Kit/python.exe")
+
+    status, text = sis("check 1.json --challenge mice")
+
+    assert status == 1
+    assert 'baselines. Run:\n  C:/"My Kit"/python.exe -m pip install "h5py>=' in text

@@ -3,46 +3,103 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
+from tests.sites import Site
 from tests.support import ROOT
 
 pytestmark = pytest.mark.full
 
 
-def test_the_readme_leads_from_the_download_to_scored_entries(site, simulated, tmp_path):
-    site.import_bundle(truth=(simulated / "val_annotations.json").read_bytes())
-    site.serve()
-    token, kit = site.token("alice"), tmp_path / "kit"
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, simulated):
+    with Site(tmp_path_factory.mktemp("site")) as site:
+        labels = (simulated / "val_annotations.json").read_bytes()
+        site.import_bundle(truth=labels, phase={"public_labels": True})
+        site.serve()
+        yield site
+
+
+@pytest.fixture
+def kit(site, tmp_path):
     download = site.http.get("/challenges/mice/starter-kit.zip")
-    zipfile.ZipFile(io.BytesIO(download.content)).extractall(kit)
+    zipfile.ZipFile(io.BytesIO(download.content)).extractall(tmp_path / "kit")
+    return tmp_path / "kit"
+
+
+def test_the_readme_leads_from_the_download_to_scored_entries(site, simulated, kit, tmp_path):
     (kit / "data").mkdir()
     (kit / "data/top").symlink_to(simulated / "top")
-    commands = re.findall(r"```sh\n(.*?)```", (kit / "README.md").read_text(), re.DOTALL)
-    checks = "python -c 'import django' && exit 1\npython -m baseline run emilmed data || true\n"
+    readme = (kit / "README.md").read_text()
+    create, activate = re.search(r"Linux \| `(.*) && (.*)`", readme).groups()
+    first_entry, real_entry = re.findall(r"```sh\n(.*?)```", readme, re.DOTALL)
+    score = re.search(r"`(python -m evaluator labels.*?)`", readme)[1]
+    score = score.replace("RESULTS", "samples/test.json")
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "PIP_CONSTRAINT": str(ROOT / "constraints.txt"),
+        "XDG_CONFIG_HOME": str(tmp_path),
+    }
 
-    result = subprocess.run(
-        ["bash", "-ec", "".join(commands) + checks],
-        cwd=kit,
-        input=token["Authorization"].removeprefix("Bearer "),
-        env=os.environ
-        | {
-            "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-            "PIP_CONSTRAINT": str(ROOT / "constraints.txt"),
-            "XDG_CONFIG_HOME": str(tmp_path),
-        },
-        capture_output=True,
-        text=True,
-    )
+    def run(commands, status=0, typed=""):
+        line = ["bash", "-ec", f"{activate}\n{commands}"]
+        done = subprocess.run(
+            line, cwd=kit, env=environment, input=typed, capture_output=True, text=True
+        )
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done.stderr if status else done.stdout
 
-    assert result.returncode == 0, result.stderr
-    assert result.stdout.count("scored") == 2
+    subprocess.run(create.split(), cwd=kit, env=environment, check=True)
+    token = site.token("alice")["Authorization"].removeprefix("Bearer ")
+    assert "is scored" in run(first_entry, typed=token)
+    assert "combined" in run(score)
+    assert int(run("du -s --block-size=MB .venv").split("MB")[0]) < 520
+    for package in ("baseline", "recordings"):
+        assert "extra baselines" in run(f"python -m {package} --help", 1)
+
+    advice = run(f"{score} --report report.html", 1)
+    assert "extra report" in advice
+    run(f"{advice.splitlines()[-1]}\n{score} --report report.html")
+    assert (kit / "report.html").exists()
+
+    assert "is scored" in run(real_entry)
     [entry] = site.entries()
     assert (entry["team"], entry["method"]) == ("alice", "classic")
     assert entry["scores"]["HOTA"] > 0.4
-    assert re.search(
-        r"extra models and yolo.*\n.* -m pip install .*torch.*ultralytics", result.stderr
-    )
+    advice = run("python -m baseline run emilmed data", 1)
+    assert re.search(r"extra models and yolo.*\n.* -m pip install .*torch.*ultralytics", advice)
+
+
+@pytest.mark.parametrize(
+    ("platform", "system", "machine"),
+    [
+        ("win_amd64", "win32", "AMD64"),
+        ("macosx_14_0_arm64", "darwin", "arm64"),
+        ("macosx_14_0_x86_64", "darwin", "x86_64"),
+    ],
+)
+def test_the_kit_has_wheels_for_python_3_12(kit, tmp_path, platform, system, machine):
+    project = tomllib.loads((kit / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    needs = [  # pip would evaluate the markers for this machine
+        f"{one.name}{one.specifier}"
+        for one in map(
+            Requirement, project["dependencies"] + extras["baselines"] + extras["report"]
+        )
+        if not one.marker
+        or one.marker.evaluate({"sys_platform": system, "platform_machine": machine})
+    ]
+    pip = [sys.executable, "-m", "pip", "download", "--quiet", "--python-version=3.12"]
+    pip += [f"--platform={platform}", f"--dest={tmp_path}"]
+
+    subprocess.run([*pip, "--only-binary=:all:", *needs], check=True)
+    # Left to itself, pip prefers a newer Numba that would have to be compiled.
+    subprocess.run([*pip, "--no-deps", *(one for one in needs if "numba" in one)], check=True)
+
+    assert [path.suffix for path in tmp_path.glob("numba-*")] == [".whl"]
