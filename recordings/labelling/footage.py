@@ -11,7 +11,8 @@ import numpy as np
 from evaluator.errors import InvalidInput
 from evaluator.support.arrays import Array
 from recordings.files import images, videos
-from recordings.files.raw_frames import RawFormat, develop
+from recordings.files.raw_frames import RawFormat
+from recordings.labelling.developing import develop
 from recordings.parallel import Result, run_ahead
 from recordings.progress import progress
 

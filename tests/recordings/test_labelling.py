@@ -10,8 +10,9 @@ from benchmarks.peers.plain_labelling import develop_plainly, find_suits_plainly
 from recordings import Events, InvalidInput
 from recordings.cli import main
 from recordings.events.representations import values_at
-from recordings.files.raw_frames import RawFormat, develop
+from recordings.files.raw_frames import RawFormat
 from recordings.labelling import timing
+from recordings.labelling.developing import develop
 from recordings.labelling.scenarios import read_sequences
 from recordings.labelling.suits import Thresholds, find_suits
 
