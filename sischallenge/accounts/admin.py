@@ -3,8 +3,6 @@ from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group
 
-from sischallenge.accounts.models import User
-
 admin.site.unregister(Group)  # rights follow from organizing a challenge
 
 
@@ -13,7 +11,6 @@ class EmailInline(admin.TabularInline):  # type: ignore[type-arg]
     extra = 0
 
 
-@admin.register(User)
 class UserAdmin(auth_admin.UserAdmin):  # type: ignore[type-arg]
     inlines = [EmailInline]
     list_display = ["username", "email", "is_staff", "date_joined"]

@@ -167,6 +167,43 @@ def test_a_team_of_one_joins_with_its_submissions_and_all_know_the_cost(
         assert "counts 2 uploads from before a member joined" in alice.browser.get(page).text
 
 
+def test_brought_uploads_stay_charged_to_those_who_shared_them_and_to_no_outsider(
+    import_bundle, alice, bob, person
+):
+    import_bundle(phase={"total_limit": 1})
+    carol, dave = person("carol"), person("dave")
+    bob.submit()
+    alice.create_team("Mousers")
+    for leaver, member in ((carol, bob), (dave, alice)):
+        leaver.join(member)
+        leaver.leave()
+
+    bob.join(alice)
+
+    assert [who.upload([]).status_code for who in (alice, carol, dave)] == [429, 429, 202]
+
+
+def test_a_joiner_keeps_access_to_an_entry_of_a_closed_phase(import_bundle, alice, bob):
+    import_bundle()
+    number = bob.submit()["id"]
+    alice.create_team("Mousers")
+    import_bundle(phase={"closes": "2020-01-01 00:00 UTC"})
+
+    bob.join(alice)
+
+    assert bob.change(number, method="Final").json()["on_leaderboard"]
+    assert alice.change(number, method="Not hers").status_code == 404
+
+
+def test_a_superuser_deletes_a_user_as_the_user_would(challenge, alice, person):
+    alice.submit()
+    root = person("root", is_staff=True, is_superuser=True)
+
+    root.browser.post(f"/admin/accounts/user/{alice.user.pk}/delete/", {"post": "yes"})
+
+    assert ranking() == []
+
+
 def test_ones_own_invitation_says_so(challenge, alice):
     alice.create_team("Mousers")
 

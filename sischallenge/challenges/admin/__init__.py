@@ -5,4 +5,5 @@ from sischallenge.challenges.admin import (  # noqa: F401
     phases,
     submissions,
     teams,
+    users,
 )

@@ -22,7 +22,7 @@ def send(users: Iterable[User], challenge: Challenge, subject: str, text: str) -
     body = f"{text}\n\n{settings.BASE_URL}{challenge.get_absolute_url()}\n"
     messages = [mail.EmailMessage(title, body, to=[user.email]) for user in users if user.email]
     has_server = settings.HAS_MAIL_SERVER
-    sent: int = mail.get_connection(fail_silently=True).send_messages(messages) * has_server
+    sent: int = (mail.get_connection(fail_silently=True).send_messages(messages) or 0) * has_server
     if sent < len(messages):
         cause = "The mail server failed." if has_server else "This site has no mail server."
         line = f"{UNSENT} {len(messages) - sent} of {len(messages)} people: “{subject}”. {cause}"

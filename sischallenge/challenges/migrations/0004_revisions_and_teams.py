@@ -62,9 +62,13 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="submission",
-            name="brought",
-            field=models.BooleanField(
-                default=False, help_text="Its author made it before joining."
+            name="first_team",
+            field=models.ForeignKey(
+                help_text="That which made it, if it was brought into another.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="challenges.team",
             ),
         ),
         migrations.AddField(

@@ -1,15 +1,13 @@
 from typing import Any
 
 from django.db import migrations
-from django.db.models import Max, Q
+from django.db.models import Q
 
 
 def settle(apps: Any, _: Any) -> None:
     """Anonymity now holds for a team's whole phase, and an empty team frees its name."""
     submissions = apps.get_model("challenges", "Submission").objects
-    latest = submissions.order_by().values("team", "phase").annotate(last=Max("pk")).values("last")
-    telling = submissions.filter(Q(entry__isnull=False) | Q(pk__in=latest), anonymous=True)
-    for team, phase in set(telling.values_list("team", "phase")):
+    for team, phase in set(submissions.filter(anonymous=True).values_list("team", "phase")):
         submissions.filter(team=team, phase=phase).update(anonymous=True)
 
     teams = apps.get_model("challenges", "Team").objects
@@ -17,7 +15,9 @@ def settle(apps: Any, _: Any) -> None:
     once_had_members = teams.filter(pk__in=memberships.values("team"))
     with_members = memberships.filter(left_at=None).values("team")
     once_had_members.exclude(pk__in=with_members).update(disbanded=True)
-    for team in teams.filter(name__iexact="anonymous"):
+    scored = submissions.filter(status="scored").values("team")
+    is_address = Q(name__in=memberships.values("user__username"), name__contains="@")
+    for team in teams.filter(Q(name__iexact="anonymous") | is_address & ~Q(pk__in=scored)):
         team.name = f"Team {team.pk} of {team.challenge.slug}"
         team.save()
 

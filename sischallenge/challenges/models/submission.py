@@ -25,7 +25,10 @@ class Submission(models.Model):
         Team, models.RESTRICT, null=True, related_name="submissions",
         help_text="Empty for the check of someone who has no team yet.",
     )  # fmt: skip
-    brought = models.BooleanField(default=False, help_text="Its author made it before joining.")
+    first_team = models.ForeignKey(
+        Team, models.SET_NULL, null=True, related_name="+",
+        help_text="That which made it, if it was brought into another.",
+    )  # fmt: skip
     author = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="submissions"
     )

@@ -76,10 +76,11 @@ def enter_checked(request: SignedInRequest, submission: int) -> HttpResponse:
 
 def _entered(request: HttpRequest, submission: Submission) -> str:
     if submission.is_repeat:
-        text = (
-            "Your team has entered this file before, so it cost no quota. It has the new details."
+        messages.info(
+            request,
+            "Your team has entered this file before, so it cost no quota. "
+            "It has the details that you gave.",
         )
-        messages.info(request, text)
     return submission.get_absolute_url()
 
 
@@ -121,6 +122,7 @@ def detail(request: SignedInRequest, submission: int) -> HttpResponse:
         scores=view.of(found),
         entry=view.entry_beside(found),
         why_not_ranked=choices.why_not_ranked(found),
+        team_name=found.team or teams.default_name(request.user, found.phase.challenge),
         has_ended=schedule.has_ended(found.phase),
         may_upload=is_own and _may_upload(request, found.phase),
         is_own=is_own,

@@ -30,9 +30,9 @@ def test_its_backup_opens_with_the_same_scores_and_the_open_phase_is_rescored(si
     assert scores("open")["alice"]["HOTA"] == 1  # its masks with no pixels no longer count
     assert scores("open")["Anonymous"] == BEFORE["open"]["Anonymous"]
     assert scores("ended") == BEFORE["ended"]
-    assert site.query("SELECT count(*) FROM challenges_auditevent WHERE actor = '(the site)'") == [
-        (1,)
-    ]
+    assert site.query(
+        "SELECT count(*) FROM challenges_auditevent WHERE action LIKE 'An upgrade%'"
+    ) == [(1,)]
 
 
 @pytest.mark.process

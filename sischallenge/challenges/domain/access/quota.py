@@ -66,7 +66,8 @@ def charged_to(phase: Phase, team: Team | None, user: User | None) -> QuerySet[S
     others = Membership.objects.filter(challenge=phase.challenge_id, user__in=_people(team, user))
     charged = owned_by(team, user)
     for other, left_at in others.exclude(team=team).values_list("team", "left_at"):
-        charged |= Q(team=other, arrived_at__lte=left_at) if left_at else Q(team=other)
+        made_by = Q(first_team=other) | Q(team=other, first_team=None)
+        charged |= made_by & Q(arrived_at__lte=left_at) if left_at else Q(team=other)
     return phase.submissions.filter(charged)
 
 
@@ -94,7 +95,7 @@ def quota(
     own = 0
     counted = _counted(phase, team, user).filter(division=division)
     for number, arrival, owner, brought in counted.values_list(
-        "pk", "arrived_at", "team", "brought"
+        "pk", "arrived_at", "team", "first_team"
     ):
         days[number] = arrival.date()
         own += team is not None and owner == team.pk and not brought

@@ -85,7 +85,10 @@ def uploaded_files(user: Reader) -> QuerySet[Submission]:
 
 
 def _own(user: User) -> Q:
-    return Q(team__in=memberships.teams_of(user)) | Q(team=None, author=user)
+    """Those of the user's teams, and the user's own that have no team or an empty one."""
+    return Q(team__in=memberships.teams_of(user)) | Q(
+        Q(team=None) | Q(team__disbanded=True), author=user
+    )
 
 
 def guarded_labels(challenge: int) -> QuerySet[GroundTruth]:

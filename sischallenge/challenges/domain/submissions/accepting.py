@@ -127,7 +127,11 @@ def _enter_again(earlier: Submission, new: Submission) -> Submission:
 def _with_same_key(new: Submission) -> Submission | None:
     if not new.idempotency_key or not new.author:
         return None
-    own = own_submissions(new.author).filter(phase=new.phase, author=new.author)
+    own = (
+        own_submissions(new.author)
+        .filter(phase=new.phase, author=new.author)
+        .exclude(team__disbanded=True)
+    )
     earlier = own.filter(idempotency_key=new.idempotency_key).first()
     same = ("digest", "division_id", "check_only")
     if earlier and any(getattr(earlier, name) != getattr(new, name) for name in same):

@@ -31,6 +31,8 @@ def why_not_ranked(submission: Submission) -> str | None:
 def why_not_choose(submission: Submission) -> str | None:
     if schedule.has_ended(submission.phase):
         return "The phase has ended, so its entries cannot change."
+    if submission.team and submission.team.disbanded and submission.withdrawn:
+        return "Everyone has left its team."
     if submission.status != Status.SCORED:
         return "Only a scored submission can be chosen or withdrawn."
     return why_not_ranked(submission)

@@ -60,5 +60,6 @@ def delete_account(user: User) -> None:
         if not (is_on_record or team.memberships.exclude(user=user).exists()):
             teams.delete(team)
         elif teams.is_named_after(team, user):
-            teams.rename(team, f"Team {team.pk} of {team.challenge.slug}")
+            name = f"Team {team.pk} of {team.challenge.slug}"
+            teams.rename(team, teams.free_name(team.challenge, name))
     user.delete()

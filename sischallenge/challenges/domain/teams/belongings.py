@@ -17,7 +17,8 @@ def withdraw_from_open_phases(team: Team) -> None:
 def bring_along(old: Team, new: Team) -> None:
     """Moves the submissions of phases that have not closed. The new team's choice prevails."""
     for phase in _unclosed_phases(old):
-        phase.submissions.filter(team=old).update(team=new, chosen=False, brought=True)
+        phase.submissions.filter(team=old, first_team=None).update(first_team=old)
+        phase.submissions.filter(team=old).update(team=new, chosen=False)
         keep_anonymous(phase, new)
         entries.update_team(phase, old.pk)
         entries.update_team(phase, new.pk)
@@ -31,4 +32,4 @@ def keep_anonymous(phase: Phase, team: Team) -> None:
 
 def _unclosed_phases(team: Team) -> list[Phase]:
     phases = map(locked, team.challenge.phases.all())
-    return [phase for phase in phases if schedule.state(phase, timezone.now()) != "closed"]
+    return [phase for phase in phases if schedule.state(phase, timezone.now(), team) != "closed"]

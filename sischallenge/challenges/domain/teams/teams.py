@@ -35,8 +35,11 @@ def _is_taken(challenge: Challenge, name: str, team: Team | None = None) -> bool
 def default_name(user: User, challenge: Challenge) -> str:
     """The name of the person's team of one. It is never an e-mail address."""
     stem = _stem(user)
-    if stem.casefold() in ("", ANONYMOUS.casefold()):
-        stem = f"Team {user.pk}"
+    is_unfit = stem.casefold() in ("", ANONYMOUS.casefold())
+    return free_name(challenge, f"Team {user.pk}" if is_unfit else stem)
+
+
+def free_name(challenge: Challenge, stem: str) -> str:
     names = (stem if n == 1 else f"{stem} ({n})" for n in count(1))
     return next(name for name in names if not _is_taken(challenge, name))
 
