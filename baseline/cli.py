@@ -2,7 +2,6 @@
 
 import argparse
 import shutil
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -19,7 +18,7 @@ from baseline.training import provenance, trainer
 from baseline.training.validation import validation_part
 from evaluator.errors import InvalidInput, listed, shown
 from evaluator.reports.table import headline
-from evaluator.support.extras import quoted
+from evaluator.support.extras import python_command, quoted
 from recordings import Dataset, arguments
 from recordings.arguments import within
 from recordings.files.atomic import whole_or_nothing
@@ -142,7 +141,6 @@ def _advice_on_weights(options: argparse.Namespace, weights: Path | None) -> Ite
         yield
     except MissingWeights as error:
         folder = str(weights or "weights")
-        python = "/".join(map(quoted, Path(sys.executable).as_posix().split("/")))
         words = ["-m", "baseline", "train", options.preset, options.dataset]
         words += ["--out", folder, "--only", ",".join(error.stages), *["--small"] * options.small]
         words += [f"--set={setting}" for setting in options.settings]
@@ -150,5 +148,5 @@ def _advice_on_weights(options: argparse.Namespace, weights: Path | None) -> Ite
         hint = "" if options.small else " On a CPU, add --small --minutes 20."
         raise InvalidInput(
             f"{error} Put them in a folder and pass --weights {quoted(folder)}, or train "
-            f"them.{hint}\n  {python} {' '.join(map(quoted, words))}"
+            f"them.{hint}\n  {python_command(*words)}"
         ) from None

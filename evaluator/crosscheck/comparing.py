@@ -5,7 +5,6 @@ pixels where the protocol has none, and TrackEval's own datasets and metrics do 
 """
 
 import io
-import sys
 from contextlib import redirect_stdout
 from typing import Any
 
@@ -18,6 +17,7 @@ from evaluator.formats.files import Source
 from evaluator.protocols import protocol_named
 from evaluator.reports.report import Report
 from evaluator.reports.table import rates_of
+from evaluator.support.extras import python_command
 
 TOLERANCE = 1e-9
 Results = dict[Any, dict[str, Any]]  # by TrackEval's metric
@@ -31,10 +31,8 @@ def differences(
         with redirect_stdout(io.StringIO()):
             import trackeval
     except ImportError:
-        raise InvalidInput(
-            "--cross-check needs TrackEval. Install it with: "
-            f"{sys.executable} -m pip install --no-deps 'trackeval>=1.3' tabulate"
-        ) from None
+        command = python_command("-m", "pip", "install", "--no-deps", "trackeval>=1.3", "tabulate")
+        raise InvalidInput(f"--cross-check needs TrackEval. Install it with: {command}") from None
 
     quiet = {"PRINT_CONFIG": False}
     families = [trackeval.metrics.HOTA(), trackeval.metrics.CLEAR(quiet)]

@@ -21,12 +21,17 @@ def advice_for(*errors: ModuleNotFoundError, subject: str = "This") -> str | Non
     extras = sorted({EXTRAS.get((error.name or "").partition(".")[0], "") for error in errors})
     if not all(extras):
         return None
-    packages = dict.fromkeys(quoted(one) for extra in extras for one in requirements(extra))
-    # PowerShell takes a line that starts with a quote for text, so folders are quoted one by one.
-    python = "/".join(map(quoted, Path(sys.executable).as_posix().split("/")))
-    command = " ".join([python, "-m pip install", *packages])
+    packages = dict.fromkeys(one for extra in extras for one in requirements(extra))
+    command = python_command("-m", "pip", "install", *packages)
     licence = " Note that ultralytics is licensed under the AGPL." * ("yolo" in extras)
     return f"{subject} needs the extra {' and '.join(extras)}.{licence} Run:\n  {command}"
+
+
+def python_command(*arguments: str) -> str:
+    """A command to print, which runs this Python."""
+    # PowerShell takes a line that starts with a quote for text, so folders are quoted one by one.
+    python = "/".join(map(quoted, Path(sys.executable).as_posix().split("/")))
+    return " ".join([python, *map(quoted, arguments)])
 
 
 def quoted(word: str) -> str:

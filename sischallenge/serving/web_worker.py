@@ -16,6 +16,7 @@ from evaluator.limits import SUBMISSION_BYTES
 from sischallenge.serving.pools import body_size
 
 STALLED_SECONDS = int(os.environ.get("SIS_STALLED_SECONDS") or 120)
+TCP_NOTSENT_LOWAT = getattr(socket, "TCP_NOTSENT_LOWAT", 25)  # conda's Python lacks Linux's value
 
 
 def limit_waiting(listener: socket.socket) -> None:
@@ -24,7 +25,7 @@ def limit_waiting(listener: socket.socket) -> None:
         socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", STALLED_SECONDS, 0)
     )
     # With megabytes queued in the kernel, a slow reader would look like a stalled one.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 2**17)
+    listener.setsockopt(socket.IPPROTO_TCP, TCP_NOTSENT_LOWAT, 2**17)
 
 
 def dropping_stalled_readers(application: WSGIApplication) -> WSGIApplication:

@@ -1,5 +1,4 @@
 import re
-import shlex
 from datetime import datetime
 from typing import Any
 
@@ -32,7 +31,6 @@ register.filter("gain", format_gain)
 register.filter("interval", format_interval)
 register.filter("ranks", format_ranks)
 register.filter("rates", rates_of)
-register.filter("in_shell", shlex.quote)
 register.filter("may_use_admin", visibility.may_use_admin)
 
 

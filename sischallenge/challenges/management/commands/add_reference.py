@@ -15,6 +15,7 @@ from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.scoring import ground_truth
 from sischallenge.challenges.domain.scoring.results import require_todays_rules
 from sischallenge.challenges.domain.submissions.accepting import submit_reference
+from sischallenge.challenges.exports.starter_kit import baselines_can_enter
 from sischallenge.challenges.models import Phase
 from sischallenge.database import ensure_migrated
 
@@ -37,11 +38,7 @@ class Command(BaseCommand):
         ensure_migrated()
         phase = _phase(options["challenge"], options["phase"])
         truth = ground_truth.newest(phase)
-        if (
-            not truth
-            or truth.manifest["format"] != "json"
-            or "1" not in truth.manifest["categories"]
-        ):
+        if not truth or not baselines_can_enter(truth):
             raise CommandError("The baselines write JSON with category 1, which this phase lacks.")
         division = phase.challenge.divisions.filter(slug=options["division"]).first()
         if options["division"] and not division:
