@@ -21,7 +21,7 @@ SHADOW_REACH = 45
 
 def write_dataset(source: Path, folder: Path, animals: list[int], frames: int, seed: int) -> None:
     gray = read_image(source / "frame.png")[..., 0].astype(np.float32)
-    labels = read_labels(source / "labels.png", (len(gray), len(gray[0])))
+    labels, _ = read_labels(source / "labels.png", (len(gray), len(gray[0])))
     empty, light = _empty_cage(gray, labels > 0)
     cage = Cage(light, empty, np.zeros(gray.shape, bool), FLOOR)
     sprites = [_cut_out(gray / light, mask) for mask in Mask.from_labels(labels).values()]

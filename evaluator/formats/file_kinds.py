@@ -2,6 +2,7 @@
 
 import re
 
+ZIP, GZIP = rb"PK(\x03\x04|\x05\x06)", rb"\x1f\x8b"
 REPACK = "Unpack it, and give the files plain, gzipped or as a zip."
 # By how the content begins: what it is, and what to do about it.
 KINDS = {
@@ -11,7 +12,7 @@ KINDS = {
     rb"\xfd7zXZ": ("an xz archive", REPACK),
     rb"BZh[1-9]1AY": ("a bzip2 archive", REPACK),
     rb"\x28\xb5\x2f\xfd": ("a Zstandard archive", REPACK),
-    rb"\x1f\x8b|PK\x03\x04": ("an archive inside an archive", "Pack the files only once."),
+    ZIP + b"|" + GZIP: ("an archive inside an archive", "Pack the files only once."),
     rb"\x89PNG": ("a PNG image", ""),
     rb"\xff\xd8\xff": ("a JPEG image", ""),
     rb"GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP": ("an image", ""),

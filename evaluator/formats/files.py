@@ -16,7 +16,7 @@ from typing import IO
 
 from evaluator import limits
 from evaluator.errors import InvalidInput, listed, shown
-from evaluator.formats.file_kinds import kind_of
+from evaluator.formats.file_kinds import GZIP, ZIP, kind_of
 from evaluator.manifest import id_key
 
 Source = str | os.PathLike[str] | bytes | IO[bytes]
@@ -173,7 +173,7 @@ def packing_of(stream: IO[bytes]) -> str:
     stream.seek(0)
     magic = stream.read(4)
     stream.seek(0)
-    return "zip" if magic in (b"PK\x03\x04", b"PK\x05\x06") else "gzip" * (magic[:2] == b"\x1f\x8b")
+    return "zip" if re.match(ZIP, magic) else "gzip" if re.match(GZIP, magic) else ""
 
 
 def write_zip(files: Iterable[tuple[str, bytes]], target: IO[bytes]) -> None:

@@ -42,13 +42,8 @@ def read_image(path: Path, size: tuple[int, int] | None = None) -> Array:
     return _of_size(image, size, path)
 
 
-def read_labels(path: Path, size: tuple[int, int]) -> Array:
-    """A grey image's values or a palette's indices."""
-    return read_labels_and_mode(path, size)[0]
-
-
-def read_labels_and_mode(path: Path, size: tuple[int, int]) -> tuple[Array, str]:
-    """The labels, and Pillow's mode. A 1-bit image counts as grey, with 0 and 255."""
+def read_labels(path: Path, size: tuple[int, int]) -> tuple[Array, str]:
+    """A grey image's values or a palette's indices, and Pillow's mode. 1 bit gives 0 and 255."""
     try:
         with Image.open(path) as stored:
             image = stored.convert("L") if stored.mode == "1" else stored

@@ -8,8 +8,8 @@ from evaluator.formats import file_kinds
 # Beside those that the evaluator knows. It unpacks archives, and so words them differently.
 SIGNATURES = {
     rb"\Z": "empty",
-    rb"PK\x03\x04": "a zip archive, such as .zip, .xlsx or .npz",
-    rb"\x1f\x8b": "a gzip archive, such as .gz or .tar.gz",
+    file_kinds.ZIP: "a zip archive, such as .zip, .xlsx or .npz",
+    file_kinds.GZIP: "a gzip archive, such as .gz or .tar.gz",
     rb"#!AER-DAT4": "an AEDAT4 file",
     rb"#!AER-DAT": "an AEDAT file older than version 4",
     rb"#ROSBAG": "a ROS bag",

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from evaluator.errors import listed
-from recordings.files.images import image_files, read_labels_and_mode
+from recordings.files.images import image_files, read_labels
 from recordings.progress import warn
 from recordings.storage.masks import Mask
 
@@ -33,7 +33,7 @@ class LabelImages:
         values: set[int] = set()
         modes: set[str] = set()
         for path in self.files:
-            labels, mode = read_labels_and_mode(path, size)
+            labels, mode = read_labels(path, size)
             if found := np.unique(labels[labels > 0]).tolist():
                 values.update(found)
                 modes.add(mode)
@@ -52,5 +52,5 @@ class LabelImages:
 
     def masks(self) -> Iterator[dict[int, Mask]]:
         for path in self.files:
-            found = Mask.from_labels(read_labels_and_mode(path, self._size)[0])
+            found = Mask.from_labels(read_labels(path, self._size)[0])
             yield {value: mask for value, mask in found.items() if value in self._objects}

@@ -6,8 +6,8 @@ from pathlib import Path
 import h5py
 import hdf5plugin  # noqa: F401 (adds Blosc, LZ4 and Zstandard to HDF5's filters)
 
-from evaluator.errors import InvalidInput, listed, shown
-from evaluator.formats.events.columns import column_problems
+from evaluator.errors import InvalidInput, shown
+from evaluator.formats.events.columns import column_problems, missing_datasets
 from evaluator.support.arrays import Array
 from recordings.files.kinds import it_is
 
@@ -50,7 +50,7 @@ def open_any(path: Path) -> h5py.File:
 
 def require(file: h5py.File, columns: tuple[str, ...], frames: bool = False) -> None:
     """Refuses a file that lacks these columns of events or, with `frames`, sound frames."""
-    problems = _missing(file, FRAME_COLUMNS * frames + columns)
+    problems = missing_datasets(file, FRAME_COLUMNS * frames + columns)
     if not problems:
         problems = (_frame_problems(file) if frames else []) + column_problems(file, columns)
     if problems:
@@ -91,21 +91,9 @@ def append(dataset: h5py.Dataset, values: Array) -> None:
     dataset[start:] = values.astype(dataset.dtype, copy=False)
 
 
-def _missing(file: h5py.File, names: tuple[str, ...]) -> list[str]:
-    missing = [f"`{name}`" for name in names if not isinstance(file.get(name), h5py.Dataset)]
-    what = f"{len(missing)} datasets are missing: {listed(missing)}"
-    if len(missing) == 1:
-        what = f"the dataset {missing[0]} is missing"
-    return [f"{what}. The file has {listed(file) or 'nothing'}."] if missing else []
-
-
 def _frame_problems(file: h5py.File) -> list[str]:
-    images, columns = file["images"], FRAME_COLUMNS[1:]
+    images = file["images"]
     if images.ndim < 3 or images.shape[3:] not in [(), (1,), (3,)] or images.dtype != "uint8":
         found = f"{images.shape} {images.dtype}"
         return [f"`images` must be (frames, height, width, 3) uint8, not {found}."]
-    return [
-        f"`{name}` has {len(file[name]):,} entries, but `images` has {len(images):,}."
-        for name in columns
-        if file[name].ndim == 1 and len(file[name]) != len(images)
-    ] or column_problems(file, columns)
+    return column_problems(file, FRAME_COLUMNS[1:], beside="images")

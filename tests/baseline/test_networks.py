@@ -69,7 +69,7 @@ def test_sam_outlines_real_mice(model, size):
     from baseline.segment.sam import Sam
 
     image = read_image(reference_data() / "mousesis-real/frame.png")[..., 0].copy()
-    labels = read_labels(reference_data() / "mousesis-real/labels.png", image.shape)
+    labels, _ = read_labels(reference_data() / "mousesis-real/labels.png", image.shape)
     sam = Sam(model=model, size=size)
     sam.load(None)
 

@@ -6,25 +6,30 @@ from typing import Any
 from evaluator.errors import listed
 
 
-def column_problems(file: Any, names: Sequence[str]) -> list[str]:
-    """What keeps these datasets from being flat arrays of numbers of one length."""
+def missing_datasets(file: Any, names: Sequence[str]) -> list[str]:
+    """One problem that names them all, or none."""
     import h5py  # slow to import, and few files need it
 
-    columns = {name: file.get(name) for name in names}
+    missing = [f"`{name}`" for name in names if not isinstance(file.get(name), h5py.Dataset)]
+    what = f"{len(missing)} datasets are missing: {listed(missing)}"
+    if len(missing) == 1:
+        what = f"the dataset {missing[0]} is missing"
+    return [f"{what}. The file has {listed(file) or 'nothing'}."] if missing else []
+
+
+def column_problems(file: Any, names: Sequence[str], beside: str = "") -> list[str]:
+    """Why these are not flat arrays of numbers, as long as `beside` or else as the first."""
+    model = beside or names[0]
     return (
-        [
-            f"the dataset `{name}` is missing. The file has {listed(file) or 'nothing'}."
-            for name, one in columns.items()
-            if not isinstance(one, h5py.Dataset)
+        missing_datasets(file, names)
+        or [
+            f"`{name}` must be a flat array of numbers, not {file[name].shape} {file[name].dtype}."
+            for name in names
+            if file[name].ndim != 1 or file[name].dtype.kind not in "biuf"
         ]
         or [
-            f"`{name}` must be a flat array of numbers, not {one.shape} {one.dtype}."
-            for name, one in columns.items()
-            if one.ndim != 1 or one.dtype.kind not in "biuf"
-        ]
-        or [
-            f"`{name}` has {len(one):,} entries, but `{names[0]}` has {len(file[names[0]]):,}."
-            for name, one in columns.items()
-            if len(one) != len(file[names[0]])
+            f"`{name}` has {len(file[name]):,} entries, but `{model}` has {len(file[model]):,}."
+            for name in names
+            if len(file[name]) != len(file[model])
         ]
     )
