@@ -1,4 +1,4 @@
-"""Score mask tracks with HOTA, CLEAR and Identity. Files in, scores out."""
+"""Score mask tracks with HOTA, CLEAR and Identity, or with video AP. Files in, scores out."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

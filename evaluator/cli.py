@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from evaluator.diagnosis import Diagnosis
     from evaluator.reports.conditions import Tags
 
-DESCRIPTION = "Score a submission against ground truth with HOTA, CLEAR and Identity."
+DESCRIPTION = "Score a submission against ground truth with HOTA, CLEAR and Identity, or video AP."
 
 
 class Outcome(NamedTuple):

@@ -1,6 +1,6 @@
 """Protocols: what a benchmark reads, filters and computes, and what it ranks by."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evaluator.errors import InvalidInput, listed, shown
 
@@ -25,6 +25,13 @@ class Columns:
     def main(self) -> Names:
         return self.headline + self.others
 
+    def led_by(self, name: str) -> "Columns":
+        """The same with this metric first, so that it ranks."""
+        headline = tuple(dict.fromkeys([name, *self.headline]))
+        others = tuple(one for one in self.others if one != name)
+        detailed = tuple(dict.fromkeys([name, *self.detailed])) if self.detailed else ()
+        return replace(self, headline=headline, others=others, detailed=detailed)
+
 
 _HEADLINE, _PARTS, _ERRORS = (
     ("HOTA", "MOTA", "IDF1"),
@@ -38,6 +45,7 @@ TRACKING = Columns(
     detailed=(*_HEADLINE, *_PARTS, "DetRe", "DetPr", "AssRe", "AssPr", *_ERRORS),
     chart=("Detection against association", "DetA", "AssA"),
 )
+VIDEO_AP = Columns(("AP", "AP50", "AP75"), ("AR1", "AR10"))
 
 
 @dataclass(frozen=True)
@@ -53,11 +61,17 @@ class Protocol:
     exclusive_masks: bool = False  # no two masks of a frame may overlap
     ignore_regions: bool = False
     per_event: bool = False
+    whole_tracks: bool = False  # tracks are matched as wholes, in the order of their scores
 
     @property
     def is_tracking(self) -> bool:
-        """Whether it has the metrics that the diagnosis and the cross-check work on."""
+        """Whether it has HOTA, CLEAR and Identity."""
         return {*self.families} >= {*Protocol.families}
+
+    @property
+    def has_diagnosis(self) -> bool:
+        """And a cross-check, which knows the same metrics."""
+        return self.is_tracking or self.whole_tracks
 
 
 PROTOCOLS = {
@@ -73,6 +87,7 @@ PROTOCOLS = {
         ),
         Protocol("mots", 2, exclusive_masks=True, ignore_regions=True),
         Protocol("events", 1, formats=("events",), per_event=True),
+        Protocol("youtube-vis", 1, ("json",), ("ap",), VIDEO_AP, whole_tracks=True),
     )
 }
 

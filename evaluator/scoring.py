@@ -7,6 +7,7 @@ import msgspec
 
 from evaluator import formats, metrics
 from evaluator.errors import InvalidInput, Problems, shown
+from evaluator.formats.contents import Reading
 from evaluator.formats.events import masks as event_masks
 from evaluator.formats.files import Source
 from evaluator.geometry import filters
@@ -70,7 +71,7 @@ def for_each_class(
                 rules,
                 sequence,
                 true.by_category.get(number, true.nothing),
-                predicted.where(predicted.categories == number),
+                predicted.of_category(number),
             )
             for number in sorted({*true.by_category, *predicted.category_numbers()})
         }
@@ -102,9 +103,7 @@ def _for_each_sequence(
 
     Returns its results, and the warnings.
     """
-    contents = formats.read_submission(
-        source, manifest, rules.unscored_last_frames, rules.empty_masks_count, min_score
-    )
+    contents = formats.read_submission(source, manifest, Reading.under(rules, min_score))
     warnings: dict[str, Problems] = {}
 
     def decode(sequence: Sequence, rows: Any) -> Any:

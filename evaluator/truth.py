@@ -79,11 +79,11 @@ class GroundTruth:
         if protocol.runs_as_rectangles:
             tracks = filters.runs_as_rectangles(tracks)
         tracks = filters.scored_masks(tracks, sequence, protocol)
-        by_category = {n: tracks.where(tracks.categories == n) for n in tracks.category_numbers()}
+        by_category = {number: tracks.of_category(number) for number in tracks.category_numbers()}
         regions = by_category.pop(IGNORE_REGION, None)
         return Labels(
             by_category,
-            tracks.where(np.zeros(len(tracks), bool)),
+            tracks.of_category(len(self.manifest.categories)),
             filters.disjoint(regions) if protocol.ignore_regions and regions else None,
         )
 

@@ -10,14 +10,16 @@ from evaluator.scoring import evaluate
 
 
 def warm_up() -> None:
-    track = {"video_id": 1, "segmentations": [{"size": [4, 4], "counts": "1 2"}] * 2}
+    track = {"video_id": 1, "score": 1, "segmentations": [{"size": [4, 4], "counts": "1 2"}] * 2}
     truth = {
         "videos": [{"id": 1, "height": 4, "width": 4, "length": 2}],
         "categories": [{"id": 1}],
         "annotations": [track],
     }
     # The twin tracks make a tie, which loads SciPy's solvers.
-    evaluate(json.dumps(truth).encode(), json.dumps([track, track]).encode(), "mousesis-2025")
+    files = json.dumps(truth).encode(), json.dumps([track, track]).encode()
+    evaluate(*files, "mousesis-2025")
+    evaluate(*files, "youtube-vis").to_dict()
     ids = np.ones(1, np.uint8)
     as_tracks(ids, EventLabels(ids, np.arange(2)), "1")
 

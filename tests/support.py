@@ -17,6 +17,7 @@ ROOT = Path(__file__).parent.parent
 CONFORMANCE = ROOT / "tests/data/mousesis-conformance"
 INPUTS = ROOT / "tests/data/inputs"
 RELEASE = ROOT / "tests/data/release-0.3.0"
+VIDEO_AP = ROOT / "tests/data/video-ap"
 TYPICAL = CONFORMANCE / "typical"
 HEIGHT, WIDTH = 20, 30
 

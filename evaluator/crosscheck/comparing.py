@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 
 from evaluator import formats
+from evaluator.crosscheck import video_ap
 from evaluator.crosscheck.inputs import event_data, mask_data
 from evaluator.errors import InvalidInput
+from evaluator.formats.contents import Reading
 from evaluator.formats.files import Source
 from evaluator.protocols import protocol_named
 from evaluator.reports.report import Report
@@ -34,19 +36,21 @@ def differences(
         command = python_command("-m", "pip", "install", "--no-deps", "trackeval>=1.3", "tabulate")
         raise InvalidInput(f"--cross-check needs TrackEval. Install it with: {command}") from None
 
+    labelled = formats.read_truth(truth)
+    protocol = protocol_named(report.protocol, labelled.manifest.format)
+    if not protocol.has_diagnosis:
+        raise InvalidInput(f"The protocol {protocol.name} has no cross-check.")
+    manifest = labelled.manifest.only(report.sequences)
+    reading = Reading.under(protocol, min_score)._replace(skips_empty_masks=False)
+    predicted = formats.read_submission(submission, manifest, reading)
+    names = list(manifest.categories.values())
+    if protocol.whole_tracks:
+        rows = video_ap.scores(trackeval, labelled, predicted, protocol)
+        return _compare_ap(report, rows)
+
     quiet = {"PRINT_CONFIG": False}
     families = [trackeval.metrics.HOTA(), trackeval.metrics.CLEAR(quiet)]
     families.append(trackeval.metrics.Identity(quiet))
-    labelled = formats.read_truth(truth)
-    protocol = protocol_named(report.protocol, labelled.manifest.format)
-    if not protocol.is_tracking:
-        raise InvalidInput(f"The protocol {protocol.name} has no cross-check.")
-    manifest = labelled.manifest.only(report.sequences)
-    predicted = formats.read_submission(
-        submission, manifest, protocol.unscored_last_frames, True, min_score
-    )
-    names = list(manifest.categories.values())
-
     results: dict[str, dict[str, Results]] = {}  # by class, then by sequence
     for sequence in manifest.sequences:
         sides = labelled.sequences[sequence.id](), predicted.sequences[sequence.id]()
@@ -59,6 +63,18 @@ def differences(
                 scores = {family: family.eval_sequence(data) for family in families}
                 results.setdefault(name, {})[sequence.id] = scores
     return _compare_rows(report, results)
+
+
+def _compare_ap(report: Report, classes: dict[str, dict[str, float]]) -> list[str]:
+    """`classes` are those with a true track that is no crowd."""
+    found = []
+    for name, theirs in classes.items():
+        ours = report.class_scores.get(name, dict.fromkeys(theirs, np.nan))
+        found += _compare(name, ours, {"ap": theirs})
+    if classes:
+        means = {name: [one[name] for one in classes.values()] for name in report.combined}
+        found += _compare("combined", report.combined, {"ap": means})
+    return found
 
 
 def _compare_rows(report: Report, results: dict[str, dict[str, Results]]) -> list[str]:

@@ -49,8 +49,8 @@ def mask_data(
     protocol: Protocol,
     names: list[str],
 ) -> dict[str, Any]:
-    true_masks = _masks(truth, sequence, protocol, is_truth=True)
-    masks = _masks(rows, sequence, protocol, is_truth=False)
+    true_masks = coco_masks(truth, sequence, protocol, is_truth=True)
+    masks = coco_masks(rows, sequence, protocol, is_truth=False)
     numbers = sorted({mask[2] for mask in true_masks + masks if mask[2] >= FIRST_CLASS})
     classes = {names[number - FIRST_CLASS]: number for number in numbers}
     if not classes:
@@ -62,7 +62,7 @@ def mask_data(
     return {name: dataset.get_preprocessed_seq_data(raw, name) for name in classes}
 
 
-def _masks(rows: Rows, sequence: Sequence, protocol: Protocol, is_truth: bool) -> list[Mask]:
+def coco_masks(rows: Rows, sequence: Sequence, protocol: Protocol, is_truth: bool) -> list[Mask]:
     end = sequence.first_frame + (sequence.length or np.inf) - protocol.unscored_last_frames
     rectangles = is_truth and protocol.runs_as_rectangles
     columns = rows.frames.tolist(), rows.ids.tolist(), rows.categories.tolist(), rows.counts

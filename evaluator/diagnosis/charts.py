@@ -11,6 +11,7 @@ import numpy as np
 from evaluator.diagnosis.errors import switches
 from evaluator.diagnosis.matches import NONE, Matches
 from evaluator.errors import shown
+from evaluator.metrics import ap
 from evaluator.metrics.hota import THRESHOLDS
 from evaluator.reports.report import Report
 from evaluator.support.arrays import Array
@@ -63,6 +64,22 @@ def curves(reports: Mapping[str, Report]) -> bytes:
         axes.set(xlabel="IoU threshold", ylabel="Percent", xlim=(0, 1), ylim=(0, 102))
         axes.grid()
         axes.legend(loc="lower left", ncols=len(reports))
+
+    return svg(draw, 5.6, 3.3)
+
+
+def precision_and_recall(reports: Mapping[str, Report]) -> bytes:
+    """At three IoU thresholds. A second submission is dashed."""
+
+    def draw(axes: "Axes") -> None:
+        for (label, report), line in zip(reports.items(), ("-", "--"), strict=False):
+            found = report.mean_over_classes(lambda own: ap.curves([one["ap"] for one in own]))
+            for level, colour in zip((0, 5, 8), COLOURS.values(), strict=True):
+                text = f"IoU {ap.THRESHOLDS[level]:.2g}" + f", {label}" * (len(reports) > 1)
+                axes.plot(100 * ap.RECALLS, 100 * found[level], line, color=colour, label=text)
+        axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 100), ylim=(0, 102))
+        axes.grid()
+        axes.legend(ncols=len(reports))
 
     return svg(draw, 5.6, 3.3)
 

@@ -13,7 +13,7 @@ from evaluator.support.arrays import Array
 Name = int | str
 
 
-class Error(msgspec.Struct, frozen=True, gc=False):
+class Error(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     """A span of frames with one fault. A switch has one, and names the track that takes over."""
 
     kind: Literal["switch", "miss", "false"]
@@ -22,6 +22,8 @@ class Error(msgspec.Struct, frozen=True, gc=False):
     last_frame: int
     truth_id: Name | None
     track_id: Name | None
+    class_name: str | None = None  # these two only where whole tracks are scored
+    score: float | None = None
 
     @property
     def frames(self) -> int:

@@ -25,14 +25,15 @@ def findings_of(diagnosis: Diagnosis) -> Findings:
     for error in diagnosis.errors:
         errors[error.sequence].append(error)
     classes = {sequence: list(one.values()) for sequence, one in diagnosis.matches.items()}
-    drawn = (
-        [] if PROTOCOLS[diagnosis.report.protocol].per_event else list(diagnosis.manifest.sequences)
-    )
+    rules = PROTOCOLS[diagnosis.report.protocol]
+    drawn = [] if rules.per_event else list(diagnosis.manifest.sequences)
+    everything = [one for group in classes.values() for one in group]
+    timeline = charts.timeline(everything) if rules.is_tracking else (b"", 0)
     masks = on_threads(lambda one: pack_masks(one, classes[one.id], errors[one.id]), drawn)
     return Findings(
         diagnosis.report.to_tallies(),
         diagnosis.errors,
         diagnosis.what_if,
-        *charts.timeline([one for group in classes.values() for one in group]),
+        *timeline,
         {one.id: packed for one, packed in zip(drawn, masks, strict=True)},
     )

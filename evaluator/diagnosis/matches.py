@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evaluator.errors import InvalidInput
 from evaluator.geometry.overlaps import Overlaps, find_overlaps
 from evaluator.geometry.tracks import Tracks
 from evaluator.manifest import Sequence
 from evaluator.metrics import clear
-from evaluator.protocols import Protocol
 from evaluator.support.arrays import Array
 
 NONE = -1
@@ -24,9 +22,7 @@ class Matches:
     partners: Array  # for each true mask: its predicted one, or NONE
 
     @staticmethod
-    def find(rules: Protocol, sequence: Sequence, truth: Tracks, predicted: Tracks) -> "Matches":
-        if not rules.is_tracking:
-            raise InvalidInput(f"The protocol {rules.name} has no diagnosis.")
+    def find(sequence: Sequence, truth: Tracks, predicted: Tracks) -> "Matches":
         overlaps = find_overlaps(truth, predicted)
         partners = partners_of(overlaps, clear.matches(overlaps))
         return Matches(sequence, truth, predicted, overlaps, partners)
@@ -35,6 +31,11 @@ class Matches:
     def covering(self) -> Array:
         """For each true mask: the track that has it, or NONE."""
         return covering_tracks(self.partners, self.predicted)
+
+    @property
+    def is_missed(self) -> Array:
+        missed: Array = self.partners == NONE
+        return missed
 
     @property
     def is_false(self) -> Array:

@@ -12,9 +12,10 @@ import evaluator
 from evaluator.diagnosis import Diagnosis, charts, pictures
 from evaluator.diagnosis.comparison import differences
 from evaluator.diagnosis.findings import Findings, findings_of
-from evaluator.diagnosis.text import FIXES
+from evaluator.diagnosis.text import FIXES, surest_first
 from evaluator.formats.files import Source, open_files
 from evaluator.manifest import Manifest
+from evaluator.protocols import PROTOCOLS
 from evaluator.reports.conditions import Tags
 from evaluator.reports.report import Report
 from evaluator.reports.table import format_gain, format_score
@@ -43,7 +44,12 @@ def body(
     findings = [one.findings for one in subjects if one.findings]
     sequences = list(reports[0].sequences)
     letters = "AB"[: len(subjects)]
+    whole_tracks = PROTOCOLS[reports[0].protocol].whole_tracks
+    draw = charts.precision_and_recall if whole_tracks else charts.curves
+    classes = [name for name in reports[0].by_class if name in reports[-1].by_class]
     return TEMPLATES.get_template("body.html").render(
+        whole_tracks=whole_tracks,
+        by_class={name: [one.class_scores[name] for one in reports] for name in classes},
         subjects=subjects,
         letters=letters,
         metrics=reports[0].columns.main if len(subjects) == 1 else reports[0].columns.headline,
@@ -54,10 +60,10 @@ def body(
             f"{tag} ({len(names)})": [one.only(names).combined for one in reports]
             for tag, names in reports[0].conditions(tags).items()
         },
-        curves=charts.curves(dict(zip(letters, reports, strict=True))),
+        curves=draw(dict(zip(letters, reports, strict=True))),
         findings=findings,
         fixes=sorted(FIXES.items(), key=lambda fix: -findings[0].what_if[fix[0]])
-        if findings
+        if findings and not whole_tracks
         else [],
         longest=[
             heapq.nlargest(
@@ -119,5 +125,6 @@ TEMPLATES = jinja2.Environment(
 TEMPLATES.filters |= {
     "score": format_score,
     "gain": format_gain,
+    "surest_first": surest_first,
     "svg": lambda picture: _data_url(picture, "image/svg+xml"),
 }

@@ -1,6 +1,11 @@
 """A diagnosis as the command prints it."""
 
+import math
+
 from evaluator.diagnosis import Diagnosis
+from evaluator.diagnosis.errors import Error
+from evaluator.errors import shown
+from evaluator.protocols import PROTOCOLS
 from evaluator.reports.table import format_gain, format_score
 
 FIXES = {
@@ -12,6 +17,8 @@ FIXES = {
 
 
 def diagnosis_text(diagnosis: Diagnosis) -> str:
+    if PROTOCOLS[diagnosis.report.protocol].whole_tracks:
+        return _whole_tracks(diagnosis.errors)
     lines = ["", f"{'error':<7} {'sequence':<10} {'frames':<14} {'object':<10} track"]
     for one in diagnosis.errors:
         frames = str(one.first_frame) + f" to {one.last_frame}" * (one.frames > 1)
@@ -21,4 +28,20 @@ def diagnosis_text(diagnosis: Diagnosis) -> str:
     for fix, hota in sorted(diagnosis.what_if.items(), key=lambda item: -item[1]):
         gain = format_gain(hota - diagnosis.report.combined["HOTA"])
         lines.append(f"  {FIXES[fix]:<20} HOTA {format_score(hota):>6} ({gain})")
+    return "\n".join(lines)
+
+
+def surest_first(errors: list[Error]) -> list[Error]:
+    """False tracks by falling score, and then the missed objects."""
+    return sorted(errors, key=lambda one: math.inf if one.score is None else -one.score)
+
+
+def _whole_tracks(errors: list[Error]) -> str:
+    lines = ["", f"{'error':<7} {'sequence':<10} {'class':<16} {'id':<10} score"]
+    for one in surest_first(errors):
+        name, score = (
+            (one.truth_id, "") if one.score is None else (one.track_id, f"{one.score:.3g}")
+        )
+        place = f"{one.kind:<7} {one.sequence:<10} {shown(one.class_name):<16}"
+        lines.append(f"{place} {name!s:<10} {score}".rstrip())
     return "\n".join(lines)

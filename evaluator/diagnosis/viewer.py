@@ -10,24 +10,29 @@ import msgspec
 import numpy as np
 
 from evaluator.diagnosis.errors import Error
-from evaluator.diagnosis.matches import NONE, Matches
+from evaluator.diagnosis.matches import Matches
+from evaluator.diagnosis.whole_tracks import TrackMatches
 from evaluator.manifest import Sequence
 from evaluator.support.arrays import Array
 from evaluator.support.colours import track_colour
 from evaluator.support.jit import kernel
 
 
-def pack_masks(sequence: Sequence, classes: list[Matches], errors: list[Error]) -> bytes:
+def pack_masks(
+    sequence: Sequence, classes: list[Matches | TrackMatches], errors: list[Error]
+) -> bytes:
     height, width = sequence.size or (classes[0].predicted.size if classes else (1, 1))
     groups, parts, used, end = [], [], 0, sequence.first_frame + (sequence.length or 1)
     for one in classes:
-        sides = (True, one.truth, one.partners == NONE), (False, one.predicted, one.is_false)
+        sides = (True, one.truth, one.is_missed), (False, one.predicted, one.is_false)
         for is_truth, tracks, wrong in sides:
             offsets = np.empty(len(tracks) + 1, np.int64)
             room = np.empty(5 * int(np.diff(tracks.spans).sum()), np.uint8)
             _encode(tracks.bounds, tracks.spans, height, room, offsets)
             parts.append(room[: offsets[-1]].tobytes())
+            scores = (one.scores, one.found_at)[is_truth] if isinstance(one, TrackMatches) else {}
             groups.append({
+                "scores": scores,
                 "isTruth": is_truth,
                 "names": tracks.names(),
                 "colours": [track_colour(number) for number in range(len(tracks.given_ids))],

@@ -26,16 +26,10 @@ def read_truth(source: Source) -> Contents[Any]:
         return format_of(files).read_truth(files)
 
 
-def read_submission(
-    source: Source, manifest: Manifest, spare_frames: int = 0,
-    keeps_empty_masks: bool = False, min_score: float | None = None,
-) -> Contents[Any]:  # fmt: skip
+def read_submission(source: Source, manifest: Manifest, reading: Reading) -> Contents[Any]:
     """Opens a submission. Each sequence gives `Rows` or, for events, an array of ids."""
-    own, reading = (
-        FORMATS[manifest.format],
-        Reading(spare_frames, not keeps_empty_masks, True, min_score),
-    )
-    if min_score is not None and not own.has_scores:
+    own = FORMATS[manifest.format]
+    if reading.min_score is not None and not own.has_scores:
         raise InvalidInput(f"A least score cannot apply to {own.title}, which has no scores.")
     with open_files(source, limits.SUBMISSION_BYTES) as files:
         try:

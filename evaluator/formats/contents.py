@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, TypeVar, cast
 from evaluator.errors import InvalidInput, Problems, listed, shown
 from evaluator.formats.files import File, by_sequence, sequence_name
 from evaluator.manifest import Manifest, Sequence, id_key
+from evaluator.protocols import Protocol
 from evaluator.support.parallel import on_threads
 
 Read = TypeVar("Read")
@@ -22,6 +23,13 @@ class Reading(NamedTuple):
     skips_empty_masks: bool = False
     limits_runs: bool = False
     min_score: float | None = None
+    needs_scores: bool = False
+
+    @staticmethod
+    def under(rules: Protocol, min_score: float | None = None) -> "Reading":
+        """How a submission is read."""
+        spare, skips = rules.unscored_last_frames, not rules.empty_masks_count
+        return Reading(spare, skips, True, min_score, rules.whole_tracks)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ from evaluator.support.jit import kernel
 
 def scored_masks(tracks: Tracks, sequence: Sequence, protocol: Protocol) -> Tracks:
     """Drops masks with no pixels and those of the last frames, as the protocol says."""
+    if tracks.listing and not protocol.whole_tracks:
+        tracks = replace(tracks, listing=None)
     if not (protocol.empty_masks_count or tracks.areas.all()):
         tracks = tracks.where(tracks.areas > 0)
     if not (count := protocol.unscored_last_frames):

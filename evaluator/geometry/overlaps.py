@@ -20,6 +20,8 @@ class Overlaps:
     track that have a pair. A *step* is a frame with masks on both sides.
     """
 
+    truth: Tracks
+    predicted: Tracks
     truth_lengths: Array  # masks in each true track
     track_lengths: Array  # masks in each predicted track
     truth_count: int  # masks in all
@@ -27,6 +29,7 @@ class Overlaps:
     steps: Array  # for each: begin and end of its true masks, its predicted masks and its pairs
     truth_masks: Array  # for each pair
     predicted_masks: Array
+    shared: Array  # pixels
     iou: Array
     links: Array
     link_truths: Array  # for each link
@@ -42,6 +45,8 @@ def find_overlaps(truth: Tracks, predicted: Tracks) -> Overlaps:
     link_keys, links = np.unique(keys, return_inverse=True)
     link_truths, link_tracks = np.divmod(link_keys, stride)
     return Overlaps(
+        truth=truth,
+        predicted=predicted,
         truth_lengths=truth_lengths,
         track_lengths=track_lengths,
         truth_count=len(truth),
@@ -49,6 +54,7 @@ def find_overlaps(truth: Tracks, predicted: Tracks) -> Overlaps:
         steps=_find_steps(truth.frames, predicted.frames, truth_masks),
         truth_masks=truth_masks,
         predicted_masks=predicted_masks,
+        shared=shared,
         iou=shared / (truth.areas[truth_masks] + predicted.areas[predicted_masks] - shared),
         links=links,
         link_truths=link_truths,

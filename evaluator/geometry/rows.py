@@ -2,11 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from evaluator.errors import Problems
 from evaluator.support.arrays import Array
 
 IGNORE_REGION = -1  # stands in `categories` beside the numbers of the manifest's categories
+
+
+class Listing(NamedTuple):
+    """What a file says of whole tracks, in its order. It includes those that have no mask."""
+
+    ids: Array
+    categories: Array
+    scores: Array
+    is_crowd: Array
+
+    def where(self, keep: Array) -> "Listing":
+        return Listing(*(column[keep] for column in self))
 
 
 @dataclass(frozen=True)
@@ -22,3 +35,4 @@ class Rows:
     place: Callable[[int], str]  # where a row stands in the file, for messages
     problems: Problems
     warnings: Problems
+    listing: Listing | None = None

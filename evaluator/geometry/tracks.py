@@ -1,7 +1,7 @@
 """The masks of one sequence, as columns."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from evaluator import limits
 from evaluator.errors import InvalidInput, Problems, shown
 from evaluator.geometry import rle
-from evaluator.geometry.rows import IGNORE_REGION, Rows
+from evaluator.geometry.rows import IGNORE_REGION, Listing, Rows
 from evaluator.support.arrays import Array
 from evaluator.support.jit import kernel
 
@@ -29,6 +29,7 @@ class Tracks:
     ids: Array
     categories: Array
     rows: Array  # where each mask came from in `Rows`
+    listing: Listing | None = None  # only for protocols that score whole tracks
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -37,16 +38,20 @@ class Tracks:
         if keep.all():
             return self
         kept = {name: column.compress(keep, axis=0) for name, column in self.columns().items()}
-        return Tracks(self.size, self.given_ids, self.bounds, **kept)
+        return Tracks(self.size, self.given_ids, self.bounds, **kept, listing=self.listing)
+
+    def of_category(self, number: int) -> "Tracks":
+        own, listing = self.where(self.categories == number), self.listing
+        return replace(own, listing=listing.where(listing.categories == number)) if listing else own
 
     def category_numbers(self) -> list[int]:
-        """Those that have a mask."""
-        uses = np.bincount(self.categories - IGNORE_REGION)
+        """Those that have a mask, or a listed track."""
+        uses = np.bincount((self.listing or self).categories - IGNORE_REGION)
         numbers: list[int] = (uses.nonzero()[0] + IGNORE_REGION).tolist()
         return numbers
 
     def columns(self) -> dict[str, Any]:
-        shared = ("size", "given_ids", "bounds")
+        shared = ("size", "given_ids", "bounds", "listing")
         return {name: column for name, column in vars(self).items() if name not in shared}
 
     def names(self) -> list[int | str]:
@@ -86,7 +91,7 @@ def decode_rows(rows: Rows, limits_runs: bool = False) -> Tracks:
     areas, boxes = measure(bounds, spans, rows.size[0])
     ids, categories = rows.ids[order], rows.categories[order]
     columns = spans, is_text, areas, boxes, frames, ids, categories, order
-    return Tracks(rows.size, rows.given_ids, bounds, *columns)
+    return Tracks(rows.size, rows.given_ids, bounds, *columns, rows.listing)
 
 
 def _check_runs(rows: Rows, lengths: Array) -> None:

@@ -28,8 +28,8 @@ class Family:
 
     metrics: dict[str, Metric]
     tally: Callable[[Overlaps], Array]  # what it keeps of one class in one sequence
-    shape: tuple[int, ...]  # of a tally
-    values: Callable[[Array], Any]  # the metrics in order, of a sum of tallies or a stack of sums
+    shape: tuple[int, ...] = ()  # of a tally
+    values: Callable[[Array], Any] = list  # the metrics in order, of a sum or a stack of sums
 
     def scores(self, tallies: list[Array]) -> dict[str, float]:
         total = sum(tallies[1:], tallies[0]) if tallies else np.zeros(self.shape)

@@ -21,7 +21,7 @@ DRAWS = 1000
 CONFIDENCE = 0.95
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Resampled:
     """One submission's scores under the bootstrap."""
 

@@ -30,8 +30,10 @@ class Report:
         self.warnings = warnings
         self.by_sequence: dict[str, dict[str, Tally]] = {sequence: {} for sequence in tallies}
         by_class: dict[str, dict[str, Tally]] = {}
-        for sequence, own in tallies.items():
-            for name, tally in own.items():
+        # Of equal scores, that of the lower id comes first.
+        order = sorted(tallies, key=counting_order) if PROTOCOLS[protocol].whole_tracks else tallies
+        for sequence in order:
+            for name, tally in tallies[sequence].items():
                 if any(tally[MASKS].tolist()):
                     self.by_sequence[sequence][name] = tally
                     by_class.setdefault(name, {})[sequence] = tally
@@ -146,10 +148,13 @@ class Report:
         def of(tallies: list[Tally]) -> Array:
             return hota.curves(sum((one["hota"] for one in tallies), np.zeros(hota.FAMILY.shape)))
 
+        return dict(zip(hota.METRICS, self.mean_over_classes(of)[:3], strict=False))
+
+    def mean_over_classes(self, of: Callable[[list[Tally]], Array]) -> Array:
+        """Combines what `of` makes of each class's tallies, as `combined` does."""
         classes = [list(own.values()) for own in self.by_class.values()]
-        curves = ((of(own), _has_truth(own)) for own in classes)
-        means = _mean_of_present(curves, lambda: of([*chain(*classes)]))
-        return dict(zip(hota.METRICS, means[:3], strict=False))
+        found = ((of(own), _has_truth(own)) for own in classes)
+        return _mean_of_present(found, lambda: of([*chain(*classes)]))
 
     def to_tallies(self) -> list[dict[str, Any]]:
         """JSON from which `from_tallies` rebuilds the scores of any choice of sequences."""

@@ -16,12 +16,17 @@ Rows = list[tuple[str, dict[str, float]]]
 MOST_LINES = 80  # about two screens
 TOTALS = (
     "combined ranks: it is the mean of the classes that have true objects.\n"
-    "pooled sums the masks of all classes, so a false mask costs in any class."
+    "pooled takes all classes as one, so a false mask costs in any class."
 )
 
 
 def format_score(value: float) -> str:
     return str(value) if isinstance(value, int) else f"{100 * value:.2f}"
+
+
+def format_published(value: float) -> str:
+    """With no more digits than its source gave."""
+    return str(value) if isinstance(value, int) else f"{100 * value:g}"
 
 
 def format_gain(value: float) -> str:

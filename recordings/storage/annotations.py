@@ -9,7 +9,7 @@ import msgspec
 
 from evaluator import formats
 from evaluator.errors import InvalidInput, listed
-from evaluator.formats.contents import Contents
+from evaluator.formats.contents import Contents, Reading
 from evaluator.geometry.rows import Rows
 from evaluator.geometry.tracks import Tracks, decode_rows
 from evaluator.manifest import Manifest, id_key
@@ -81,7 +81,11 @@ class Annotations:
 
     def _read(self) -> Contents[Rows]:
         self._contents = self._contents or (
-            formats.read_submission(self.path, self._answers, spare_frames=1)
+            formats.read_submission(
+                self.path,
+                self._answers,
+                Reading(spare_frames=1, skips_empty_masks=True, limits_runs=True),
+            )
             if self._answers
             else formats.read_truth(self.path)
         )

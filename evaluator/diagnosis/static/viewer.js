@@ -24,6 +24,7 @@ async function loadMasks(url) {
         name: group.names[group.ids[n]],
         colour: `rgb(${group.colours[group.ids[n]]})`,
         wrong: group.wrong[n],
+        score: group.scores[group.ids[n]], // an object has that of the track that finds it
         code: bytes.subarray(lineEnd + 1 + group.offsets[n], lineEnd + 1 + group.offsets[n + 1]),
       });
     });
@@ -96,7 +97,7 @@ function drawMask(pen, mask, height, pixel) {
   pen.fillText(...label);
 }
 
-function drawFrame(canvas, sequence, frame, picture) {
+function drawFrame(canvas, sequence, frame, picture, least) {
   const shown = Math.min(Math.max(sequence.width, canvas.clientWidth), WIDEST);
   const zoom = Math.min(shown / sequence.width, WIDEST / sequence.height);
   const [width, height] = [sequence.width, sequence.height].map((side) => Math.ceil(side * zoom));
@@ -108,12 +109,17 @@ function drawFrame(canvas, sequence, frame, picture) {
   if (picture) pen.drawImage(picture, 0, 0, sequence.width, sequence.height);
   const font = `600 ${14 * pixel}px sans-serif`;
   Object.assign(pen, { font, textAlign: "center", strokeStyle: "#000", lineWidth: 3 * pixel });
-  for (const mask of sequence.byFrame.get(frame) ?? []) drawMask(pen, mask, sequence.height, pixel);
+  for (const mask of sequence.byFrame.get(frame) ?? []) {
+    if (!(mask.score < least)) drawMask(pen, mask, sequence.height, pixel);
+    else if (mask.isTruth) drawMask(pen, { ...mask, wrong: true }, sequence.height, pixel);
+  }
 }
 
-function describe(sequence, frame) {
+function describe(sequence, frame, least) {
+  const lost = (sequence.byFrame.get(frame) ?? []).filter((mask) => mask.isTruth && mask.score < least);
   const texts = sequence.errors
-    .filter((error) => error.first_frame <= frame && frame <= error.last_frame)
+    .filter((error) => error.first_frame <= frame && frame <= error.last_frame && !(error.score < least))
+    .concat(lost.map((mask) => ({ kind: "miss", truth_id: mask.name })))
     .map(({ kind, truth_id, track_id }) => ({
       switch: `Object ${truth_id} switches to track ${track_id}.`,
       miss: `Object ${truth_id} is missed.`,
@@ -125,6 +131,7 @@ function describe(sequence, frame) {
 function startViewer(root) {
   const control = (name) => root.querySelector(`[name="${name}"]`);
   const [choice, slider, panes] = [control("sequence"), control("frame"), root.querySelectorAll("figure")];
+  const least = control("least"); // only where tracks have scores
   let [sequences, pictures, turn, playing] = [[], [], 0, null];
 
   async function open(frame) {
@@ -141,6 +148,11 @@ function startViewer(root) {
     }
     slider.min = sequences[0].first;
     slider.max = Math.max(...sequences.map((one) => one.last));
+    if (least) {
+      const scores = sequences.flatMap((one) => one.groups.flatMap((group) => Object.values(group.scores)));
+      least.min = scores.reduce((a, b) => Math.min(a, b), 0);
+      least.max = scores.reduce((a, b) => Math.max(a, b), 1);
+    }
     await show(frame ?? sequences[0].first);
   }
 
@@ -152,9 +164,10 @@ function startViewer(root) {
     const picture = bytes && await createImageBitmap(new Blob([bytes])).catch(() => null);
     if (own === turn) {
       sequences.forEach((sequence, n) => {
-        drawFrame(panes[n].querySelector("canvas"), sequence, frame, picture);
-        panes[n].querySelector("span").textContent = describe(sequence, frame);
+        drawFrame(panes[n].querySelector("canvas"), sequence, frame, picture, least?.valueAsNumber);
+        panes[n].querySelector("span").textContent = describe(sequence, frame, least?.valueAsNumber);
       });
+      if (least) control("score").value = least.valueAsNumber.toFixed(2);
       control("position").value = `Frame ${frame} of ${slider.max}`;
     }
     picture?.close();
@@ -212,6 +225,7 @@ function startViewer(root) {
   };
   choice.addEventListener("change", paused(open));
   slider.addEventListener("input", paused(() => show(slider.value)));
+  least?.addEventListener("input", () => show(slider.value));
   control("play").addEventListener("click", play);
   control("next").addEventListener("click", keys.n);
   control("previous").addEventListener("click", keys.p);
@@ -219,7 +233,7 @@ function startViewer(root) {
     const key = event.key.toLowerCase();
     const isLetter = key === "n" || key === "p"; // the others scroll, unless the viewer has the focus
     if (!keys[key] || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (!isLetter && (!root.contains(event.target) || event.target.closest("select"))) return;
+    if (!isLetter && (!root.contains(event.target) || event.target.closest("select, [name=least]"))) return;
     if (key === " " && event.target.closest("button")) return;
     event.preventDefault();
     root.focus();

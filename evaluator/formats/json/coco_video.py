@@ -30,6 +30,7 @@ class Annotation(Struct, gc=False):
     category_id: Id | None = None
     instance_id: Id | None = None
     track_id: Id | None = None  # TAO's name for it
+    iscrowd: Id | bool | None = None
 
 
 class Document(Struct):
@@ -101,6 +102,7 @@ def _tracks(annotations: list[Annotation], places: dict[str, tuple[Video, int]])
         if masks is None:
             own.append(masks := {})
             track = Track(SequenceId(spelling(video.id)), one.category_id, instance, instance)
+            track.iscrowd = one.iscrowd
             tracks.append((track, video.length or 0, masks))
             if len(tracks) > limits.TRACKS or len(own) > limits.MASKS_PER_FRAME:
                 raise InvalidInput(

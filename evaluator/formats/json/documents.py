@@ -1,5 +1,6 @@
 """The shapes of JSON files: YouTube-VIS style, and COCO-video."""
 
+import math
 from typing import Any
 
 import msgspec
@@ -20,6 +21,19 @@ class Track(Struct, gc=False):
     score: Raw = Raw()
     segmentations: Raw = Raw()
     bboxes: Raw = Raw()
+    iscrowd: Any = None
+
+    @property
+    def is_crowd(self) -> bool:
+        return self.iscrowd in (1, "1", "true", "True")
+
+    @property
+    def confidence(self) -> float:
+        """Its score, or NaN."""
+        try:
+            return msgspec.json.decode(self.score, type=float, strict=False)
+        except msgspec.DecodeError:
+            return math.nan
 
 
 class Video(Struct):

@@ -28,6 +28,7 @@ from evaluator.formats.json.masks import Numbered, TrackReader
 from evaluator.geometry.rle import one_pixel
 from evaluator.geometry.rows import Rows
 from evaluator.manifest import Manifest, Sequence, id_key, spelling
+from evaluator.protocols import PROTOCOLS
 
 SUBMISSION_FORM = (
     "A submission is a JSON list of tracks, each with `video_id`, `category_id` and "
@@ -116,11 +117,7 @@ def _names(categories: list[Category], file: File) -> dict[str, str]:
 
 
 def _score(number: int, track: Track) -> float:
-    try:
-        score = msgspec.json.decode(track.score, type=float, strict=False)
-    except msgspec.DecodeError:
-        score = math.nan
-    if math.isnan(score):
+    if math.isnan(score := track.confidence):
         raise InvalidInput(
             f"Sequence {shown(track.video_id)}, track {number}: it has no number as its `score`, "
             "so a least score cannot apply."
@@ -188,10 +185,14 @@ def _sample(manifest: Manifest) -> bytes:
 
 def _instructions(manifest: Manifest) -> Instructions:
     first, category = manifest.sequences[0], next(iter(manifest.categories))
+    has_score = PROTOCOLS[manifest.protocol].whole_tracks
+    score = ' "score": 0.9,' * has_score
     return Instructions(
         "A JSON list with one item per track: plain, gzipped or zipped. Each track has one entry "
-        "per frame, which is a mask in COCO run-length encoding, or `null`.",
-        f'[{{"video_id": "{first.id}", "category_id": {category},\n'
+        "per frame, which is a mask in COCO run-length encoding, or `null`."
+        + " Each track needs a `score`, which is higher the surer you are."
+        * has_score,
+        f'[{{"video_id": "{first.id}", "category_id": {category},{score}\n'
         f'  "segmentations": [null, {{"size": {list(first.size or ())}, "counts": "…"}}, …]}}]',
     )
 

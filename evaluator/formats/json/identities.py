@@ -53,6 +53,7 @@ def join_parts(rows: Rows, tracks: list[Track], sequence: Sequence) -> Rows:
     ids = numbers[rows.ids]
     # An empty mask of one part must not stand beside the mask of another.
     kept = np.flatnonzero(has_pixels | (np.bincount(numbers) == 1)[ids])
+    listing = rows.listing and rows.listing.where(remaining)._replace(ids=np.arange(len(remaining)))
     return replace(
         rows,
         frames=rows.frames[kept],
@@ -61,4 +62,5 @@ def join_parts(rows: Rows, tracks: list[Track], sequence: Sequence) -> Rows:
         categories=rows.categories[kept],
         counts=[rows.counts[row] for row in kept],
         place=lambda row: rows.place(kept[row]),
+        listing=listing,
     )

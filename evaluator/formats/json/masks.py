@@ -1,5 +1,6 @@
 """The `segmentations` of JSON tracks become rows."""
 
+import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,7 +17,7 @@ from evaluator.formats.contents import Reading, size_problem
 from evaluator.formats.json import identities
 from evaluator.formats.json.documents import Track
 from evaluator.geometry import rle
-from evaluator.geometry.rows import Rows
+from evaluator.geometry.rows import Listing, Rows
 from evaluator.manifest import Sequence, id_key
 
 Numbered = tuple[int, Track]  # with its place in the file's list
@@ -26,6 +27,7 @@ MASK_FORM = (
     "or polygons as [[x, y, x, y, ...]]."
 )
 NO_POLYGON = "no polygon has three points, so the object counts as absent. Is this a box?"
+NO_SCORE = "the track needs a finite number as its `score`, by which this protocol orders tracks."
 DECODED_AT_ONCE = 2**26  # bytes of a sequence; past them, each mask is measured before the next
 
 
@@ -90,12 +92,22 @@ class TrackReader:
             place=lambda row: self._place(ids[row], self.frames[row]),
             problems=self.problems,
             warnings=self.warnings,
+            listing=self._listing() if are_labels or self.reading.needs_scores else None,
         )
         tracks = [track for _, track in self.tracks]
         if are_labels:
             return identities.join_parts(rows, tracks, self.sequence)
         identities.warn_of_shared_ids(rows, tracks, self.sequence)
         return rows
+
+    def _listing(self) -> Listing:
+        read = [track for _, track in self.tracks[: len(self.categories)]]
+        return Listing(
+            np.arange(len(read)),
+            np.array(self.categories, np.int64),
+            np.array([track.confidence if track.score else 0 for track in read], float),
+            np.array([track.is_crowd for track in read], bool),
+        )
 
     def _read(self, track_id: int) -> None:
         track, category = self.tracks[track_id][1], 0
@@ -110,6 +122,8 @@ class TrackReader:
             self.frames += frames
             self.counts += counts
             category = self._category(track)
+            if self.reading.needs_scores and not math.isfinite(track.confidence):
+                raise InvalidInput(NO_SCORE)
         except InvalidInput as error:
             self.problems.add(self._place(track_id), str(error))
         self.lengths.append(len(frames))
