@@ -3,13 +3,25 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import baselines, diagnosis, events, labelling, learning, scoring, serving
+from benchmarks import (
+    baselines,
+    diagnosis,
+    events,
+    labelling,
+    learning,
+    many_videos,
+    scoring,
+    serving,
+    video_ap,
+)
 from benchmarks.measuring import Targets, print_table
 
 REPORTED_SEED = 1000  # tune on others, so that the published figures stay honest
 SUITES = [
     (scoring.INPUTS, scoring.run),
+    (video_ap.PARTS, video_ap.run),
     (serving.PARTS, serving.run),
+    (many_videos.PARTS, many_videos.run),
     (diagnosis.PARTS, diagnosis.run),
     (events.PARTS, events.run),
     (labelling.PARTS, labelling.run),

@@ -24,6 +24,7 @@ from sischallenge.challenges.models import Challenge, Phase, Result, Submission 
 @transaction.atomic
 def populate(team_count: int, submissions_each: int) -> None:
     challenge, random = Challenge.objects.get(), np.random.default_rng(0)
+    metric = challenge.phases.all()[0].columns.ranked_by
     first = User.objects.count()
     for number in range(first, first + team_count):
         user = User.objects.create(username=f"simulated-{number}")
@@ -43,7 +44,7 @@ def populate(team_count: int, submissions_each: int) -> None:
                         "id": None,
                         "submission_id": copy.pk,
                         "totals": {
-                            key: scores | {"HOTA": random.random()}
+                            key: scores | {metric: random.random()} if metric in scores else scores
                             for key, scores in result["totals"].items()
                         },
                     }

@@ -47,8 +47,8 @@ def write_scene(shape: Shape, seed: int, folder: Path) -> Scene:
         name = f"{number + 1:02}"
         videos.append({"id": name, "height": HEIGHT, "width": WIDTH, "length": shape.frames})
         for _ in range(int(count)):
-            poses = _walk(random, shape)
-            animals.append((name, [_edges(pose, shape.body, random) for pose in poses]))
+            poses = walk(random, shape)
+            animals.append((name, [outline(pose, shape.body, random) for pose in poses]))
             tracks += [(name, masks) for masks in _follow(poses, shape, random)]
 
     def written(side: list[tuple[str, list[Any]]], key: str, encode: Any) -> list[dict[str, Any]]:
@@ -70,22 +70,22 @@ def write_scene(shape: Shape, seed: int, folder: Path) -> Scene:
         folder / "annotations.json", folder / "runs/youtube_vis_val/run/data/results.json", folder
     )
     truth = {"videos": videos, "categories": [{"id": 1, "name": "mouse"}]}
-    _write(scene.submission, written(tracks, "instance_id", _coco_string), indent=4)
-    _write(scene.truth, truth | {"annotations": written(animals, "id", _mousesis_text)})
+    write_json(scene.submission, written(tracks, "instance_id", coco_string), indent=4)
+    write_json(scene.truth, truth | {"annotations": written(animals, "id", _mousesis_text)})
     for video in videos:
         video["file_names"] = [f"{video['id']}/frame"] * shape.frames
     extras = {"height": HEIGHT, "width": WIDTH, "areas": [], "iscrowd": 0}
-    annotations = [one | extras for one in written(animals, "id", _coco_list)]
-    _write(folder / "gt/youtube_vis_val/labels.json", truth | {"annotations": annotations})
+    annotations = [one | extras for one in written(animals, "id", coco_list)]
+    write_json(folder / "gt/youtube_vis_val/labels.json", truth | {"annotations": annotations})
     return scene
 
 
-def _write(path: Path, document: Any, indent: int | None = None) -> None:
+def write_json(path: Path, document: Any, indent: int | None = None) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(document, indent=indent))
 
 
-def _walk(random: np.random.Generator, shape: Shape) -> Array:
+def walk(random: np.random.Generator, shape: Shape) -> Array:
     """x, y and heading in each frame, at a few pixels a frame."""
     heading = random.uniform(0, 6.3) + random.normal(0, 0.08, shape.frames).cumsum()
     speed = random.exponential(5, shape.frames)
@@ -105,7 +105,7 @@ def _follow(poses: Array, shape: Shape, random: np.random.Generator) -> list[lis
         for track, rate, error in ((tracks[-1], 0.95, 0.03), (doubles, 0.05, 0.12)):
             if random.random() < rate:
                 noise = random.normal(0, [error * shape.body, error * shape.body, 2 * error])
-                track[frame] = _edges(pose + noise, shape.body, random)
+                track[frame] = outline(pose + noise, shape.body, random)
     return [*tracks, doubles]
 
 
@@ -120,7 +120,7 @@ def _silhouette(heading: int, body: int) -> Array:
     return np.array([span[columns[::2]], span[rows[::2]], span[rows[1::2]]])
 
 
-def _edges(pose: Array, body: int, random: np.random.Generator) -> Array:
+def outline(pose: Array, body: int, random: np.random.Generator) -> Array:
     """The first pixel of each run and the one after its last, with ragged ends."""
     columns, tops, bottoms = _silhouette(round(pose[2] / 2 / np.pi * HEADINGS) % HEADINGS, body)
     columns = columns + int(pose[0])
@@ -132,12 +132,12 @@ def _edges(pose: Array, body: int, random: np.random.Generator) -> Array:
     return edges
 
 
-def _coco_list(edges: Array) -> list[int]:
+def coco_list(edges: Array) -> list[int]:
     return list(np.diff(edges, prepend=0, append=HEIGHT * WIDTH).tolist())
 
 
-def _coco_string(edges: Array) -> str:
-    mask = coco.frPyObjects({"size": [HEIGHT, WIDTH], "counts": _coco_list(edges)}, HEIGHT, WIDTH)
+def coco_string(edges: Array) -> str:
+    mask = coco.frPyObjects({"size": [HEIGHT, WIDTH], "counts": coco_list(edges)}, HEIGHT, WIDTH)
     return str(mask["counts"].decode())
 
 

@@ -38,14 +38,14 @@ def run(parts: list[str], seed: int, targets: Targets) -> None:
         for part in parts:
             for setup, title in SETUPS.items():
                 print(f"Timing {part}, {setup} ...", file=sys.stderr)
-                with _site(setup, scene) as site:
+                with running_site(setup, scene) as site:
                     for work, figure in MEASURES[part](site, scene, targets, setup).items():
                         rows.setdefault(work, {"Work": work})[title] = figure
     print_table("The site", list(rows.values()))
 
 
 @contextmanager
-def _site(setup: str, scene: Scene) -> Iterator[Any]:
+def running_site(setup: str, scene: Scene, **challenge: str) -> Iterator[Any]:
     """Idle, and warm from one scored submission."""
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(io.StringIO()))
@@ -55,7 +55,7 @@ def _site(setup: str, scene: Scene) -> Iterator[Any]:
             services["DATABASE_URL"] = stack.enter_context(Postgres()).new_database()
             services["REDIS_URL"] = stack.enter_context(Redis()).url
         site = stack.enter_context(Site(folder, **services))
-        site.import_bundle(truth=scene.truth.read_bytes())
+        site.import_bundle(truth=scene.truth.read_bytes(), **challenge)
         site.serve()
         if services:
             site.celery("worker")
@@ -66,12 +66,12 @@ def _site(setup: str, scene: Scene) -> Iterator[Any]:
         yield site
 
 
-def _populate(site: Any, teams: int, submissions_each: int = 0) -> list[str]:
+def populate(site: Any, teams: int, submissions_each: int = 0) -> list[str]:
     line = [sys.executable, "-m", "benchmarks.populate", str(teams), str(submissions_each)]
     return subprocess.check_output(line, cwd=ROOT, env=site.environment, text=True).split()
 
 
-def _request(site: Any, path: str, body: list[bytes] | None = None, **headers: str) -> bytes:
+def request(site: Any, path: str, body: list[bytes] | None = None, **headers: str) -> bytes:
     """With the leanest client there is, since it shares the cores with the site."""
     connection = HTTPConnection("127.0.0.1", site.port, timeout=300)
     connection.request("POST" if body else "GET", path, body, headers)
@@ -91,7 +91,7 @@ def _upload(site: Any, token: str, *content: bytes) -> None:
         "Content-Type": "multipart/form-data; boundary=boundary",
         "Content-Length": str(sum(map(len, body))),
     }
-    _request(site, f"/api/v1{PHASE}/submissions", body, **headers)
+    request(site, f"/api/v1{PHASE}/submissions", body, **headers)
 
 
 def _trackeval(scene: Scene) -> None:
@@ -102,12 +102,12 @@ def _latency(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
     content = scene.submission.read_bytes()
 
     def until_ranked(token: str) -> None:
-        before = _request(site, API)
+        before = request(site, API)
         _upload(site, token, content)
-        while _request(site, API) == before:
+        while request(site, API) == before:
             time.sleep(0.02)
 
-    ours = statistics.median(seconds(partial(until_ranked, token)) for token in _populate(site, 15))
+    ours = statistics.median(seconds(partial(until_ranked, token)) for token in populate(site, 15))
     peer = race({"TrackEval": partial(_trackeval, scene)})["TrackEval"]
     targets.at_least(f"Upload to leaderboard, {setup}: against a TrackEval process", peer / ours, 3)
     return {
@@ -123,7 +123,7 @@ def _visitors(site: Any) -> Iterator[list[float]]:
 
     def browse() -> None:
         while not finished.wait(0.1):
-            visits.append(pool.submit(seconds, partial(_request, site, PAGE)))
+            visits.append(pool.submit(seconds, partial(request, site, PAGE)))
 
     with ThreadPoolExecutor(301) as pool:
         browsing = pool.submit(browse)
@@ -140,7 +140,7 @@ def _95th_percentile(times: list[float]) -> float:
 
 
 def _deadline(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
-    content, tokens = scene.submission.read_bytes(), _populate(site, 50)
+    content, tokens = scene.submission.read_bytes(), populate(site, 50)
 
     def rush() -> None:
         with ThreadPoolExecutor(200) as pool:  # blanks make each file new to its team
@@ -185,7 +185,7 @@ def _downloads(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures
             if not all(client.read(20_000) for client in clients[::2]):
                 raise SystemExit("A slow download was cut off.")
         growth = _web_megabytes(site) - before
-        one_more = seconds(partial(_request, site, path))
+        one_more = seconds(partial(request, site, path))
     slow_page = _95th_percentile(page_times)
     targets.at_most(
         f"Pages during 200 downloads, {setup}: 95th percentile", 1000 * slow_page, 500, " ms"
@@ -199,11 +199,11 @@ def _downloads(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures
 
 
 def _leaderboard(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
-    reads = {"page": partial(_request, site, PAGE), "API": partial(_request, site, API)}
+    reads = {"page": partial(request, site, PAGE), "API": partial(request, site, API)}
     times = []
     for more_teams in (100, 900):
-        tokens = _populate(site, more_teams, 100)
-        _request(site, API)
+        tokens = populate(site, more_teams, 100)
+        eventually(lambda: b"still being worked out" not in request(site, PAGE), 120)
         times.append(race(reads))
     small, large = times
 
@@ -233,7 +233,7 @@ def _web_megabytes(site: Any) -> float:
 
 
 def _memory(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
-    [token] = _populate(site, 1)
+    [token] = populate(site, 1)
     before = peak = _web_megabytes(site)
     with ThreadPoolExecutor(1) as pool:
         upload = pool.submit(_upload, site, token, b"[]", *[b" " * 10**6] * 500)

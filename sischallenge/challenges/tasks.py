@@ -5,6 +5,7 @@ from django.conf import settings
 
 from sischallenge.celery import app
 from sischallenge.challenges.domain.access import quota
+from sischallenge.challenges.domain.leaderboards import intervals
 from sischallenge.challenges.domain.scoring import queue, worker
 
 MOST_WAKE_UPS = 32
@@ -12,7 +13,7 @@ MOST_WAKE_UPS = 32
 
 @app.task(name="score_waiting")  # type: ignore[untyped-decorator]
 def score_waiting() -> None:
-    while worker.score_next():
+    while worker.work_next():
         pass
 
 
@@ -20,7 +21,7 @@ def score_waiting() -> None:
 def sweep() -> None:
     """Makes up for lost messages and dead workers."""
     quota.forget_ended_phases()
-    for _ in range(queue.waiting()[:MOST_WAKE_UPS].count()):
+    for _ in range(queue.waiting()[:MOST_WAKE_UPS].count() or intervals.due().exists()):
         queue.wake_a_worker()
 
 

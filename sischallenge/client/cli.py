@@ -56,7 +56,9 @@ def build_parser() -> argparse.ArgumentParser:
     for sub in (submit, status):
         sub.add_argument("--wait", action="store_true", help="until it is scored or rejected")
 
-    command(commands.leaderboard, "show a leaderboard").add_argument("--division", metavar="SLUG")
+    leaderboard = command(commands.leaderboard, "show a leaderboard")
+    leaderboard.add_argument("--division", metavar="SLUG")
+    leaderboard.add_argument("--class", dest="class_name", metavar="NAME", help="default: all")
     return parser
 
 

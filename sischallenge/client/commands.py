@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,12 @@ def status(options: Namespace) -> Answer:
 
 def leaderboard(options: Namespace) -> Answer:
     site = Site(*saved_login.load())
-    board = site.get(f"{_phase_path(site, options)}/leaderboard", division=options.division)
+    ask = partial(site.get, f"{_phase_path(site, options)}/leaderboard", division=options.division)
+    board = ask()
+    if name := options.class_name:
+        if name.casefold() not in map(str.casefold, board["classes"]):
+            raise Failure(f"Name a class with --class: {listed(board['classes'])}.")
+        board = ask(**{"class": name})
     return board, output.leaderboard(board)
 
 

@@ -53,19 +53,25 @@ def leaderboard(board: dict[str, Any]) -> str:
         ([one["division"], one["rank"] or "ref", one["team"], one["method"]], one["scores"])
         for one in entries
     ]
-    if not rows:
-        return (
-            "No entry yet." if board["sequences"] else "Every sequence is private until the reveal."
-        )
-    heading = f"Protocol {board['protocol']}, sequences {', '.join(board['sequences'])}"
-    return f"{heading}\n\n{_table(['Division', 'Rank', 'Team', 'Method'], rows, metrics)}"
+    heading = f"Protocol {board['protocol']}, sequences {listed(board['sequences'])}"
+    heading += f", class {shown(board['class'])}" if board["class"] else ""
+    if rows:
+        parts = [heading, _table(["Division", "Rank", "Team", "Method"], rows, metrics)]
+    elif board["sequences"]:
+        parts = ["No team has an entry yet."]
+    else:
+        parts = ["Every sequence is private until the reveal."]
+    if published := [([one["division"], one["name"]], one["scores"]) for one in board["published"]]:
+        parts.append(_table(["Division", "Published, not scored here"], published, metrics))
+    return "\n\n".join(parts)
 
 
 def _headline(answers: list[dict[str, Any]]) -> list[str]:
-    names = dict.fromkeys(one["protocol"] or "standard" for one in answers)
-    if unknown := names.keys() - PROTOCOLS.keys():
+    rules = dict.fromkeys((one["protocol"] or "standard", one["ranked_by"]) for one in answers)
+    if unknown := {name for name, _ in rules} - PROTOCOLS.keys():
         raise Failure(f"This version knows no protocol {listed(unknown)}. Get a new starter kit.")
-    return list(dict.fromkeys(one for name in names for one in PROTOCOLS[name].columns.headline))
+    columns = (PROTOCOLS[name].columns.led_by(metric) for name, metric in rules)
+    return list(dict.fromkeys(name for one in columns for name in one.headline))
 
 
 def _table(titles: list[str], rows: list[tuple[list[Any], Any]], metrics: list[str]) -> str:

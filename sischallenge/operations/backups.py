@@ -9,7 +9,6 @@ import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import IO, Any
 
 import msgspec
@@ -25,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 FORMAT = 1
 INDEX = "backup.json"
-BATCH = 500
+BATCH, BATCH_BYTES = 50, 2**21  # a row can hold hundreds of kilobytes
 Migration = tuple[str, str]
 
 
@@ -145,7 +144,7 @@ def _load_tables(archive: zipfile.ZipFile, tables: list[Any]) -> None:
         for field in fields.values():
             field.auto_now_add = False  # these models are throw-away copies
         with archive.open(_table_entry(model)) as lines:
-            while batch := [msgspec.json.decode(line) for line in islice(lines, BATCH)]:
+            while batch := [msgspec.json.decode(line) for line in lines.readlines(BATCH_BYTES)]:
                 model._base_manager.bulk_create(
                     model(**{name: fields[name].to_python(value) for name, value in row.items()})
                     for row in batch

@@ -24,7 +24,7 @@ def at(time):
 
 
 def score_all():
-    while worker.score_next():
+    while worker.work_next():
         pass
 
 

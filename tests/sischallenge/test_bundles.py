@@ -115,7 +115,12 @@ def test_a_key_given_twice_is_refused(db, tmp_path):
 
 
 def test_an_export_imports_as_the_same_challenge(import_bundle, tmp_path, client):
-    result = {"name": "Theirs", "division": "events", "hota": 0.5, "citation": "A paper"}
+    result = {
+        "name": "Theirs",
+        "division": "events",
+        "scores": {"HOTA": 0.5},
+        "citation": "A paper",
+    }
     phase = {
         "closes": "2025-05-23T23:59:59-12:00",
         "daily_limit": 0,

@@ -55,6 +55,6 @@ class PublishedResultAdmin(OrganizerAdmin):
     path_to_challenge = ("phase", "challenge")
     fixed_fields = ("phase",)
     form = content_forms.PublishedResultForm
-    list_display = ["name", "phase", "hota", "mota", "idf1"]
+    list_display = ["name", "phase", "citation"]
     list_select_related = ["phase__challenge"]
     list_filter = [PHASE_FILTER]

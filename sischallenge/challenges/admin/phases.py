@@ -29,7 +29,7 @@ class PhaseAdmin(OrganizerAdmin):
     fieldsets = [
         (None, {"fields": ["challenge", "title", "slug"]}),
         ("Labels", {"fields": ["summary", "labels", "sequences", "public_labels"]}),
-        ("Rules", {"fields": ["opens", "closes", "daily_limit", "total_limit"]}),
+        ("Rules", {"fields": ["opens", "closes", "daily_limit", "total_limit", "rank_by"]}),
         ("What participants see", {"fields": ["feedback", "private_sequences", "reveal"]}),
         ("Diagnosis", {"fields": ["tags", "pictures"]}),
     ]

@@ -62,8 +62,10 @@ class SubmissionAdmin(OrganizerAdmin):
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         listing = super().get_changelist_instance(request)
         scored = [one for one in listing.result_list if one.status == Status.SCORED]
-        for truth in filter(None, (phase.ground_truth for phase in {one.phase for one in scored})):
-            metric = truth.columns.ranked_by
+        for phase in {one.phase for one in scored}:
+            if not (truth := phase.ground_truth):
+                continue
+            metric = phase.columns.ranked_by
             found = totals.of(scored, truth.pk, truth.protocol, truth.sequence_ids, metric)
             for one in scored:
                 if one.pk in found:

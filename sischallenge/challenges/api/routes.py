@@ -1,5 +1,3 @@
-from collections.abc import Iterable
-from functools import cache
 from typing import Annotated, Any
 
 import msgspec
@@ -17,7 +15,7 @@ from sischallenge.challenges.domain.access import memberships, quota, visibility
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.submissions import choices
 from sischallenge.challenges.domain.submissions.accepting import submit
-from sischallenge.challenges.domain.submissions.feedback import ScoreView
+from sischallenge.challenges.domain.submissions.feedback import ScoreView, listing
 from sischallenge.challenges.exports import tables
 from sischallenge.challenges.forms.participants import MethodForm, UploadForm
 from sischallenge.challenges.models import Submission
@@ -48,9 +46,18 @@ def get_manifest(request: HttpRequest, challenge: str, phase: str) -> Any:
 
 
 @router.get(
-    PHASE + "/leaderboard", response={200: schemas.LeaderboardOut, 404: schemas.Problem}, **PUBLIC
+    PHASE + "/leaderboard",
+    response={200: schemas.LeaderboardOut, 404: schemas.Problem},
+    by_alias=True,
+    **PUBLIC,
 )
-def get_leaderboard(request: HttpRequest, challenge: str, phase: str, division: str = "") -> Any:
+def get_leaderboard(
+    request: HttpRequest,
+    challenge: str,
+    phase: str,
+    division: str = "",
+    class_name: Annotated[str, Query(alias="class")] = "",
+) -> Any:
     """Each team's standing submission, best first. Needs no token."""
     board = lookups.get_leaderboard(request, get_phase(request, challenge, phase), False)
     return HttpResponse(tables.as_json(board), "application/json")
@@ -98,23 +105,26 @@ def create_submission(
     )
 
 
-@router.get("/submissions", response={200: list[schemas.SubmissionOut], **REFUSALS}, **OWN)
+@router.get("/submissions", response={200: list[schemas.SubmissionInList], **REFUSALS}, **OWN)
 def list_submissions(
     request: SignedInRequest,
     challenge: Annotated[str, Query(pattern=r"^[\w-]*$")] = "",
     page: Annotated[int, Query(ge=1, le=10**6)] = 1,
 ) -> Any:
-    """Your teams' submissions, newest first and 50 to a page."""
+    """Your teams' submissions, newest first and 50 to a page, with their combined scores."""
     own = visibility.own_submissions(request.user)
     if challenge:
         own = own.filter(phase__challenge__slug=challenge)
-    return _describe(own[(page - 1) * PAGE_SIZE : page * PAGE_SIZE], request)
+    rows = listing(own[(page - 1) * PAGE_SIZE : page * PAGE_SIZE], request.user)
+    return [_describe(one, view, scores and {"combined": scores}) for one, view, scores in rows]
 
 
 @router.get("/submissions/{int:id}", response={200: schemas.SubmissionOut, **REFUSALS}, **OWN)
 def get_submission(request: SignedInRequest, id: int) -> Any:
     """`rejected` is the file's fault, and `failed` is ours: `error` says why."""
-    return _describe([get_object_or_404(visibility.submissions(request.user), pk=id)], request)[0]
+    found = get_object_or_404(visibility.submissions(request.user), pk=id)
+    view = ScoreView(found.phase, request.user)
+    return _describe(found, view, view.of(found))
 
 
 @router.patch("/submissions/{int:id}", response={200: schemas.SubmissionOut, **REFUSALS}, **OWN)
@@ -137,28 +147,17 @@ def _cleaned(form: BaseForm) -> dict[str, Any]:
     return form.cleaned_data
 
 
-def _describe(submissions: Iterable[Submission], request: HttpRequest) -> list[dict[str, Any]]:
-    view_of = cache(lambda phase: ScoreView(phase, request.user))
-    own_fields = [
-        "id",
-        "status",
-        "check_only",
-        "removed",
-        "arrived_at",
-        *schemas.Changes.model_fields,
-    ]
-    return [
-        {name: getattr(one, name) for name in own_fields}
-        | {
-            "challenge": one.phase.challenge.slug,
-            "phase": one.phase.slug,
-            "division": one.division and one.division.slug,
-            "on_leaderboard": view_of(one.phase).stands(one),
-            "protocol": one.phase.ground_truth and one.phase.ground_truth.protocol,
-            "revision": one.phase.ground_truth and one.phase.ground_truth.revision,
-            "error": (one.result and one.result.error) or None,
-            "warnings": one.result.warnings if one.result else [],
-            "scores": view_of(one.phase).of(one),
-        }
-        for one in submissions
-    ]
+def _describe(one: Submission, view: ScoreView, scores: object) -> dict[str, Any]:
+    own = ["id", "status", "check_only", "removed", "arrived_at", *schemas.Changes.model_fields]
+    return {name: getattr(one, name) for name in own} | {
+        "challenge": one.phase.challenge.slug,
+        "phase": one.phase.slug,
+        "division": one.division and one.division.slug,
+        "on_leaderboard": view.stands(one),
+        "protocol": one.phase.ground_truth and one.phase.ground_truth.protocol,
+        "revision": one.phase.ground_truth and one.phase.ground_truth.revision,
+        "ranked_by": one.phase.columns.ranked_by,
+        "error": (one.result and one.result.error) or None,
+        "warnings": one.result.warnings if one.result else [],
+        "scores": scores,
+    }

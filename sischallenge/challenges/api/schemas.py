@@ -91,7 +91,11 @@ class Changes(Method):
     withdrawn: bool = False
 
 
-class SubmissionOut(Changes, Accepted):
+class CombinedScores(Schema):
+    combined: Scores
+
+
+class SubmissionFacts(Changes, Accepted):
     challenge: str
     phase: str
     division: str | None
@@ -101,8 +105,16 @@ class SubmissionOut(Changes, Accepted):
     arrived_at: datetime
     protocol: str | None
     revision: int | None
+    ranked_by: str
     error: str | None
     warnings: list[str]
+
+
+class SubmissionInList(SubmissionFacts):
+    scores: CombinedScores | None
+
+
+class SubmissionOut(SubmissionFacts):
     scores: SubmissionScores | None
 
 
@@ -121,7 +133,8 @@ class EntryOut(Schema):
 class PublishedOut(Schema):
     name: str
     division: str | None
-    hota: float
+    scores: Scores
+    hota: float | None
     mota: float | None
     idf1: float | None
     citation: str
@@ -131,6 +144,9 @@ class PublishedOut(Schema):
 class LeaderboardOut(Schema):
     protocol: str | None
     revision: int | None = Field(description="Of the protocol. It rises when its rules change.")
+    ranked_by: str
+    classes: list[str] = Field(description="Each has a leaderboard, with `?class=NAME`.")
+    class_name: str | None = Field(alias="class", description="The one that the scores are of.")
     final: bool
     sequences: list[str] = Field(description="Those that the scores come from.")
     entries: list[EntryOut] = Field(description="Best first. A rank counts within its division.")

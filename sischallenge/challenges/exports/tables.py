@@ -8,6 +8,7 @@ import msgspec
 from evaluator.reports.table import (
     format_gain,
     format_interval,
+    format_published,
     format_ranks,
     format_score,
     to_csv,
@@ -24,22 +25,24 @@ LATEX_SIGNS = {
 def as_json(board: Leaderboard) -> bytes:
     """A leaderboard as `schemas.LeaderboardOut` has it. That class is too slow for a long one."""
     published = [
-        {name: getattr(one, name) for name in ("name", "hota", "mota", "idf1", "citation", "url")}
+        {name: getattr(one, name) for name in ("name", "scores", "citation", "url")}
+        | {name.lower(): one.scores.get(name) for name in ("HOTA", "MOTA", "IDF1")}
         | {"division": one.division and one.division.slug}
         for one in board.published
     ]
-    names = ("protocol", "revision", "final", "sequences", "entries", "references")
+    names = ("protocol", "revision", "final", "sequences", "classes", "entries", "references")
     return msgspec.json.encode(
-        {name: getattr(board, name) for name in names} | {"published": published}
+        {name: getattr(board, name) for name in names}
+        | {"ranked_by": board.columns.ranked_by, "class": board.class_name, "published": published}
     )
 
 
 def as_csv(board: Leaderboard) -> str:
     """A leaderboard as CSV, with a byte-order mark, without which Excel garbles names."""
     header = ["kind", "division", "rank", "team", "method", *board.columns.main, "submitted_at"]
-    header += ["protocol", "revision"]
+    header += ["protocol", "revision"] + ["class"] * bool(board.class_name)
     rows: list[list[object]] = []
-    rules = board.protocol, board.revision
+    rules = [board.protocol, board.revision] + [board.class_name] * bool(board.class_name)
     for row in (row for table in board.tables for row in table.rows):
         scores = (row.scores.get(name) for name in board.columns.main)
         kind, time = (
@@ -66,7 +69,8 @@ def as_latex(board: Leaderboard) -> str:
 
     lines = [
         rf"% Needs \usepackage{{booktabs}}. Protocol {board.protocol}, revision {board.revision}; "
-        "scores in percent.",
+        + (f"class {_latex(board.class_name)}; " if board.class_name else "")
+        + "scores in percent.",
         rf"\begin{{tabular}}{{rl{'r' * len(names)}}}",
         r"\toprule",
         _line("Rank", "Team", *(rf"{name} $\uparrow$" for name in names)),
@@ -80,7 +84,9 @@ def as_latex(board: Leaderboard) -> str:
     if board.published:
         lines += heading("Published, not scored here")
         for one in board.published:
-            figures = ("--" if x is None else f"{100 * x:g}" for x in map(one.scores.get, names))
+            figures = (
+                "--" if x is None else format_published(x) for x in map(one.scores.get, names)
+            )
             lines.append(_line("--", _latex(one.name), *figures))
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
 

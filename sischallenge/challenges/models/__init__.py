@@ -9,13 +9,13 @@ from sischallenge.challenges.models.content import (
     PublishedResult,
 )
 from sischallenge.challenges.models.files import delete_file
-from sischallenge.challenges.models.submission import Entry, Result, Status, Submission
+from sischallenge.challenges.models.submission import Entry, Resampling, Result, Status, Submission
 from sischallenge.challenges.models.team import Grant, Membership, SpentUpload, Team
 
 __all__ = [
     "Announcement", "AuditEvent", "Challenge", "Division", "Download", "Entry", "Frames", "Grant",
-    "GroundTruth", "Membership", "Page", "Phase", "PublishedResult", "Result", "SpentUpload",
-    "Status", "Submission", "Team",
+    "GroundTruth", "Membership", "Page", "Phase", "PublishedResult", "Resampling",
+    "Result", "SpentUpload", "Status", "Submission", "Team",
 ]  # fmt: skip
 
 for model in (Download, Frames, GroundTruth, Submission):

@@ -6,10 +6,11 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.urls import reverse
 
+from evaluator import metrics
 from evaluator.formats import FORMATS
 from evaluator.formats.format import Format, Instructions
 from evaluator.manifest import Manifest
-from evaluator.protocols import PROTOCOLS, Columns
+from evaluator.protocols import PROTOCOLS, TRACKING, Columns
 from sischallenge.challenges.models.files import stored_path
 
 
@@ -101,6 +102,11 @@ class Phase(models.Model):
         help_text="At every level, teams can work out from the rates how many masks and objects "
         "the labels hold. Only private sequences give nothing away.",
     )
+    rank_by = models.CharField(
+        max_length=30,
+        blank=True,
+        help_text="Any rate of the protocol, such as IDF1. Empty: the protocol's own.",
+    )
     ground_truth = models.ForeignKey(
         "GroundTruth", models.SET_NULL, null=True, editable=False, related_name="+"
     )
@@ -119,6 +125,9 @@ class Phase(models.Model):
     revision = models.UUIDField(
         default=uuid4, editable=False, help_text="Changes with the entries."
     )
+    resampled = models.UUIDField(
+        null=True, editable=False, help_text="The last revision whose entries all have intervals."
+    )
 
     class Meta:
         ordering = ["id"]
@@ -129,6 +138,18 @@ class Phase(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("leaderboard", args=[self.challenge.slug, self.slug])
+
+    @property
+    def columns(self) -> Columns:
+        return self.columns_on(self.ground_truth)
+
+    def columns_on(self, truth: "GroundTruth | None") -> Columns:
+        """Under a protocol that lacks the metric of `rank_by`, the protocol's own ranks."""
+        if truth is None:
+            return TRACKING
+        rules = PROTOCOLS[truth.protocol]
+        has_it = self.rank_by in metrics.rates(rules.families)
+        return rules.columns.led_by(self.rank_by) if has_it else rules.columns
 
 
 class GroundTruth(models.Model):
@@ -163,10 +184,6 @@ class GroundTruth(models.Model):
     @property
     def instructions(self) -> Instructions:
         return self.format.instructions(self.facts)
-
-    @property
-    def columns(self) -> Columns:
-        return PROTOCOLS[self.protocol].columns
 
     @property
     def is_outdated(self) -> bool:

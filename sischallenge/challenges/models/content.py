@@ -1,6 +1,6 @@
 """What organizers write and publish."""
 
-from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
+from django.core.validators import URLValidator
 from django.db import models
 from django.urls import reverse
 
@@ -8,7 +8,6 @@ from sischallenge.challenges.models.challenge import Challenge, Division, Phase
 from sischallenge.challenges.models.files import stored_path
 
 WEB_ADDRESS = URLValidator(["http", "https"])
-FRACTION = MaxValueValidator(1, "Give a fraction, such as 0.62, and not percent.")
 
 
 class Page(models.Model):
@@ -66,23 +65,15 @@ class PublishedResult(models.Model):
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="published")
     division = models.ForeignKey(Division, models.SET_NULL, null=True, blank=True, related_name="+")
     name = models.CharField(max_length=160)
-    hota = models.FloatField("HOTA", validators=[MinValueValidator(0), FRACTION])
-    mota = models.FloatField("MOTA", null=True, blank=True, validators=[FRACTION])
-    idf1 = models.FloatField(
-        "IDF1", null=True, blank=True, validators=[MinValueValidator(0), FRACTION]
-    )
+    scores = models.JSONField(default=dict)
     citation = models.CharField(max_length=500)
     url = models.URLField("link", blank=True, validators=[WEB_ADDRESS])
 
     class Meta:
-        ordering = ["-hota", "id"]
+        ordering = ["id"]
 
     def __str__(self) -> str:
         return self.name
-
-    @property
-    def scores(self) -> dict[str, float | None]:
-        return {"HOTA": self.hota, "MOTA": self.mota, "IDF1": self.idf1}
 
 
 class AuditEvent(models.Model):

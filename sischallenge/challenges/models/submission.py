@@ -105,6 +105,20 @@ class Result(models.Model):
         return f"Result {self.pk}"
 
 
+class Resampling(models.Model):
+    """A result's bootstrap. It is slow to compute, so workers do that for each entry."""
+
+    result = models.ForeignKey(Result, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=30, help_text="A digest of the sequences and the metric.")
+    figures = models.JSONField()
+
+    class Meta:
+        unique_together = [("result", "key")]
+
+    def __str__(self) -> str:
+        return f"Resampling {self.pk}"
+
+
 class Entry(models.Model):
     """A row of a leaderboard. Derived from submissions, and kept so that reading is quick."""
 

@@ -8,7 +8,14 @@ from evaluator.errors import InvalidInput, shown
 from evaluator.support.text_yaml import load_as_text
 from sischallenge.challenges.setup.bundle_files import MANIFEST, InvalidBundle, inside
 
-PUBLISHED = dict.fromkeys(["name", "division", "hota", "mota", "idf1", "citation", "url"], str)
+SHORT_SCORES = ("hota", "mota", "idf1")  # which a published result may give outside `scores`
+PUBLISHED: dict[str, Any] = {
+    "name": str,
+    "division": str,
+    "scores": {},
+    "citation": str,
+    "url": str,
+}
 PHASE: dict[str, Any] = {
     "slug": str,
     "title": str,
@@ -22,9 +29,10 @@ PHASE: dict[str, Any] = {
     "reveal": str,
     "public_labels": bool,
     "feedback": str,
+    "rank_by": str,
     "tags": {},
     "frames": str,
-    "published": [PUBLISHED],
+    "published": [PUBLISHED | dict.fromkeys(SHORT_SCORES, str)],
 }
 CHALLENGE: dict[str, Any] = {
     "slug": str,

@@ -20,7 +20,7 @@ from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.models import Challenge, Phase
 from sischallenge.challenges.setup import bundle_files, content_forms
 from sischallenge.challenges.setup.bundle_files import MANIFEST, InvalidBundle
-from sischallenge.challenges.setup.bundle_format import read_manifest
+from sischallenge.challenges.setup.bundle_format import SHORT_SCORES, read_manifest
 from sischallenge.challenges.setup.fields import ZonedTimeField
 from sischallenge.challenges.setup.forms import ChallengeForm, PhaseForm
 
@@ -147,6 +147,7 @@ class _Import:
             "challenge": self.challenge.pk,
             "title": slug,
             "feedback": Phase.Feedback.RATES,
+            "rank_by": "",
             "sequences": [],
             "private_sequences": [],
         }
@@ -165,7 +166,10 @@ class _Import:
             self.problems.append(
                 f"{MANIFEST}, published: division {shown(item['division'])} is not in: {known}."
             )
-        item = item | {"phase": phase.pk, "division": division}
+        scores = {name: item[name] for name in SHORT_SCORES if name in item} | item.get(
+            "scores", {}
+        )
+        item = item | {"phase": phase.pk, "division": division, "scores": scores}
         self._save(
             content_forms.PublishedResultForm,
             phase.published.filter(division=division),

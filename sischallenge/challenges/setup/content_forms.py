@@ -4,9 +4,13 @@ from typing import Any
 
 from django import forms
 
+from evaluator import metrics
+from evaluator.protocols import PROTOCOLS
 from sischallenge.challenges.domain.changes import divisions
+from sischallenge.challenges.domain.scoring import ground_truth
 from sischallenge.challenges.forms.merging import MergingForm
 from sischallenge.challenges.models import Division, Download, Page, PublishedResult
+from sischallenge.challenges.setup.fields import ScoresField, metric_named
 
 
 def value_of(form: "forms.ModelForm[Any]", name: str) -> Any:
@@ -78,11 +82,30 @@ class DownloadForm(SetupForm):
 
 
 class PublishedResultForm(SetupForm):
+    scores = ScoresField(help_text="Any of the protocol's metrics, as in “HOTA: 0.62, IDF1: 0.83”.")
     url = forms.URLField(label="Link", required=False, assume_scheme="https")
 
     class Meta:
         model = PublishedResult
-        fields = ["phase", "division", "name", "hota", "mota", "idf1", "citation", "url"]
+        fields = ["phase", "division", "name", "scores", "citation", "url"]
+
+    def clean_scores(self) -> dict[str, float]:
+        given: dict[str, float] = self.cleaned_data["scores"]
+        phase = value_of(self, "phase")
+        if not (truth := phase and ground_truth.newest(phase)):
+            return given
+        known = metrics.described(PROTOCOLS[truth.protocol].families)
+        scores = {metric_named(name, known): value for name, value in given.items()}
+        for name, value in scores.items():
+            if not known[name].is_rate and (value < 0 or value % 1):
+                raise forms.ValidationError(f"{name} is a count, and so a whole number.")
+            if known[name].is_rate and not known[name].lowest <= value <= 1:
+                raise forms.ValidationError(
+                    f"Give {name} as a fraction, such as 0.62, and not percent."
+                )
+        return {
+            name: value if known[name].is_rate else int(value) for name, value in scores.items()
+        }
 
     def clean(self) -> None:
         super().clean()

@@ -1,6 +1,9 @@
 """Form fields for values that are easy to get wrong."""
 
+import math
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,6 +12,7 @@ from django import forms
 from django.utils.dateparse import parse_datetime
 
 from evaluator import InvalidInput
+from evaluator.errors import shown
 from evaluator.reports.conditions import parse_tags
 
 ZONE_NAMES = {"utc": "+00:00", "gmt": "+00:00", "z": "+00:00", "aoe": "-12:00"}
@@ -51,6 +55,42 @@ class NamesField(forms.CharField):
 
     def prepare_value(self, value: Any) -> Any:
         return ", ".join(value) if isinstance(value, list) else value
+
+
+class ScoresField(forms.CharField):
+    """Numbers by name, typed as `HOTA: 0.62, IDF1: 0.83`."""
+
+    def to_python(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            pairs = list(value.items())
+        else:
+            parts = filter(str.strip, re.split(r"[,;\n]", value or ""))
+            pairs = [[*re.split(r"[\s:=]+", part.strip(), maxsplit=1), ""][:2] for part in parts]  # type: ignore[misc]
+        if len({name.casefold() for name, _ in pairs}) < len(pairs):
+            raise forms.ValidationError("Give each metric once.")
+        return {name: _number(name, text) for name, text in pairs}
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return ", ".join(f"{name}: {number}" for name, number in value.items())
+
+
+def _number(name: str, text: object) -> float:
+    with suppress(ValueError):
+        if math.isfinite(number := float(str(text))):
+            return number
+    raise forms.ValidationError(f"{shown(name)} has no number. Write it as in HOTA: 0.62.")
+
+
+def metric_named(name: str, known: Iterable[str]) -> str:
+    """The metric's own spelling."""
+    spellings = {one.casefold(): one for one in known}
+    if name.casefold() not in spellings:
+        raise forms.ValidationError(
+            f"{shown(name)} is not one of: {', '.join(spellings.values())}."
+        )
+    return spellings[name.casefold()]
 
 
 class TagsField(forms.CharField):

@@ -7,12 +7,14 @@ from django.core.files import File
 from django.db import models
 
 import evaluator
+from evaluator import metrics
+from evaluator.protocols import PROTOCOLS
 from evaluator.reports.conditions import checked_tags
 from sischallenge.challenges.domain.access import schedule
 from sischallenge.challenges.domain.scoring import frames, ground_truth
 from sischallenge.challenges.models import Challenge, Phase
 from sischallenge.challenges.setup.content_forms import SetupForm, SluggedForm, value_of
-from sischallenge.challenges.setup.fields import NamesField, TagsField, ZonedTimeField
+from sischallenge.challenges.setup.fields import NamesField, TagsField, ZonedTimeField, metric_named
 
 
 def inspect_labels(
@@ -98,6 +100,7 @@ class PhaseForm(SluggedForm):
         fields = [
             "challenge", "title", "slug", "opens", "closes", "daily_limit", "total_limit",
             "sequences", "private_sequences", "reveal", "public_labels", "feedback", "tags",
+            "rank_by",
         ]  # fmt: skip
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -135,21 +138,23 @@ class PhaseForm(SluggedForm):
         except forms.ValidationError as error:
             self.add_error("labels", error)
         else:
-            self._check_against_the_sequences()
+            self._check_against_the_labels()
             newest = self.candidate or truth
             if data.get("public_labels") and newest and not newest.covers_file:
                 self.add_error("public_labels", "The file holds sequences beyond this phase's.")
 
-    def _check_against_the_sequences(self) -> None:
+    def _check_against_the_labels(self) -> None:
         if self.candidate:
             manifest = self.candidate.manifest
         elif truth := ground_truth.newest(self.instance):
             manifest = truth.facts
         else:
             return
+        families = PROTOCOLS[manifest.protocol].families
         checks: dict[str, Callable[[Any], Any]] = {
             "private_sequences": lambda names: [one.id for one in manifest.only(names).sequences],
             "tags": lambda tags: checked_tags(tags, manifest),
+            "rank_by": lambda name: metric_named(name, metrics.rates(families)),
             "pictures": lambda upload: frames.shrink(upload, manifest),
         }
         for name, check in checks.items():
@@ -158,6 +163,8 @@ class PhaseForm(SluggedForm):
                     self.cleaned_data[name] = check(value)
             except evaluator.InvalidInput as error:
                 self.add_error(name, str(error))
+            except forms.ValidationError as error:
+                self.add_error(name, error)
 
     def store(self) -> None:
         save_own_fields(self, "utc_offset")

@@ -13,6 +13,7 @@ from evaluator.protocols import Columns
 from evaluator.reports.table import (
     format_gain,
     format_interval,
+    format_published,
     format_ranks,
     format_score,
     rates_of,
@@ -78,9 +79,8 @@ def with_code(message: str) -> Any:
 
 
 @register.filter
-def published(fraction: float | None) -> str:
-    """A fraction in percent, with no more digits than the source gave."""
-    return "\N{EN DASH}" if fraction is None else f"{100 * fraction:g}"
+def published(value: float | None) -> str:
+    return "\N{EN DASH}" if value is None else format_published(value)
 
 
 @register.filter

@@ -7,6 +7,7 @@ from django.contrib.auth.decorators import login_required
 from django.db.models.fields.files import FieldFile
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
+from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
 from sischallenge.challenges.domain.access import visibility
@@ -27,7 +28,8 @@ def leaderboard(request: HttpRequest, challenge: str, phase: str, suffix: str) -
         raise Http404
     media_type, write = tables.FORMATS[suffix]
     board = get_leaderboard(request, get_phase(request, challenge, phase))
-    return attachment(write(board), media_type, f"{challenge}-{phase}.{suffix}")
+    name = "-".join(filter(None, [challenge, phase, slugify(board.class_name or "")]))
+    return attachment(write(board), media_type, f"{name}.{suffix}")
 
 
 @require_safe

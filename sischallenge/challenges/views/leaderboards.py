@@ -55,13 +55,14 @@ def leaderboard(request: HttpRequest, challenge: str, phase: str) -> HttpRespons
         other_metrics=[name for name in known.values() if name not in board.columns.main],
         glossary={name: meanings[name].meaning for name in board.columns.headline if meanings},
         has_intervals=bool(certainties),
+        awaits_intervals=intervals.are_offered(board) and len(certainties) < len(board.rows),
     )
 
 
 @require_safe
 def entry(request: HttpRequest, challenge: str, phase: str, key: str) -> HttpResponse:
     found = get_phase(request, challenge, phase)
-    board = get_leaderboard(request, found)
+    board = get_leaderboard(request, found, may_pick_class=False)
     row = next((row for row in board.rows if board.key(row) == key), None)
     if not (row and board.by_sequence and (report := intervals.reports(board, [row]).get(row))):
         raise Http404
@@ -70,6 +71,7 @@ def entry(request: HttpRequest, challenge: str, phase: str, key: str) -> HttpRes
         "entry": row,
         "metrics": board.columns.main,
         "sequences": report.sequences,
+        "classes": list(report.class_scores.items()) if len(board.classes) > 1 else [],
         "intervals": certainty and certainty.intervals,
     }
     if "HX-Request" in request.headers:
@@ -83,7 +85,7 @@ def chart(request: HttpRequest, challenge: str, phase: str, name: str) -> HttpRe
     board = get_leaderboard(request, found)
     if name == "detection" and board.protocol and board.columns.chart:
         picture = charts.one_against_another(tuple(board.rows), board.protocol)
-    elif name == "records":
+    elif name == "records" and not board.class_name:
         picture = charts.records(records(found, board), board.columns.ranked_by)
     else:
         raise Http404

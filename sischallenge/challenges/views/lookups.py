@@ -32,12 +32,14 @@ def get_own_submission(request: SignedInRequest, number: int) -> Submission:
     return get_object_or_404(visibility.own_submissions(request.user), pk=number)
 
 
-def get_leaderboard(request: HttpRequest, phase: Phase, may_preview: bool = True) -> Leaderboard:
-    division = request.GET.get("division")
+def get_leaderboard(
+    request: HttpRequest, phase: Phase, may_preview: bool = True, may_pick_class: bool = True
+) -> Leaderboard:
+    part = request.GET.get("division"), request.GET.get("class") if may_pick_class else None
     try:
         if may_preview and "preview" in request.GET:
-            return building.final_preview(phase, request.user, division)
-        return building.leaderboard(phase, division)
+            return building.final_preview(phase, request.user, *part)
+        return building.leaderboard(phase, *part)
     except NotFound:
         raise Http404 from None
 
@@ -69,7 +71,7 @@ def render_page(
         "challenge": challenge,
         "phases": phases,
         "phase": phase,
-        "columns": phase.ground_truth.columns if phase and phase.ground_truth else TRACKING,
+        "columns": phase.columns if phase else TRACKING,
         "is_organizer": visibility.organizes(request.user, challenge),
         "tab": template,
     }

@@ -1,9 +1,12 @@
 """Uploading, and reading what came of it."""
 
+from typing import cast
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import redirect_to_login
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -16,7 +19,7 @@ from sischallenge.accounts.authentication import SignedInRequest
 from sischallenge.challenges.domain.access import memberships, quota, schedule, visibility
 from sischallenge.challenges.domain.submissions import choices
 from sischallenge.challenges.domain.submissions.accepting import TOO_LARGE, submit, submit_checked
-from sischallenge.challenges.domain.submissions.feedback import ScoreView
+from sischallenge.challenges.domain.submissions.feedback import ScoreView, listing
 from sischallenge.challenges.domain.teams import teams
 from sischallenge.challenges.forms.participants import MethodForm, UploadForm
 from sischallenge.challenges.models import Phase, Submission
@@ -97,11 +100,10 @@ def history(request: SignedInRequest, challenge: str) -> HttpResponse:
     found = get_challenge(request, challenge)
     own = visibility.own_submissions(request.user).filter(phase__challenge=found)
     page = Paginator(own, PAGE_SIZE).get_page(request.GET.get("page"))
-    views = {phase: ScoreView(phase, request.user) for phase in found.phases.all()}
-    rows = [(one, views[one.phase].of(one), views[one.phase].stands(one)) for one in page]
-    pending = any(submission.is_pending for submission in page)
-    truths = filter(None, (phase.ground_truth for phase in views))
-    metrics = dict.fromkeys(name for truth in truths for name in truth.columns.headline)
+    listed = listing(cast("QuerySet[Submission]", page.object_list), request.user)
+    rows = [(one, scores, view.stands(one)) for one, view, scores in listed]
+    pending = any(one.is_pending for one, _, _ in rows)
+    metrics = dict.fromkeys(name for one in found.phases.all() for name in one.columns.headline)
     return render_page(
         request, "submissions", found, page=page, rows=rows, pending=pending, metrics=metrics
     )

@@ -21,6 +21,9 @@ def test_its_backup_opens_with_the_same_scores_and_the_open_phase_is_rescored(si
     )
     site.serve()
     assert {phase: scores(phase) for phase in BEFORE} == BEFORE
+    boards = (site.http.get(f"/api/v1/challenges/mice/phases/{one}/leaderboard") for one in BEFORE)
+    published = [one["scores"] for board in boards for one in board.json()["published"]]
+    assert published == [{"HOTA": 0.5, "MOTA": 0.4}]
 
     site.server.stop()
     del site.environment["REDIS_URL"]

@@ -81,3 +81,25 @@ def test_from_a_file_with_no_network(tmp_path):
         use_the_viewer(page)
 
         assert page.evaluate("[...document.images].every((image) => image.naturalWidth)")
+
+
+def test_the_score_slider_drops_unsure_tracks(site, new_page):
+    site.import_bundle(phase={"public_labels": True}, protocol="youtube-vis")
+    site.serve()
+    page = new_page()
+    page.goto("/challenges/mice/")
+    sign_up(page, "alice")
+    open_tab(page, "Submit")
+    false = track("03", [box(0, 12, 20, 4), None, None], instance_id=9, score=0.3)
+    choose_file(page, as_json([*(one | {"score": 0.6} for one in small_submission()), false]))
+    page.get_by_role("button", name="Upload and score").click()
+    page.get_by_role("link", name="See why").click()
+    caption, slider = page.locator("figcaption"), page.get_by_label("Least score")
+
+    expect(caption).to_have_text("Track 9 is false.")
+    slider.fill("0.5")
+    expect(caption).to_have_text("No error in this frame.")
+    slider.fill("0.7")
+    expect(caption).to_have_text("Object 1 is missed. Object 2 is missed.")
+    assert colour_at(page, 2.5, 1) == RED
+    assert_accessible(page)

@@ -135,7 +135,7 @@ def basis(phase: Phase, labels: GroundTruth | None = None) -> Basis:
     shown = [name for name, marks in sequences.items() if marks.isdisjoint(hidden)]
     return {
         "ground_truth": labels.pk if labels else None,
-        "ranked_by": labels.columns.ranked_by if labels else "",
+        "ranked_by": phase.columns_on(labels).ranked_by if labels else "",
         "protocol": labels.protocol if labels else "",
         "choose_by": [name for name in shown if sequences[name].isdisjoint(own)],
         "show": shown,

@@ -14,7 +14,7 @@ from sischallenge.challenges.domain.access import visibility
 from sischallenge.challenges.domain.changes import downloads
 from sischallenge.challenges.domain.changes.consequences import Consequence, consequences
 from sischallenge.challenges.domain.changes.outlook import outlook
-from sischallenge.challenges.domain.leaderboards import entries
+from sischallenge.challenges.domain.leaderboards import entries, intervals
 from sischallenge.challenges.domain.locks import locked
 from sischallenge.challenges.models import Challenge, Team
 from sischallenge.challenges.models.files import discarding_files_on_error
@@ -76,6 +76,7 @@ def applying(
         for new in after:
             if new:
                 audit.log(new.challenge, change.actor, line)
+                intervals.mark_as_due(new.challenge.phases.all())
             else:
                 logger.info("%s: %s", change.actor, line)  # its audit log went with it
 

@@ -162,7 +162,9 @@ def _scores(old: PhaseOutlook, new: PhaseOutlook) -> Iterator[Consequence]:
                 )
                 yield Consequence(text, figures=lambda: f"That concerns {_counted(again, 'file')}.")
     elif old.basis != new.basis and (old.ranking or new.submissions):
-        yield Consequence(f"The ranking of {new.name} rests on other sequences, and may change.")
+        same_metric = old.basis["ranked_by"] == new.basis["ranked_by"]
+        ground = "other sequences" if same_metric else "another metric"
+        yield Consequence(f"The ranking of {new.name} rests on {ground}, and may change.")
     elif old.ranking is not None and new.ranking is not None:
         was, becomes = ([number for number, _ in one] for one in (old.ranking, new.ranking))
         if was != becomes:

@@ -120,6 +120,7 @@ def _rules(phase: Phase, labels: GroundTruth | None) -> Rules:
         "daily limit": _number(phase.daily_limit),
         "total limit": _number(phase.total_limit),
         "feedback": phase.feedback,
+        "ranking metric": phase.columns_on(labels).ranked_by,
         "private sequences": ", ".join(sorted(phase.private_sequences)) or "none",
         "protocol": f"{labels.protocol} (revision {labels.revision})" if labels else "none",
     }

@@ -48,11 +48,14 @@ class Leaderboard:
     sequences: list[str]
     hidden: list[str]
     divisions: list[Division]
+    classes: list[str]
+    class_name: str | None  # of the one class that the scores are of
     rows: list[Standing]
     by_team: dict[int, dict[Standing, int]]  # not public: each row's team and submission
     published: list[PublishedResult]
     ground_truth: int | None
     by_sequence: bool  # whether the reader may see scores sequence by sequence
+    is_preview: bool
 
     @cached_property
     def submissions(self) -> dict[Standing, int]:
@@ -65,6 +68,11 @@ class Leaderboard:
     def key(self, row: Standing) -> str:
         """Names a row in an address, and tells nothing of its submission."""
         return salted_hmac("entry", str(self.submissions[row])).hexdigest()[:16]
+
+    @property
+    def published_metrics(self) -> list[str]:
+        given = (name for one in self.published for name in sorted(one.scores))
+        return list(dict.fromkeys([*self.columns.headline, *given]))
 
     @property
     def entries(self) -> list[Standing]:

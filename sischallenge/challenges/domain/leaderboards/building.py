@@ -1,39 +1,45 @@
 """A phase's entries become a leaderboard, which is cached until they change."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import count
 
-from evaluator.protocols import TRACKING
 from sischallenge.accounts.authentication import Reader
 from sischallenge.challenges.domain.access import memberships, schedule, visibility
 from sischallenge.challenges.domain.leaderboards import entries
 from sischallenge.challenges.domain.leaderboards.boards import ANONYMOUS, Leaderboard, Standing
 from sischallenge.challenges.domain.refusals import NotFound
-from sischallenge.challenges.models import Division, Phase
+from sischallenge.challenges.models import Phase
 
 Standings = tuple[list[Standing], dict[int, dict[Standing, int]]]  # best first, and by team
 
 
-def leaderboard(phase: Phase, division: str | None = None) -> Leaderboard:
-    """The public leaderboard of a phase. Organizers see the same one."""
+def leaderboard(
+    phase: Phase, division: str | None = None, class_name: str | None = None
+) -> Leaderboard:
+    """The public leaderboard of a phase, or of one of its classes. Organizers see the same one."""
+    class_name = _class_named(phase, class_name)
     entries.refresh(phase, basis := visibility.basis(phase))
-    divisions = list(phase.challenge.divisions.all())
-    version = phase.revision, phase.feedback, tuple(one.slug for one in divisions)
-    standings = _stored_standings(phase, schedule.has_ended(phase), version)
-    by_sequence = visibility.shows_sequences(phase.feedback)
-    return _assemble(phase, standings, basis["show"], divisions, division, by_sequence)
+    slugs = tuple(phase.challenge.divisions.values_list("slug", flat=True))
+    version = phase.revision, phase.feedback, slugs
+    standings = _stored_standings(phase, schedule.has_ended(phase), class_name, version)
+    return _assemble(phase, standings, basis["show"], division, class_name, False)
 
 
-def final_preview(phase: Phase, user: Reader, division: str | None = None) -> Leaderboard:
+def final_preview(
+    phase: Phase, user: Reader, division: str | None = None, class_name: str | None = None
+) -> Leaderboard:
     """For organizers: the ranking as the reveal will show it."""
     if not visibility.organizes(user, phase.challenge):
         raise NotFound
+    class_name = _class_named(phase, class_name)
     everything = phase.ground_truth.sequence_ids if phase.ground_truth else []
-    rows = entries.preview(phase, visibility.basis(phase) | {"show": everything})
-    divisions = list(phase.challenge.divisions.all())
-    return _assemble(phase, _standings(phase, rows, True), everything, divisions, division, True)
+    basis = visibility.basis(phase) | {"show": everything}
+    rows = entries.preview(phase, basis)
+    rows = entries.in_class(rows, basis, class_name) if class_name else rows
+    return _assemble(phase, _standings(phase, rows, True), everything, division, class_name, True)
 
 
 def own_entries(phase: Phase, user: Reader, board: Leaderboard) -> dict[Standing, int]:
@@ -42,10 +48,28 @@ def own_entries(phase: Phase, user: Reader, board: Leaderboard) -> dict[Standing
     return board.by_team.get(team.pk, {}) if team else {}
 
 
+def _classes(phase: Phase) -> list[str]:
+    return list(phase.ground_truth.manifest["categories"].values()) if phase.ground_truth else []
+
+
+def _class_named(phase: Phase, given: str | None) -> str | None:
+    """The class's own spelling."""
+    if not given or given in _classes(phase):
+        return given or None
+    for name in _classes(phase):
+        if name.casefold() == given.casefold():
+            return name
+    raise NotFound
+
+
 @lru_cache(maxsize=32)
-def _stored_standings(phase: Phase, ended: bool, version: object) -> Standings:
+def _stored_standings(
+    phase: Phase, ended: bool, class_name: str | None, version: object
+) -> Standings:
     """`version` is all else that they depend on."""
-    return _standings(phase, entries.stored(phase), ended)
+    rows = entries.stored(phase)
+    rows = entries.in_class(rows, phase.ranked_on, class_name) if class_name and rows else rows
+    return _standings(phase, rows, ended)
 
 
 def _standings(phase: Phase, rows: list[entries.Row], ended: bool) -> Standings:
@@ -68,25 +92,30 @@ def _standings(phase: Phase, rows: list[entries.Row], ended: bool) -> Standings:
 
 def _assemble(
     phase: Phase, standings: Standings, sequences: list[str],
-    divisions: list[Division], only: str | None, by_sequence: bool,
+    only: str | None, class_name: str | None, is_preview: bool,
 ) -> Leaderboard:  # fmt: skip
     """`only` is the slug of the one division to keep."""
-    kept = [one for one in divisions if not only or one.slug == only]
+    kept = [one for one in phase.challenge.divisions.all() if not only or one.slug == only]
     if only and not kept:
         raise NotFound
-    truth, published = phase.ground_truth, phase.published.select_related("division")
+    truth, metric = phase.ground_truth, phase.columns.ranked_by
+    published = [] if class_name else list(phase.published.select_related("division"))
+    published.sort(key=lambda one: -one.scores.get(metric, -math.inf))
     hidden = [name for name in truth.sequence_ids if name not in sequences] if truth else []
     return Leaderboard(
         protocol=truth.protocol if truth else None,
         revision=truth.revision if truth else None,
-        columns=truth.columns if truth else TRACKING,
+        columns=phase.columns,
         final=schedule.is_final(phase) and not hidden,
         sequences=sequences,
         hidden=hidden,
         divisions=kept,
+        classes=_classes(phase),
+        class_name=class_name,
         rows=[row for row in standings[0] if not only or row.division == only],
         by_team=standings[1],
         published=[one for one in published if not only or one.division in (None, *kept)],
         ground_truth=phase.ground_truth_id,
-        by_sequence=by_sequence,
+        by_sequence=is_preview or visibility.shows_sequences(phase.feedback),
+        is_preview=is_preview,
     )

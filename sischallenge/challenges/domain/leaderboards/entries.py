@@ -13,6 +13,7 @@ from django.db import transaction
 from django.db.models import Exists, IntegerField, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
+from evaluator import Report
 from sischallenge.challenges.domain.access.visibility import Basis
 from sischallenge.challenges.domain.leaderboards import totals
 from sischallenge.challenges.domain.locks import locked
@@ -50,6 +51,15 @@ def preview(phase: Phase, basis: Basis) -> list[Row]:
     computed = {one.submission_id: one.scores for one in _compute(phase.submissions.all(), basis)}
     described = phase.submissions.filter(pk__in=computed).values_list(*ROW_PATHS)
     return _best_first((Row._make([*one, computed[one[0]]]) for one in described), basis)
+
+
+def in_class(rows: list[Row], basis: Basis, name: str) -> list[Row]:
+    """The same entries with their scores in one class, best first."""
+    source = basis["ground_truth"], basis["protocol"], basis["show"]
+    classes = totals.of([row.submission for row in rows], *source, by_class=True)
+    nothing = Report(basis["protocol"], {}, []).combined
+    own = (row._replace(scores=classes[row.submission].get(name, nothing)) for row in rows)
+    return _best_first(own, basis)
 
 
 def history(phase: Phase, division: str | None) -> list[tuple[datetime, float]]:

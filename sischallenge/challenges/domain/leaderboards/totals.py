@@ -20,19 +20,20 @@ def report_on(result: Result, sequences: Iterable[str] | None, protocol: str) ->
 def add(result: Result, protocol: str, *choices: list[str]) -> None:
     report = report_on(result, None, protocol)
     for sequences in filter(None, choices):
-        if (key := _key(sequences)) not in result.totals:
-            result.totals[key] = report.only(set(sequences)).combined
+        if key_of(sequences, True) not in result.totals:
+            part = report.only(set(sequences))
+            result.totals |= {
+                key_of(sequences): part.combined,
+                key_of(sequences, True): part.class_scores,
+            }
 
 
 def of(
-    submissions: Iterable[Submission],
-    truth: int | None,
-    protocol: str,
-    sequences: list[str],
-    metric: str = "",
-) -> dict[int, Any]:
-    """Each submission's scores, or just one. What is missing is worked out and kept."""
-    key = _key(sequences)
+    submissions: Iterable[Submission | int], truth: int | None, protocol: str,
+    sequences: list[str], metric: str = "", by_class: bool = False,
+) -> dict[int, Any]:  # fmt: skip
+    """Each submission's scores, just one, or those of each class. What is missing is added."""
+    key = key_of(sequences, by_class)
     results = Result.objects.filter(submission__in=submissions, ground_truth=truth)
     found = dict(
         results.values_list("submission", "__".join(filter(None, ["totals", key, metric])))
@@ -48,6 +49,8 @@ def of(
     return {number: value for number, value in found.items() if value is not None}
 
 
-def _key(sequences: list[str]) -> str:
+def key_of(sequences: list[str], by_class: bool = False) -> str:
     """With a letter, since Django takes a key of digits for a place in a list."""
-    return "s" + hashlib.sha256(json.dumps(sequences).encode()).hexdigest()[:24]
+    return ("c" if by_class else "s") + hashlib.sha256(json.dumps(sequences).encode()).hexdigest()[
+        :24
+    ]

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from sischallenge.challenges.domain import notify
 from sischallenge.challenges.domain.access import quota, schedule, visibility
-from sischallenge.challenges.domain.leaderboards import entries, totals
+from sischallenge.challenges.domain.leaderboards import entries, intervals, totals
 from sischallenge.challenges.domain.locks import locked, release_locks_if_frozen
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.scoring import queue
@@ -83,6 +83,7 @@ def _store(claimed: Submission, result: Result | None) -> None:
     submission.lease, submission.leased_until, submission.attempts = None, None, 0
     submission.save()
     entries.update_team(phase, submission.team_id)
+    intervals.mark_as_due(Phase.objects.filter(pk=phase.pk))
     switch_when_rescored(phase)
 
 

@@ -14,6 +14,7 @@ from django.db import connection
 
 import evaluator
 from evaluator.warmup import warm_up
+from sischallenge.challenges.domain.leaderboards import intervals
 from sischallenge.challenges.domain.scoring import ground_truth, queue, results, revisions
 from sischallenge.challenges.domain.scoring.restraint import restrain
 from sischallenge.challenges.models import GroundTruth, Result, Status, Submission
@@ -53,6 +54,25 @@ def score_next() -> bool:
         if is_outage(error):
             release = partial(queue.retry_later, was_attempt=services_answer())
         _once_the_database_answers(lambda: release(submission))
+    return True
+
+
+def work_next() -> bool:
+    """Does one piece of whatever waits, uploads first, and returns whether there was any."""
+    return score_next() or _resample_next()
+
+
+def _resample_next() -> bool:
+    phase = _once_the_database_answers(intervals.due().first)
+    if phase is None:
+        return False
+    try:
+        intervals.resample_some(phase)
+    except DATABASE_OUTAGE:
+        connection.close()
+    except Exception:  # it would come back for ever
+        logger.exception("No intervals for phase %s", phase.pk)
+        _once_the_database_answers(lambda: intervals.mark_as_done(phase))
     return True
 
 

@@ -1,6 +1,9 @@
 """What a reader learns of a submission's scores."""
 
+from collections.abc import Iterable
 from typing import Any
+
+from django.db.models import QuerySet
 
 from evaluator import Report
 from evaluator.diagnosis.findings import Findings
@@ -35,10 +38,22 @@ class ScoreView(Sight):
             "classes": classes,
         }
 
+    def combined(self, submissions: Iterable[Submission]) -> dict[int, totals.Scores]:
+        """By submission, for those of this phase. It reads no tallies, and so suits a list."""
+        truth = self.phase.ground_truth
+        if not (truth and self.sequences):
+            return {}
+        scored = [one for one in submissions if one.status == Status.SCORED]
+        found = totals.of(scored, truth.pk, truth.protocol, self.sequences)
+        return {number: shown_scores(row, self.feedback) for number, row in found.items()}
+
     @property
     def has_diagnosis(self) -> bool:
+        """Even the curves of whole tracks tell which of them are true."""
         truth = self.phase.ground_truth
-        return bool(truth and PROTOCOLS[truth.protocol].is_tracking and self.by_sequence)
+        if not (truth and (rules := PROTOCOLS[truth.protocol]).has_diagnosis):
+            return False
+        return self.may_diagnose if rules.whole_tracks else self.by_sequence
 
     def report(self, submission: Submission) -> Report | None:
         """The report for charts and tables. Its counts are only for those who may diagnose."""
@@ -77,3 +92,13 @@ class ScoreView(Sight):
             "combined": shown_scores(combined, self.feedback),
             "sequences": {name: shown_scores(row, self.feedback) for name, row in rows},
         }
+
+
+def listing(
+    submissions: QuerySet[Submission], user: Reader
+) -> list[tuple[Submission, ScoreView, totals.Scores | None]]:
+    """Each with the view of its phase, and its combined scores."""
+    rows = list(submissions.defer("result__tallies", "result__totals"))
+    views = {phase: ScoreView(phase, user) for phase in {one.phase for one in rows}}
+    scores = {number: row for view in views.values() for number, row in view.combined(rows).items()}
+    return [(one, views[one.phase], scores.get(one.pk)) for one in rows]

@@ -31,7 +31,7 @@ class Command(BaseCommand):
                 swept = time.monotonic()
                 with suppress(*DATABASE_OUTAGE):
                     quota.forget_ended_phases()
-            if not worker.score_next():
+            if not worker.work_next():
                 time.sleep(POLL_SECONDS)
 
 
