@@ -50,6 +50,10 @@ def sis(site, token, tmp_path, monkeypatch, capsys):
     return run
 
 
+def as_listed(outcome):
+    return outcome | {"scores": {"combined": outcome["scores"]["combined"]}}
+
+
 def test_from_login_to_the_leaderboard(sis, site, token, monkeypatch):
     monkeypatch.delenv("SIS_URL")
     monkeypatch.delenv("SIS_TOKEN")
@@ -66,8 +70,11 @@ def test_from_login_to_the_leaderboard(sis, site, token, monkeypatch):
 
     hota = f"{100 * outcome['scores']['combined']['HOTA']:.2f}"
     assert (status, outcome["status"], outcome["division"]) == (0, "scored", "events")
-    assert sis(f"status {outcome['id']} --json")[1] == sis("status --json")[1][0] == outcome
-    for line in ("status", f"status {outcome['id']}", "leaderboard --challenge mice"):
+    assert sis(f"status {outcome['id']} --json")[1] == outcome
+    assert sis("status --json")[1][0] == as_listed(outcome)
+    assert "--class: mouse." in sis("leaderboard --challenge mice --class cat")[1]
+    board = "leaderboard --challenge mice"
+    for line in ("status", f"status {outcome['id']}", board, f"{board} --class Mouse"):
         assert hota in sis(line)[1]
     monkeypatch.setenv("SIS_URL", "http://localhost:1")
     assert login.load() == ("http://localhost:1", "")
@@ -116,7 +123,7 @@ def test_an_upload_whose_answer_is_lost_is_sent_again_with_the_same_key(sis, sit
         submissions = sis("status --json")[1]
         proxy.shutdown()
 
-    assert (status, submissions) == (0, [outcome])
+    assert (status, submissions) == (0, [as_listed(outcome)])
     assert keys == [keys[0]] * 2
 
 

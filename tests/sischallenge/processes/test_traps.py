@@ -127,4 +127,4 @@ def test_a_visitor_who_follows_the_demo_sees_the_viewer(site, new_page):
         page.get_by_role("link", name="See why").click()
 
     expect(page.locator("#viewer canvas")).to_be_visible()
-    assert len(pictures.value.body()) > 100_000
+    assert len(page.request.get(pictures.value.url).body()) > 100_000
