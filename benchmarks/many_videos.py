@@ -31,7 +31,7 @@ def _measure(site: Any, protocol: str, targets: Targets) -> dict[str, str]:
     own = {"Authorization": f"Bearer {populate(site, 100, 10)[0]}"}
     ready = seconds(lambda: eventually(lambda: b"being worked out" not in request(site, PAGE), 120))
     [entry, *_] = re.findall(r"entries/\w+/", request(site, PAGE).decode())
-    [newest, *_] = json.loads(request(site, "/api/v1/submissions", **own))
+    [newest, *_] = json.loads(request(site, "/api/v1/submissions", None, **own))
     paths = {
         "Leaderboard page": PAGE,
         "Leaderboard API": API,
@@ -42,7 +42,7 @@ def _measure(site: Any, protocol: str, targets: Targets) -> dict[str, str]:
     }
     figures = {}
     for work, path in paths.items():
-        times = sorted(seconds(partial(request, site, path, **own)) for _ in range(READS))
+        times = sorted(seconds(partial(request, site, path, None, **own)) for _ in range(READS))
         targets.at_most(f"300 videos, {protocol}: {work}", 1000 * times[-1], 300, " ms")
         figures[work] = f"{duration(times[READS // 2])}, {duration(times[-1])}"
     [(size,)] = site.query("SELECT max(length(tallies) + length(totals)) FROM challenges_result")
