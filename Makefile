@@ -5,7 +5,7 @@ WORKERS := 2
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo install test test-full test-bounds lint format bench
+.PHONY: demo install test test-full test-slow test-postgres test-bounds lint format bench
 
 demo: $(VENV)/.site
 	$(BIN)/python manage.py demo --port $(PORT)
@@ -15,9 +15,13 @@ install: $(VENV)/.site
 test: $(VENV)/.dev
 	$(BIN)/pytest -m "not full" -n $(WORKERS)
 
+test-full: test-slow test-postgres
+
 # PyTorch's idle threads would otherwise spin, on the core that the other worker needs.
-test-full: $(VENV)/.models
+test-slow: $(VENV)/.models
 	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -m full -n $(WORKERS) --dist loadfile
+
+test-postgres: $(VENV)/.dev
 	$(BIN)/python -m tests.on_postgres tests/sischallenge -m "not full and not process" -n $(WORKERS)
 
 # Numba's cache does not tell kernels with checks from those without, so these have their own.
