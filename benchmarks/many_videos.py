@@ -3,17 +3,22 @@
 import json
 import re
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from benchmarks.measuring import Targets, duration, print_table, seconds
-from benchmarks.serving import API, PAGE, populate, request, running_site
+from benchmarks.serving import API, PAGE, is_settled, populate, request, running_site, web_processes
 from benchmarks.video_ap import write_scenes
 from tests.services import eventually
 
 PARTS = ["many-videos"]
 READS = 7
+SIGN_IN = """from django.test import Client
+from sischallenge.accounts.models import User
+(client := Client()).force_login(User.objects.get(username="{}"))
+print(client.session.session_key)"""
 
 
 def run(_: list[str], seed: int, targets: Targets) -> None:
@@ -24,30 +29,58 @@ def run(_: list[str], seed: int, targets: Targets) -> None:
             with running_site("embedded", scene, protocol=protocol) as site:
                 for work, figure in _measure(site, protocol, targets).items():
                     rows.setdefault(work, {"Work": work})[protocol] = figure
-    print_table("The site with 300 videos: the median read, and the slowest", list(rows.values()))
+    print_table(
+        "The site with 300 videos: CPU time, median and worst",
+        list(rows.values()),
+    )
 
 
 def _measure(site: Any, protocol: str, targets: Targets) -> dict[str, str]:
     own = {"Authorization": f"Bearer {populate(site, 100, 10)[0]}"}
-    ready = seconds(lambda: eventually(lambda: b"being worked out" not in request(site, PAGE), 120))
+    own["Cookie"] = f"sessionid={_session(site, 'simulated-1')}"
+    ready = seconds(lambda: eventually(partial(is_settled, site), 600))
     [entry, *_] = re.findall(r"entries/\w+/", request(site, PAGE).decode())
     [newest, *_] = json.loads(request(site, "/api/v1/submissions", None, **own))
     paths = {
         "Leaderboard page": PAGE,
         "Leaderboard API": API,
         "A class's leaderboard": f"{PAGE}?class=class1",
+        "The chart of records": f"{PAGE}records.svg",
         "An entry's details": PAGE + entry,
-        "A team's submissions, by the API": "/api/v1/submissions",
-        "One submission, by the API": f"/api/v1/submissions/{newest['id']}",
+        "A team's submissions": "/challenges/mice/submissions/",
+        "The same by the API": "/api/v1/submissions",
+        "One submission": f"/submissions/{newest['id']}/",
+        "One submission by the API": f"/api/v1/submissions/{newest['id']}",
     }
-    figures = {}
+    figures, web = {}, web_processes(site)
     for work, path in paths.items():
-        times = sorted(seconds(partial(request, site, path, None, **own)) for _ in range(READS))
+        read = partial(request, site, path, None, **own)
+        times = sorted(_cpu_seconds(web, read) for _ in range(READS))
         targets.at_most(f"300 videos, {protocol}: {work}", 1000 * times[-1], 300, " ms")
         figures[work] = f"{duration(times[READS // 2])}, {duration(times[-1])}"
-    [(size,)] = site.query("SELECT max(length(tallies) + length(totals)) FROM challenges_result")
+    [(size,)] = site.query(
+        "SELECT max(length(packed_tallies) + length(totals)) FROM challenges_result"
+    )
+    peak = max(map(_peak_megabytes, web))
     targets.at_most(f"300 videos, {protocol}: a stored result", size / 1000, 500, " kB")
+    targets.at_most(f"300 videos, {protocol}: a web process", peak, 200, " MB")
     return figures | {
+        "Peak memory of a web process": f"{peak:.0f} MB",
         "A stored result": f"{size / 1000:.0f} kB",
         "Until a worker has the intervals of all 100 entries": duration(ready),
     }
+
+
+def _session(site: Any, name: str) -> str:
+    return str(site.command("shell", "--no-imports", "--command", SIGN_IN.format(name))).strip()
+
+
+def _cpu_seconds(processes: list[Any], work: Callable[[], object]) -> float:
+    before = sum(sum(one.cpu_times()[:2]) for one in processes)
+    work()
+    return float(sum(sum(one.cpu_times()[:2]) for one in processes) - before)
+
+
+def _peak_megabytes(process: Any) -> float:
+    [kilobytes] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return int(kilobytes) * 1024 / 1e6

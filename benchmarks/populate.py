@@ -53,7 +53,7 @@ def populate(team_count: int, submissions_each: int) -> None:
             )
     own_result = Result.objects.filter(submission=OuterRef("pk")).values("pk")
     Submission.objects.filter(result=None).update(result=Subquery(own_result))
-    Phase.objects.update(ranked_on={})
+    Phase.objects.update(ranked_on={}, checked_at=None)
 
 
 populate(int(sys.argv[1]), int(sys.argv[2]))

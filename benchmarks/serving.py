@@ -203,7 +203,7 @@ def _leaderboard(site: Any, scene: Scene, targets: Targets, setup: str) -> Figur
     times = []
     for more_teams in (100, 900):
         tokens = populate(site, more_teams, 100)
-        eventually(lambda: b"still being worked out" not in request(site, PAGE), 120)
+        eventually(partial(is_settled, site), 120)
         times.append(race(reads))
     small, large = times
 
@@ -226,10 +226,19 @@ def _leaderboard(site: Any, scene: Scene, targets: Targets, setup: str) -> Figur
     return figures | {"The page at 1,000 teams, first read after a new result": duration(uncached)}
 
 
-def _web_megabytes(site: Any) -> float:
+def is_settled(site: Any) -> bool:
+    """Whether the workers have rebuilt the entries, and computed their intervals."""
+    due = "SELECT id FROM challenges_phase WHERE checked_at IS NULL OR resampled != revision"
+    return not site.query(due)
+
+
+def web_processes(site: Any) -> list[Any]:
     children = psutil.Process(site.server.pid).children()
-    web = [child for child in children if "embedded_worker" not in child.cmdline()]
-    return float(sum(process.memory_info().rss for process in web) / 1e6)
+    return [child for child in children if "embedded_worker" not in child.cmdline()]
+
+
+def _web_megabytes(site: Any) -> float:
+    return float(sum(process.memory_info().rss for process in web_processes(site)) / 1e6)
 
 
 def _memory(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:

@@ -1,6 +1,6 @@
 """The sparse table of IoUs that every metric reads."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,10 +10,10 @@ from evaluator.support.arrays import Array
 from evaluator.support.jit import kernel
 
 EPSILON = float(np.finfo(float).eps)  # TrackEval's slack on thresholds
+NO_INDEX, NO_IOU, NO_STEP = np.empty(0, np.int64), np.empty(0), np.empty((0, 6), np.int64)
 
 
-@dataclass(frozen=True)
-class Overlaps:
+class Overlaps(NamedTuple):
     """One class in one sequence.
 
     A *pair* is a true and a predicted mask that share pixels. A *link* is a true and a predicted
@@ -26,29 +26,27 @@ class Overlaps:
     track_lengths: Array  # masks in each predicted track
     truth_count: int  # masks in all
     predicted_count: int
-    steps: Array  # for each: begin and end of its true masks, its predicted masks and its pairs
-    truth_masks: Array  # for each pair
-    predicted_masks: Array
-    shared: Array  # pixels
-    iou: Array
-    links: Array
-    link_truths: Array  # for each link
-    link_tracks: Array
+    steps: Array = NO_STEP  # begin and end of each one's true masks, predicted masks and pairs
+    truth_masks: Array = NO_INDEX  # for each pair
+    predicted_masks: Array = NO_INDEX
+    shared: Array = NO_INDEX  # pixels
+    iou: Array = NO_IOU
+    links: Array = NO_INDEX
+    link_truths: Array = NO_INDEX  # for each link
+    link_tracks: Array = NO_INDEX
 
 
 def find_overlaps(truth: Tracks, predicted: Tracks) -> Overlaps:
+    sides = truth, predicted, np.bincount(truth.ids), np.bincount(predicted.ids)
+    if not (len(truth) and len(predicted)):  # as for most classes, where there are many
+        return Overlaps(*sides, len(truth), len(predicted))
     truth_masks, predicted_masks, shared = intersect(truth, predicted)
-    truth_lengths = np.bincount(truth.ids)
-    track_lengths = np.bincount(predicted.ids)
-    stride = max(1, len(track_lengths))
+    stride = len(sides[3])
     keys = truth.ids[truth_masks] * stride + predicted.ids[predicted_masks]
     link_keys, links = np.unique(keys, return_inverse=True)
     link_truths, link_tracks = np.divmod(link_keys, stride)
     return Overlaps(
-        truth=truth,
-        predicted=predicted,
-        truth_lengths=truth_lengths,
-        track_lengths=track_lengths,
+        *sides,
         truth_count=len(truth),
         predicted_count=len(predicted),
         steps=_find_steps(truth.frames, predicted.frames, truth_masks),

@@ -13,6 +13,7 @@ import numpy as np
 
 from evaluator import limits
 from evaluator.errors import InvalidInput, shown
+from evaluator.geometry.encoding import encode
 from evaluator.support.arrays import Array
 from evaluator.support.jit import kernel
 
@@ -68,10 +69,7 @@ def count_runs(counts: str) -> int:
 
 @lru_cache(maxsize=64)
 def empty_mask(size: tuple[int, int]) -> str:
-    """What pycocotools writes for a mask with no pixels: one run, five bits to a character."""
-    pixels = size[0] * size[1]
-    *more, last = (pixels >> shift & 31 for shift in range(0, pixels.bit_length() + 1, 5))
-    return bytes([*(ZERO + 32 + bits for bits in more), ZERO + last]).decode()
+    return compress_counts([size[0] * size[1]], size)
 
 
 def describe_fault(fault: int, counts: str, size: tuple[int, int]) -> str:
@@ -104,14 +102,12 @@ def describe_fault(fault: int, counts: str, size: tuple[int, int]) -> str:
 
 def compress_counts(counts: list[int], size: tuple[int, int]) -> str:
     """A COCO list of run lengths as a COCO string."""
-    from pycocotools import mask as coco
-
     if min(counts, default=0) < 0:
         raise InvalidInput(f"`counts` has a negative run. {ENCODE_AGAIN}")
     if sum(counts) != size[0] * size[1]:
         raise InvalidInput(_wrong_total(size))
-    mask = coco.frPyObjects({"size": size, "counts": counts}, *size)
-    return str(mask["counts"].decode())
+    bounds = np.cumsum(counts, dtype=np.int32)
+    return encode(bounds, np.array([[0, len(bounds) & ~1]]), size[0] * size[1])[0]
 
 
 def one_pixel(size: tuple[int, int]) -> str:

@@ -1,7 +1,7 @@
 """The masks of one sequence, as columns."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -34,15 +34,17 @@ class Tracks:
     def __len__(self) -> int:
         return len(self.frames)
 
-    def where(self, keep: Array) -> "Tracks":
-        if keep.all():
+    def where(self, keep: Array, listing: Listing | None = None) -> "Tracks":
+        if not listing and keep.all():
             return self
-        kept = {name: column.compress(keep, axis=0) for name, column in self.columns().items()}
-        return Tracks(self.size, self.given_ids, self.bounds, **kept, listing=self.listing)
+        chosen = keep.nonzero()[0]
+        kept = {name: column.take(chosen, axis=0) for name, column in self.columns().items()}
+        listing = listing or self.listing
+        return Tracks(self.size, self.given_ids, self.bounds, **kept, listing=listing)
 
     def of_category(self, number: int) -> "Tracks":
-        own, listing = self.where(self.categories == number), self.listing
-        return replace(own, listing=listing.where(listing.categories == number)) if listing else own
+        listing = self.listing and self.listing.where(self.listing.categories == number)
+        return self.where(self.categories == number, listing)
 
     def category_numbers(self) -> list[int]:
         """Those that have a mask, or a listed track."""

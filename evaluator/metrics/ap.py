@@ -90,6 +90,9 @@ class AveragePrecision(Family):
         values, _ = _merged(tallies, np.ones((1, len(tallies))))
         return dict(zip(self.metrics, values[0].tolist(), strict=True))
 
+    def each(self, tallies: list[Array]) -> list[dict[str, float]]:
+        return [self.scores([one]) for one in tallies]
+
     def weighted(self, tallies: list[Array], weights: Array) -> dict[str, Array]:
         return dict(zip(self.metrics, _merged(tallies, weights)[0].T, strict=True))
 
@@ -133,11 +136,20 @@ def _measure(rows: Array, lengths: Array, order: Array, weights: Array) -> tuple
         if objects:
             for level in range(len(THRESHOLDS)):
                 _curve(copies[:count], is_true, is_false, level, objects, precisions[level])
-            values[draw, 0] = precisions.mean()
-            values[draw, 1], values[draw, 2] = precisions[0].mean(), precisions[5].mean()
+            values[draw, 0] = _mean(precisions.reshape(-1))
+            values[draw, 1], values[draw, 2] = _mean(precisions[0]), _mean(precisions[5])
             values[draw, 3] = found_by_1 / objects / len(THRESHOLDS)
             values[draw, 4] = found_by_10 / objects / len(THRESHOLDS)
     return values, precisions
+
+
+@kernel
+def _mean(values: Array) -> float:
+    """Loading a kernel that calls NumPy's would import SciPy."""
+    total = 0.0
+    for value in values:
+        total += value
+    return total / len(values)
 
 
 @kernel

@@ -24,7 +24,7 @@ def count(meaning: str, higher_is_better: bool = False) -> Metric:
 
 @dataclass(frozen=True)
 class Family:
-    """Metrics that share a tally. If tallies do not add up, override both methods."""
+    """Metrics that share a tally. If tallies do not add up, override the methods."""
 
     metrics: dict[str, Metric]
     tally: Callable[[Overlaps], Array]  # what it keeps of one class in one sequence
@@ -35,6 +35,12 @@ class Family:
         total = sum(tallies[1:], tallies[0]) if tallies else np.zeros(self.shape)
         pairs = zip(self.metrics.items(), self.values(total), strict=True)
         return {name: float(value) if one.is_rate else int(value) for (name, one), value in pairs}
+
+    def each(self, tallies: list[Array]) -> list[dict[str, float]]:
+        """The scores of each tally on its own."""
+        pairs = zip(self.metrics.values(), self.values(np.array(tallies)), strict=True)
+        columns = [np.asarray(one, float if kind.is_rate else int).tolist() for kind, one in pairs]
+        return [dict(zip(self.metrics, row, strict=True)) for row in zip(*columns, strict=True)]
 
     def weighted(self, tallies: list[Array], weights: Array) -> dict[str, Array]:
         """The scores for each row of `weights`, which says how often each tally counts."""

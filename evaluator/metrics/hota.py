@@ -47,7 +47,8 @@ def matches(overlaps: Overlaps) -> Array:
 
 def _values(total: Array) -> Array:
     """Each rate is the mean over the thresholds."""
-    means: Array = curves(total).sum(axis=1) / len(THRESHOLDS)
+    rows = np.ascontiguousarray(curves(total).swapaxes(1, -1))  # so that a stack rounds alike
+    means: Array = rows.sum(axis=-1) / len(THRESHOLDS)
     return means
 
 

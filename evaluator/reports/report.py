@@ -1,11 +1,11 @@
 """Scores by sequence, by class and over all of them."""
 
 from collections.abc import Callable, Container, Iterable, Mapping
-from copy import deepcopy
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from evaluator.formats.files import counting_order
@@ -61,7 +61,7 @@ class Report:
             sequence: self._over_classes(
                 [[one] for one in own.values()],
                 [self.classes[name]["sequences"][sequence] for name in own],
-                self._sequence_scores,
+                lambda tallies: _as_sequence(self._scores(tallies), tallies),
             )
             for sequence, own in self.by_sequence.items()
         }
@@ -76,7 +76,7 @@ class Report:
         return {
             name: {
                 "combined": self.class_scores[name],
-                "sequences": {key: self._sequence_scores([one]) for key, one in own.items()},
+                "sequences": dict(zip(own, self._each(list(own.values())), strict=True)),
             }
             for name, own in self.by_class.items()
         }
@@ -104,10 +104,12 @@ class Report:
             scores |= FAMILIES[name].scores([one[name] for one in tallies])
         return scores
 
-    def _sequence_scores(self, tallies: list[Tally]) -> Scores:
-        """As in TrackEval, a sequence with nothing to find has no negative rate. A sum may."""
-        scores = self._scores(tallies)
-        return scores if _has_truth(tallies) else {n: max(v, type(v)()) for n, v in scores.items()}
+    def _each(self, tallies: list[Tally]) -> list[Scores]:
+        rows: list[Scores] = [{} for _ in tallies]
+        for name in self._families:
+            found = FAMILIES[name].each([one[name] for one in tallies])
+            rows = [row | more for row, more in zip(rows, found, strict=True)]
+        return [_as_sequence(row, [one]) for row, one in zip(rows, tallies, strict=True)]
 
     def _over_classes(
         self, classes: list[list[Tally]], rows: list[Scores], score: Callable[[list[Tally]], Scores]
@@ -182,7 +184,7 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         keys = ("combined", "pooled", "sequences", "classes", "warnings")
         rules = {"protocol": self.protocol, "revision": PROTOCOLS[self.protocol].revision}
-        return rules | {key: deepcopy(getattr(self, key)) for key in keys}
+        return rules | {key: msgspec.to_builtins(getattr(self, key)) for key in keys}
 
 
 def _stored_tally(record: dict[str, Any]) -> Tally:
@@ -190,6 +192,13 @@ def _stored_tally(record: dict[str, Any]) -> Tally:
         found, missed, false = record["identity"]
         record = record | {MASKS: [found + missed, found + false]}
     return {name: np.array(record[name]) for name in (MASKS, *FAMILIES) if name in record}
+
+
+def _as_sequence(scores: Scores, tallies: list[Tally]) -> Scores:
+    """As in TrackEval, a sequence with nothing to find has no negative rate. A sum may."""
+    if _has_truth(tallies):
+        return scores
+    return scores | {name: 0.0 for name, value in scores.items() if value < 0}
 
 
 def _has_truth(tallies: list[Tally]) -> bool:

@@ -5,7 +5,6 @@ from django.conf import settings
 
 from sischallenge.celery import app
 from sischallenge.challenges.domain.access import quota
-from sischallenge.challenges.domain.leaderboards import intervals
 from sischallenge.challenges.domain.scoring import queue, worker
 
 MOST_WAKE_UPS = 32
@@ -21,7 +20,7 @@ def score_waiting() -> None:
 def sweep() -> None:
     """Makes up for lost messages and dead workers."""
     quota.forget_ended_phases()
-    for _ in range(queue.waiting()[:MOST_WAKE_UPS].count() or intervals.due().exists()):
+    for _ in range(queue.waiting()[:MOST_WAKE_UPS].count() or worker.has_phases_to_tend()):
         queue.wake_a_worker()
 
 

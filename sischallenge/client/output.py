@@ -57,10 +57,14 @@ def leaderboard(board: dict[str, Any]) -> str:
     heading += f", class {shown(board['class'])}" if board["class"] else ""
     if rows:
         parts = [heading, _table(["Division", "Rank", "Team", "Method"], rows, metrics)]
+    elif board["updating"]:
+        parts = []
     elif board["sequences"]:
         parts = ["No team has an entry yet."]
     else:
         parts = ["Every sequence is private until the reveal."]
+    if board["updating"]:
+        parts.append("This leaderboard is being updated. Ask again in a moment.")
     if published := [([one["division"], one["name"]], one["scores"]) for one in board["published"]]:
         parts.append(_table(["Division", "Published, not scored here"], published, metrics))
     return "\n\n".join(parts)

@@ -28,6 +28,11 @@ def score_all():
         pass
 
 
+def rank_all():
+    while worker.rank_next():
+        pass
+
+
 def results_file(content=None, name="results.json"):
     content = small_submission() if content is None else content
     return SimpleUploadedFile(name, content if isinstance(content, bytes) else as_json(content))

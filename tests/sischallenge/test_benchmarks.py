@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 
 import pytest
@@ -205,3 +206,19 @@ def test_a_worker_and_no_visitor_works_out_the_intervals(import_bundle, alice, b
     score_all()
     page = alice.browser.get(f"{BOARD}/").text
     assert ("still being worked out" in page, "95% interval" in page) == (False, True)
+
+
+def test_long_tables_of_sequences_have_pages(import_bundle, alice):
+    names = [f"v{number:02}" for number in range(35)]
+    tracks = [track(name, [box(1, 1)]) for name in names]
+    import_bundle(truth=dataset(tracks, dict.fromkeys(names, 1)))
+    number = alice.submit(tracks[:-1])["id"]
+    board = "/challenges/mice/phases/test/leaderboard/"
+    entry = re.search(r"entries/\w+/", alice.browser.get(board).text)[0]
+
+    for address in (f"/submissions/{number}/", board + entry):
+        pages = [alice.browser.get(address, {"page": page}).text for page in (1, 2)]
+
+        assert [re.findall(r'"row">(v\d+)<', page) for page in pages] == [names[:30], names[30:]]
+        assert all(">97.14<" in page for page in pages)  # DetA over all of them
+    assert list(alice.read(number)["scores"]["sequences"]) == names

@@ -11,10 +11,11 @@ from django.test import Client
 from django.urls import URLPattern, get_resolver
 
 import evaluator
-from sischallenge.challenges.domain.leaderboards import building
+from sischallenge.challenges.domain.changes import applying
+from sischallenge.challenges.domain.leaderboards import building, entries
 from sischallenge.challenges.exports import starter_kit
 from sischallenge.challenges.models import GroundTruth, Phase, Submission
-from tests.sischallenge.people import at, leaderboard, ranking, score_all
+from tests.sischallenge.people import at, leaderboard, rank_all, ranking, score_all
 from tests.support import as_json, box, frames_zip, small_submission, small_truth, track
 
 
@@ -242,6 +243,7 @@ def test_the_reveal_comes_at_its_time_keeps_the_public_choice_and_is_never_undon
     assert (ranking(), leaderboard()["final"]) == (["alice", "bob"], False)
 
     with at("2099-01-01 00:00"):
+        rank_all()
         assert (ranking(), leaderboard()["final"]) == (["bob", "alice"], True)
         assert leaderboard()["entries"][1]["method"] == "best in public"
         assert alice.change(better["id"], chosen=True).status_code == 403
@@ -249,6 +251,32 @@ def test_the_reveal_comes_at_its_time_keeps_the_public_choice_and_is_never_undon
 
     score_all()
     assert leaderboard()["sequences"] == ["03", "12"]
+
+
+def test_until_a_worker_rebuilds_a_leaderboard_it_says_so_and_shows_nothing_hidden(
+    import_bundle, alice, monkeypatch
+):
+    def shown():
+        board = leaderboard()
+        assert ("is being updated" in Client().get(f"{address}/").text) == board["updating"]
+        assert Client().get(f"{address}.csv").status_code == (503 if board["updating"] else 200)
+        return board["updating"], board["final"], [one["scores"] for one in board["entries"]]
+
+    monkeypatch.setattr(applying, "REBUILT_AT_ONCE", 0)
+    address = "/challenges/mice/phases/test/leaderboard"
+    import_bundle()
+    both = alice.submit()["scores"]
+
+    import_bundle(phase={"private_sequences": ["12"], "reveal": "2099-01-01T00:00:00Z"})
+    assert shown() == (True, False, [])
+    rank_all()
+    assert shown() == (False, False, [both["sequences"]["03"]])
+    with at("2099-01-01 00:00"):
+        assert entries.due().exists()  # with no visitor
+        assert shown() == (True, False, [both["sequences"]["03"]])
+        assert leaderboard()["sequences"] == ["03"]
+        rank_all()
+        assert shown() == (False, True, [both["combined"]])
 
 
 def test_organizers_can_preview_the_final_ranking(import_bundle, alice, organizer):

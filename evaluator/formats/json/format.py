@@ -185,13 +185,13 @@ def _sample(manifest: Manifest) -> bytes:
 
 def _instructions(manifest: Manifest) -> Instructions:
     first, category = manifest.sequences[0], next(iter(manifest.categories))
-    has_score = PROTOCOLS[manifest.protocol].whole_tracks
-    score = ' "score": 0.9,' * has_score
+    score, advice = "", ""
+    if PROTOCOLS[manifest.protocol].whole_tracks:
+        score = ' "score": 0.9,'
+        advice = " Each track needs a `score`, which is higher the surer you are."
     return Instructions(
         "A JSON list with one item per track: plain, gzipped or zipped. Each track has one entry "
-        "per frame, which is a mask in COCO run-length encoding, or `null`."
-        + " Each track needs a `score`, which is higher the surer you are."
-        * has_score,
+        "per frame, which is a mask in COCO run-length encoding, or `null`." + advice,
         f'[{{"video_id": "{first.id}", "category_id": {category},{score}\n'
         f'  "segmentations": [null, {{"size": {list(first.size or ())}, "counts": "…"}}, …]}}]',
     )

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from functools import lru_cache
 from itertools import compress
 from typing import Annotated, Any
@@ -17,10 +16,12 @@ from evaluator.formats.contents import Reading, size_problem
 from evaluator.formats.json import identities
 from evaluator.formats.json.documents import Track
 from evaluator.geometry import rle
+from evaluator.geometry.encoding import encode_lists
 from evaluator.geometry.rows import Listing, Rows
 from evaluator.manifest import Sequence, id_key
 
 Numbered = tuple[int, Track]  # with its place in the file's list
+Masks = tuple[list[int], list[str]]  # the frames in which a track has one, and their counts
 
 MASK_FORM = (
     'Each entry must be null, {"size": [height, width], "counts": RLE}, '
@@ -39,16 +40,14 @@ class Mask(msgspec.Struct, gc=False):
 decode_entry = msgspec.json.Decoder(Mask | list[list[float]] | None, strict=False).decode
 split_entries = msgspec.json.Decoder(list[msgspec.Raw]).decode
 NULL = msgspec.Raw(b"null")
+TEXT = Annotated[str, msgspec.Meta(min_length=1)]
 
 
 @lru_cache(maxsize=64)
-def _usual_decoder(size: tuple[int, int]) -> Callable[[msgspec.Raw], list[Any]]:
-    """For the tracks of nearly every file: null, or a string of runs at the frame's size."""
+def _usual_decoder(size: tuple[int, int], counts: Any) -> Callable[[msgspec.Raw], list[Any]]:
+    """For the tracks of nearly every file: null, or `counts` of one type at the frame's size."""
     height, width = (Annotated[int, msgspec.Meta(ge=side, le=side)] for side in size)
-    fields: Any = [
-        ("size", tuple.__class_getitem__((height, width))),
-        ("counts", Annotated[str, msgspec.Meta(min_length=1)]),
-    ]
+    fields: Any = [("size", tuple.__class_getitem__((height, width))), ("counts", counts)]
     mask: Any = msgspec.defstruct("Usual", fields, gc=False)
     return msgspec.json.Decoder(list[mask | None]).decode
 
@@ -67,13 +66,14 @@ class TrackReader:
         self.frame_numbers = list(range(self.length if tracks else 0))  # quicker than a range
         size = sum(len(track.segmentations) for _, track in tracks)
         self.is_large = reading.limits_runs and size > DECODED_AT_ONCE
-        self.decode_usual = _usual_decoder(self.size)
+        self.decode_texts = _usual_decoder(self.size, TEXT)
         self.skipped = rle.empty_mask(self.size) if reading.skips_empty_masks else ""
         self.runs = 0  # of the masks that were measured
         self.frames: list[int] = []  # for each mask
         self.counts: list[str] = []
         self.lengths: list[int] = []  # for each track
         self.categories: list[int] = []
+        self.scores: list[float] = []
         self.problems, self.warnings = Problems(), Problems()
 
     def rows(self, are_labels: bool) -> Rows:
@@ -105,12 +105,12 @@ class TrackReader:
         return Listing(
             np.arange(len(read)),
             np.array(self.categories, np.int64),
-            np.array([track.confidence if track.score else 0 for track in read], float),
+            np.array(self.scores, float),
             np.array([track.is_crowd for track in read], bool),
         )
 
     def _read(self, track_id: int) -> None:
-        track, category = self.tracks[track_id][1], 0
+        track, category, score = self.tracks[track_id][1], 0, 0.0
         frames: list[int] = []
         try:
             frames, counts = self._masks(track_id, track.segmentations)
@@ -122,24 +122,21 @@ class TrackReader:
             self.frames += frames
             self.counts += counts
             category = self._category(track)
-            if self.reading.needs_scores and not math.isfinite(track.confidence):
+            if self.reading.needs_scores and not math.isfinite(score := track.confidence):
                 raise InvalidInput(NO_SCORE)
         except InvalidInput as error:
             self.problems.add(self._place(track_id), str(error))
         self.lengths.append(len(frames))
         self.categories.append(category)
+        self.scores.append(score)
 
-    def _masks(self, track_id: int, raw: msgspec.Raw) -> tuple[list[int], list[str]]:
-        """The frames in which the track has a mask, and their counts as text."""
+    def _masks(self, track_id: int, raw: msgspec.Raw) -> Masks:
         if not raw:
             raise InvalidInput(
                 "the track has no `segmentations`. Masks are scored, so boxes only will not do."
             )
-        with suppress(msgspec.ValidationError):
-            if not self.is_large:
-                masks = self._of_right_length(self.decode_usual(raw))
-                frames = list(compress(self.frame_numbers, masks))
-                return frames, [masks[frame].counts for frame in frames]
+        if not self.is_large and (usual := self._usual(self.decode_texts, raw) or self._lists(raw)):
+            return usual
         try:
             entries = self._of_right_length(split_entries(raw))
         except msgspec.ValidationError as error:
@@ -149,6 +146,22 @@ class TrackReader:
             if entry != NULL and not self.problems.is_full:
                 found[frame] = self._counts(entry, track_id, frame)
         return list(compress(found, found.values())), list(filter(None, found.values()))
+
+    def _lists(self, raw: msgspec.Raw) -> Masks | None:
+        """As YouTube-VIS writes its labels. They never become Python numbers."""
+        if not (found := self._usual(_usual_decoder(self.size, msgspec.Raw), raw)):
+            return None
+        frames, lists = found
+        counts = encode_lists(b"".join(lists), len(lists), self.size[0] * self.size[1])
+        return (frames, counts) if counts else None
+
+    def _usual(self, decode: Any, raw: msgspec.Raw) -> tuple[list[int], list[Any]] | None:
+        try:
+            masks = self._of_right_length(decode(raw))
+        except msgspec.ValidationError:
+            return None
+        frames = list(compress(self.frame_numbers, masks))
+        return frames, [masks[frame].counts for frame in frames]
 
     def _of_right_length(self, entries: list[Any]) -> list[Any]:
         if not self.length - self.reading.spare_frames <= len(entries) <= self.length:

@@ -66,7 +66,7 @@ class SubmissionAdmin(OrganizerAdmin):
             if not (truth := phase.ground_truth):
                 continue
             metric = phase.columns.ranked_by
-            found = totals.of(scored, truth.pk, truth.protocol, truth.sequence_ids, metric)
+            found = totals.of_metric(scored, truth.pk, truth.protocol, truth.sequence_ids, metric)
             for one in scored:
                 if one.pk in found:
                     one.score = f"{metric} {format_score(float(found[one.pk]))}"

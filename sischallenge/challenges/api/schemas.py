@@ -148,6 +148,7 @@ class LeaderboardOut(Schema):
     classes: list[str] = Field(description="Each has a leaderboard, with `?class=NAME`.")
     class_name: str | None = Field(alias="class", description="The one that the scores are of.")
     final: bool
+    updating: bool = Field(description="Entries are being rebuilt, and old or missing meanwhile.")
     sequences: list[str] = Field(description="Those that the scores come from.")
     entries: list[EntryOut] = Field(description="Best first. A rank counts within its division.")
     references: list[EntryOut] = Field(description="Scored here, and unranked.")

@@ -34,6 +34,7 @@ def as_json(board: Leaderboard) -> bytes:
     return msgspec.json.encode(
         {name: getattr(board, name) for name in names}
         | {"ranked_by": board.columns.ranked_by, "class": board.class_name, "published": published}
+        | {"updating": board.is_updating}
     )
 
 

@@ -121,7 +121,9 @@ class Phase(models.Model):
     ranked_on = models.JSONField(
         default=dict, editable=False, help_text="The basis that the entries were computed on."
     )
-
+    checked_at = models.DateTimeField(
+        null=True, editable=False, help_text="When a worker found that basis to hold. Empty: due."
+    )
     revision = models.UUIDField(
         default=uuid4, editable=False, help_text="Changes with the entries."
     )

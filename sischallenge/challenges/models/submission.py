@@ -1,3 +1,7 @@
+import zlib
+from typing import Any
+
+import msgspec
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -92,7 +96,9 @@ class Result(models.Model):
     )
     error = models.TextField(blank=True)
     warnings = models.JSONField(default=list)
-    tallies = models.JSONField(default=list, help_text="Sums for every sequence, private ones too.")
+    packed_tallies = models.BinaryField(
+        default=b"", help_text="Sums for every sequence, private ones too: MessagePack, by zlib."
+    )
     seconds = models.FloatField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -103,6 +109,14 @@ class Result(models.Model):
 
     def __str__(self) -> str:
         return f"Result {self.pk}"
+
+    @property
+    def tallies(self) -> Any:
+        return msgspec.msgpack.decode(zlib.decompress(self.packed_tallies))
+
+    @tallies.setter
+    def tallies(self, records: list[dict[str, Any]]) -> None:
+        self.packed_tallies = zlib.compress(msgspec.msgpack.encode(records), 3)
 
 
 class Resampling(models.Model):

@@ -21,6 +21,8 @@ from sischallenge.challenges.views.lookups import (
 )
 from sischallenge.serving.downloads import resumable
 
+UPDATING = "This leaderboard is being updated. Try again in a moment."
+
 
 @require_safe
 def leaderboard(request: HttpRequest, challenge: str, phase: str, suffix: str) -> HttpResponse:
@@ -28,6 +30,8 @@ def leaderboard(request: HttpRequest, challenge: str, phase: str, suffix: str) -
         raise Http404
     media_type, write = tables.FORMATS[suffix]
     board = get_leaderboard(request, get_phase(request, challenge, phase))
+    if board.is_updating and suffix != "json":  # the file could not say so
+        return HttpResponse(UPDATING, "text/plain", 503, headers={"Retry-After": "2"})
     name = "-".join(filter(None, [challenge, phase, slugify(board.class_name or "")]))
     return attachment(write(board), media_type, f"{name}.{suffix}")
 

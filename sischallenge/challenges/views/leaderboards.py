@@ -16,6 +16,7 @@ from sischallenge.challenges.views.lookups import (
     attachment,
     get_leaderboard,
     get_phase,
+    page_of_sequences,
     render_page,
 )
 
@@ -67,10 +68,12 @@ def entry(request: HttpRequest, challenge: str, phase: str, key: str) -> HttpRes
     if not (row and board.by_sequence and (report := intervals.reports(board, [row]).get(row))):
         raise Http404
     certainty = intervals.of(board).get(row)
+    page = page_of_sequences(request, board.sequences)
     context = {
         "entry": row,
+        "page": page,
         "metrics": board.columns.main,
-        "sequences": report.sequences,
+        "sequences": report.only(set(page)).sequences,
         "classes": list(report.class_scores.items()) if len(board.classes) > 1 else [],
         "intervals": certainty and certainty.intervals,
     }

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.contrib import messages
+from django.core.paginator import Page, Paginator
 from django.forms import BaseForm
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -17,6 +18,8 @@ from sischallenge.challenges.domain.leaderboards import building
 from sischallenge.challenges.domain.leaderboards.boards import Leaderboard
 from sischallenge.challenges.domain.refusals import NotFound, Refusal
 from sischallenge.challenges.models import Challenge, Phase, Submission
+
+SEQUENCES_PER_PAGE = 30
 
 
 def get_challenge(request: HttpRequest, challenge: str) -> Challenge:
@@ -42,6 +45,10 @@ def get_leaderboard(
         return building.leaderboard(phase, *part)
     except NotFound:
         raise Http404 from None
+
+
+def page_of_sequences(request: HttpRequest, sequences: list[str]) -> "Page[str]":
+    return Paginator(sequences, SEQUENCES_PER_PAGE).get_page(request.GET.get("page"))
 
 
 @contextmanager

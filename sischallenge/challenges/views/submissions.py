@@ -27,6 +27,7 @@ from sischallenge.challenges.views.lookups import (
     get_challenge,
     get_own_submission,
     get_phase,
+    page_of_sequences,
     refusals_as_errors,
     refusals_as_messages,
     render_page,
@@ -114,6 +115,9 @@ def history(request: SignedInRequest, challenge: str) -> HttpResponse:
 def detail(request: SignedInRequest, submission: int) -> HttpResponse:
     found = get_object_or_404(visibility.submissions(request.user), pk=submission)
     view = ScoreView(found.phase, request.user)
+    page = page_of_sequences(
+        request, view.sequences if visibility.shows_sequences(view.feedback) else []
+    )
     is_own = visibility.own_submissions(request.user).contains(found)
     return render_page(
         request,
@@ -121,7 +125,8 @@ def detail(request: SignedInRequest, submission: int) -> HttpResponse:
         found.phase,
         submission=found,
         view=view,
-        scores=view.of(found),
+        scores=view.of(found, page),
+        page=page,
         entry=view.entry_beside(found),
         why_not_ranked=choices.why_not_ranked(found),
         team_name=found.team or teams.default_name(request.user, found.phase.challenge),

@@ -142,6 +142,15 @@ def basis(phase: Phase, labels: GroundTruth | None = None) -> Basis:
     }
 
 
+def may_still_show(old: Basis, new: Basis) -> bool:
+    """Whether entries on the old basis can stay in view until they are rebuilt."""
+    return (
+        bool(old)
+        and (old["ground_truth"], old["ranked_by"]) == (new["ground_truth"], new["ranked_by"])
+        and {*old["show"]} <= {*new["show"]}
+    )
+
+
 def public_labels(phase: Phase, now: datetime | None = None) -> GroundTruth | None:
     """Whatever the phase says, never labels that are hidden, or that another is competing on."""
     truth = phase.ground_truth

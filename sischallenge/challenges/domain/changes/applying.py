@@ -10,18 +10,19 @@ from django.core.cache import cache
 from django.db import transaction
 
 from sischallenge.challenges.domain import audit
-from sischallenge.challenges.domain.access import visibility
 from sischallenge.challenges.domain.changes import downloads
 from sischallenge.challenges.domain.changes.consequences import Consequence, consequences
 from sischallenge.challenges.domain.changes.outlook import outlook
-from sischallenge.challenges.domain.leaderboards import entries, intervals
+from sischallenge.challenges.domain.leaderboards import entries
 from sischallenge.challenges.domain.locks import locked
+from sischallenge.challenges.domain.scoring import queue
 from sischallenge.challenges.models import Challenge, Team
 from sischallenge.challenges.models.files import discarding_files_on_error
 
 logger = logging.getLogger(__name__)
 
 FIGURES_KEPT_SECONDS = 24 * 3600
+REBUILT_AT_ONCE = 20  # submissions; a leaderboard of more is left to the workers
 
 
 @dataclass
@@ -76,9 +77,13 @@ def applying(
         for new in after:
             if new:
                 audit.log(new.challenge, change.actor, line)
-                intervals.mark_as_due(new.challenge.phases.all())
+                entries.mark_as_due(new.challenge.phases.all())
             else:
                 logger.info("%s: %s", change.actor, line)  # its audit log went with it
+    for phase in entries.due().filter(challenge__in=[new.challenge for new in after if new]):
+        if phase.submissions.count() <= REBUILT_AT_ONCE:
+            entries.refresh(phase)
+    queue.wake_on_commit()
 
 
 def _lock(challenges: list[Challenge], teams: Iterable[Team]) -> None:
@@ -87,4 +92,4 @@ def _lock(challenges: list[Challenge], teams: Iterable[Team]) -> None:
         locked(row)
     for challenge in challenges:
         for phase in map(locked, challenge.phases.all()):
-            entries.refresh(phase, visibility.basis(phase))
+            entries.refresh(phase)

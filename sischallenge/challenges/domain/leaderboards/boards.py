@@ -56,6 +56,7 @@ class Leaderboard:
     ground_truth: int | None
     by_sequence: bool  # whether the reader may see scores sequence by sequence
     is_preview: bool
+    is_updating: bool  # the rules have changed, and no worker has rebuilt the entries yet
 
     @cached_property
     def submissions(self) -> dict[Standing, int]:

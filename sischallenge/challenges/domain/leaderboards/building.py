@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import count
 
@@ -20,12 +21,19 @@ def leaderboard(
     phase: Phase, division: str | None = None, class_name: str | None = None
 ) -> Leaderboard:
     """The public leaderboard of a phase, or of one of its classes. Organizers see the same one."""
-    class_name = _class_named(phase, class_name)
-    entries.refresh(phase, basis := visibility.basis(phase))
-    slugs = tuple(phase.challenge.divisions.values_list("slug", flat=True))
-    version = phase.revision, phase.feedback, slugs
-    standings = _stored_standings(phase, schedule.has_ended(phase), class_name, version)
-    return _assemble(phase, standings, basis["show"], division, class_name, False)
+    class_name, basis = _class_named(phase, class_name), visibility.basis(phase)
+    standings: Standings = [], {}
+    if visibility.may_still_show(phase.ranked_on, basis):
+        slugs = tuple(phase.challenge.divisions.values_list("slug", flat=True))
+        version = phase.revision, phase.feedback, slugs
+        standings = _stored_standings(phase, schedule.has_ended(phase), class_name, version)
+    board = _assemble(phase, standings, basis["show"], division, class_name, False)
+    if phase.ranked_on == basis:
+        return board
+    if phase.checked_at:  # as after new labels in another phase, which can share its sequences
+        entries.mark_as_due(Phase.objects.filter(pk=phase.pk))
+    sequences = phase.ranked_on["show"] if board.rows else board.sequences
+    return replace(board, sequences=sequences, final=False, is_updating=True)
 
 
 def final_preview(
@@ -118,4 +126,5 @@ def _assemble(
         ground_truth=phase.ground_truth_id,
         by_sequence=is_preview or visibility.shows_sequences(phase.feedback),
         is_preview=is_preview,
+        is_updating=False,
     )

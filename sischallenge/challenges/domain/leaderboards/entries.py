@@ -1,6 +1,6 @@
 """The entries of a leaderboard: one submission for each team and division.
 
-Nothing here knows what is hidden: `visibility` states a basis, and entries are rebuilt whenever
+Nothing here knows what is hidden: `visibility` states a basis, and workers rebuild the entries when
 it differs from the one that they were computed on.
 """
 
@@ -12,8 +12,10 @@ from uuid import uuid4
 from django.db import transaction
 from django.db.models import Exists, IntegerField, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
+from django.utils import timezone
 
 from evaluator import Report
+from sischallenge.challenges.domain.access import visibility
 from sischallenge.challenges.domain.access.visibility import Basis
 from sischallenge.challenges.domain.leaderboards import totals
 from sischallenge.challenges.domain.locks import locked
@@ -56,7 +58,7 @@ def preview(phase: Phase, basis: Basis) -> list[Row]:
 def in_class(rows: list[Row], basis: Basis, name: str) -> list[Row]:
     """The same entries with their scores in one class, best first."""
     source = basis["ground_truth"], basis["protocol"], basis["show"]
-    classes = totals.of([row.submission for row in rows], *source, by_class=True)
+    classes = totals.by_class([row.submission for row in rows], *source)
     nothing = Report(basis["protocol"], {}, []).combined
     own = (row._replace(scores=classes[row.submission].get(name, nothing)) for row in rows)
     return _best_first(own, basis)
@@ -83,31 +85,51 @@ def history(phase: Phase, division: str | None) -> list[tuple[datetime, float]]:
 
 def update_team(phase: Phase, team_id: int | None) -> None:
     """Works out one team's entries again. `phase` must be locked."""
-    if team_id and phase.ranked_on and phase.ranked_on["ground_truth"] == phase.ground_truth_id:
-        _replace_entries(phase, team=team_id)
+    if team_id:
+        basis, own = phase.ranked_on, phase.submissions.filter(team=team_id)
+        _replace_entries(phase, _compute(own, basis) if basis else [], team=team_id)
 
 
 def update_all(phase: Phase) -> None:
-    """Has the next read rebuild all entries. `phase` must be locked."""
-    phase.ranked_on = {}
-    phase.save(update_fields=["ranked_on"])
+    """Has a worker rebuild all entries. `phase` must be locked."""
+    phase.ranked_on, phase.checked_at = {}, None
+    phase.save(update_fields=["ranked_on", "checked_at"])
 
 
-def refresh(phase: Phase, basis: Basis) -> None:
-    if phase.ranked_on == basis:
-        return
-    _compute(phase.submissions.all(), basis)  # so that no total is worked out under the lock
-    with transaction.atomic():
-        current = locked(phase)
-        if current.ranked_on != basis and current.ground_truth_id == basis["ground_truth"]:
+def mark_as_due(phases: QuerySet[Phase]) -> None:
+    """Has a worker see whether their basis still holds."""
+    phases.exclude(checked_at=None).update(checked_at=None)
+
+
+def due() -> QuerySet[Phase]:
+    """Those that are marked, and those in whose challenge a reveal has come since."""
+    reveals = Phase.objects.filter(
+        challenge=OuterRef("challenge"),
+        reveal__gt=OuterRef("checked_at"),
+        reveal__lte=timezone.now(),
+    )
+    return Phase.objects.filter(Q(checked_at=None) | Exists(reveals))
+
+
+def refresh(phase: Phase) -> None:
+    """Rebuilds the entries if their basis has changed. If it changes meanwhile, they stay due."""
+    basis = visibility.basis(phase)
+    made = _compute(phase.submissions.all(), basis) if phase.ranked_on != basis else []
+    with transaction.atomic():  # only now, since that can take long
+        current, now = locked(phase), timezone.now()
+        if visibility.basis(current) != basis:
+            return
+        Phase.objects.filter(pk=phase.pk).update(checked_at=now)
+        if current.ranked_on != basis:
+            if (current.revision, current.ranked_on) != (phase.revision, phase.ranked_on):
+                made = _compute(phase.submissions.all(), basis)
             current.ranked_on = basis
-            _replace_entries(current)
-    phase.ranked_on, phase.revision = current.ranked_on, current.revision
+            _replace_entries(current, made)
 
 
-def _replace_entries(phase: Phase, **which: int) -> None:
+def _replace_entries(phase: Phase, made: list[Entry], **which: int) -> None:
     phase.entries.filter(**which).delete()
-    Entry.objects.bulk_create(_compute(phase.submissions.filter(**which), phase.ranked_on))
+    Entry.objects.bulk_create(made)
     phase.revision = uuid4()
     phase.save(update_fields=["ranked_on", "revision"])
 
@@ -121,13 +143,8 @@ def _best_first(rows: Iterable[Row], basis: Basis) -> list[Row]:
 def _public_scores(submissions: QuerySet[Submission], basis: Basis) -> dict[int, float]:
     if not basis["choose_by"]:
         return {}
-    return totals.of(
-        submissions,
-        basis["ground_truth"],
-        basis["protocol"],
-        basis["choose_by"],
-        basis["ranked_by"],
-    )
+    source = basis["ground_truth"], basis["protocol"], basis["choose_by"]
+    return totals.of_metric(submissions, *source, basis["ranked_by"])
 
 
 def _eligible(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
@@ -149,7 +166,7 @@ def _compute(submissions: QuerySet[Submission], basis: Basis) -> list[Entry]:
     for row in sorted(rows, key=lambda row: (not row.chosen, -public.get(row.pk, 0))):
         standing.setdefault((row.team, row.division), row)
     chosen = Submission.objects.filter(pk__in=[row.pk for row in standing.values()])
-    scores = totals.of(chosen, basis["ground_truth"], basis["protocol"], basis["show"])
+    scores = totals.combined(chosen, basis["ground_truth"], basis["protocol"], basis["show"])
     return [
         Entry(phase_id=row.phase, team_id=row.team, submission_id=row.pk, scores=scores[row.pk])
         for row in standing.values()

@@ -13,8 +13,7 @@ from django.db.models import F, QuerySet
 from evaluator import Report
 from evaluator.protocols import Columns
 from evaluator.reports import bootstrap
-from sischallenge.challenges.domain.access import visibility
-from sischallenge.challenges.domain.leaderboards import entries, totals
+from sischallenge.challenges.domain.leaderboards import totals
 from sischallenge.challenges.domain.leaderboards.boards import Leaderboard, Standing
 from sischallenge.challenges.models import Phase, Resampling, Result
 
@@ -43,7 +42,7 @@ class Source(NamedTuple):
 
     def reports(self, submissions: Iterable[int]) -> Iterator[tuple[Result, Report]]:
         results = Result.objects.filter(submission__in=submissions, ground_truth=self.truth)
-        for result in results.only("submission", "tallies").iterator(totals.BATCH):
+        for result in results.only("submission", "packed_tallies").iterator(totals.BATCH):
             report = totals.report_on(result, self.sequences, self.protocol)
             report.columns = self.columns
             yield result, report
@@ -95,21 +94,12 @@ def due() -> QuerySet[Phase]:
 
 
 def resample_some(phase: Phase) -> None:
-    """Rebuilds the entries if they need it, and resamples a few."""
-    entries.refresh(phase, visibility.basis(phase))
     basis = phase.ranked_on
-    if basis and len(basis["show"]) > 1:
-        source = Source(basis["ground_truth"], basis["protocol"], basis["show"], phase.columns)
+    if basis.get("ground_truth") == phase.ground_truth_id and len(basis.get("show", [])) > 1:
+        columns = phase.columns.led_by(basis["ranked_by"])
+        source = Source(basis["ground_truth"], basis["protocol"], basis["show"], columns)
         if source.resample(phase.entries.values_list("submission", flat=True), AT_ONCE) == AT_ONCE:
             return
-    mark_as_done(phase)
-
-
-def mark_as_due(phases: QuerySet[Phase]) -> None:
-    phases.update(resampled=None)
-
-
-def mark_as_done(phase: Phase) -> None:
     Phase.objects.filter(pk=phase.pk).update(resampled=phase.revision)
 
 

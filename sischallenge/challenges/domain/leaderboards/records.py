@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
 
-from sischallenge.challenges.domain.access.visibility import basis
 from sischallenge.challenges.domain.leaderboards import entries
 from sischallenge.challenges.domain.leaderboards.boards import Leaderboard
 from sischallenge.challenges.models import Phase
@@ -14,8 +13,7 @@ Records = tuple[tuple[datetime, float], ...]
 
 def records(phase: Phase, board: Leaderboard) -> Records:
     """The times and scores of the records. With no public sequence, only entries count."""
-    entries.refresh(phase, current := basis(phase))
-    if not current["choose_by"] or phase.ranked_on != current:
+    if board.is_updating or not phase.ranked_on.get("choose_by"):
         return _rising((row.submitted_at, board.score(row)) for row in board.entries)
     only = board.divisions[0].slug if len(board.divisions) == 1 else None
     return _stored_records(phase, only, phase.revision)

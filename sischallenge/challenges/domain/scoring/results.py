@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from sischallenge.challenges.domain import notify
 from sischallenge.challenges.domain.access import quota, schedule, visibility
-from sischallenge.challenges.domain.leaderboards import entries, intervals, totals
+from sischallenge.challenges.domain.leaderboards import entries, totals
 from sischallenge.challenges.domain.locks import locked, release_locks_if_frozen
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.scoring import queue
@@ -61,12 +61,8 @@ def _store(claimed: Submission, result: Result | None) -> None:
     if result:
         is_revived = (submission.status, result.status) == (Status.REJECTED, Status.SCORED)
         if is_revived and not quota.has_room_to_revive(submission, result.ground_truth):
-            result.status, result.error, result.tallies, result.totals = (
-                Status.REJECTED,
-                NO_ROOM,
-                [],
-                {},
-            )
+            result.status, result.error = Status.REJECTED, NO_ROOM
+            result.packed_tallies, result.totals = b"", {}
         result.save()
         if result.status == Status.FAILED:
             text = f"{submission} could not be scored. Its cause is in the worker's log."
@@ -83,7 +79,6 @@ def _store(claimed: Submission, result: Result | None) -> None:
     submission.lease, submission.leased_until, submission.attempts = None, None, 0
     submission.save()
     entries.update_team(phase, submission.team_id)
-    intervals.mark_as_due(Phase.objects.filter(pk=phase.pk))
     switch_when_rescored(phase)
 
 
@@ -139,6 +134,7 @@ def switch_when_rescored(phase: Phase) -> None:
     phase.submissions.filter(results__ground_truth=truth).update(
         result=Subquery(results.values("pk")), status=Subquery(results.values("status"))
     )
+    entries.refresh(phase)
 
 
 class Progress(NamedTuple):

@@ -11,13 +11,15 @@ from typing import TypeVar
 
 from django.conf import settings
 from django.db import connection
+from django.db.models import QuerySet
+from django.utils import timezone
 
 import evaluator
 from evaluator.warmup import warm_up
-from sischallenge.challenges.domain.leaderboards import intervals
+from sischallenge.challenges.domain.leaderboards import entries, intervals
 from sischallenge.challenges.domain.scoring import ground_truth, queue, results, revisions
 from sischallenge.challenges.domain.scoring.restraint import restrain
-from sischallenge.challenges.models import GroundTruth, Result, Status, Submission
+from sischallenge.challenges.models import GroundTruth, Phase, Result, Status, Submission
 from sischallenge.serving.outages import DATABASE_OUTAGE, is_outage, services_answer
 
 logger = logging.getLogger(__name__)
@@ -58,21 +60,30 @@ def score_next() -> bool:
 
 
 def work_next() -> bool:
-    """Does one piece of whatever waits, uploads first, and returns whether there was any."""
-    return score_next() or _resample_next()
+    """Does one piece of whatever waits, and returns whether there was any."""
+    return rank_next() or score_next() or _tend(intervals.due(), intervals.resample_some)
 
 
-def _resample_next() -> bool:
-    phase = _once_the_database_answers(intervals.due().first)
+def rank_next() -> bool:
+    return _tend(entries.due(), entries.refresh)
+
+
+def has_phases_to_tend() -> bool:
+    return entries.due().exists() or intervals.due().exists()
+
+
+def _tend(due: QuerySet[Phase], work: Callable[[Phase], None]) -> bool:
+    phase = _once_the_database_answers(due.first)
     if phase is None:
         return False
     try:
-        intervals.resample_some(phase)
+        work(phase)
     except DATABASE_OUTAGE:
         connection.close()
     except Exception:  # it would come back for ever
-        logger.exception("No intervals for phase %s", phase.pk)
-        _once_the_database_answers(lambda: intervals.mark_as_done(phase))
+        logger.exception("The leaderboard of phase %s was not updated", phase.pk)
+        row, done = Phase.objects.filter(pk=phase.pk), {"checked_at": timezone.now()}
+        _once_the_database_answers(lambda: row.update(**done, resampled=phase.revision))
     return True
 
 

@@ -9,8 +9,13 @@ from evaluator import Report
 from evaluator.diagnosis.findings import Findings
 from evaluator.protocols import PROTOCOLS
 from sischallenge.accounts.authentication import Reader
-from sischallenge.challenges.domain.access.visibility import Sight, shown_scores, shows_sequences
-from sischallenge.challenges.domain.leaderboards import entries, totals
+from sischallenge.challenges.domain.access.visibility import (
+    Sight,
+    may_still_show,
+    shown_scores,
+    shows_sequences,
+)
+from sischallenge.challenges.domain.leaderboards import totals
 from sischallenge.challenges.domain.scoring import diagnoses
 from sischallenge.challenges.models import Phase, Status, Submission
 
@@ -22,21 +27,23 @@ class ScoreView(Sight):
         super().__init__(phase, user)
         self._entries: dict[int | None, dict[int | None, int]] = {}
 
-    def of(self, submission: Submission) -> dict[str, Any] | None:
-        """`combined`, `pooled`, `sequences` and `classes`, as in the evaluator's report."""
+    def of(
+        self, submission: Submission, page: Iterable[str] | None = None
+    ) -> dict[str, Any] | None:
+        """`combined`, `pooled`, `sequences` and `classes`, as in the evaluator's report.
+
+        Given a page of sequences, it has the rows of only those.
+        """
         if not (report := self._report(submission)):
             return None
+        part = report.only(set(page)) if page else report
+        placed = part.classes if self.may_place_classes else {}
         classes = {
-            name: self._rows(
-                row, report.classes[name]["sequences"] if self.may_place_classes else {}
-            )
+            name: self._rows(row, placed[name]["sequences"] if name in placed else {})
             for name, row in report.class_scores.items()
         }
-        pooled = shown_scores(report.pooled, self.feedback)
-        return self._rows(report.combined, report.sequences) | {
-            "pooled": pooled,
-            "classes": classes,
-        }
+        rest = {"pooled": shown_scores(report.pooled, self.feedback), "classes": classes}
+        return self._rows(report.combined, part.sequences) | rest
 
     def combined(self, submissions: Iterable[Submission]) -> dict[int, totals.Scores]:
         """By submission, for those of this phase. It reads no tallies, and so suits a list."""
@@ -44,7 +51,7 @@ class ScoreView(Sight):
         if not (truth and self.sequences):
             return {}
         scored = [one for one in submissions if one.status == Status.SCORED]
-        found = totals.of(scored, truth.pk, truth.protocol, self.sequences)
+        found = totals.combined(scored, truth.pk, truth.protocol, self.sequences)
         return {number: shown_scores(row, self.feedback) for number, row in found.items()}
 
     @property
@@ -72,8 +79,8 @@ class ScoreView(Sight):
     def entry_beside(self, submission: Submission) -> int | None:
         """The submission that is the entry of the same team and division."""
         if submission.team_id not in self._entries:
-            entries.refresh(self.phase, self.basis)
-            own = self.phase.entries.filter(team=submission.team_id or 0)
+            is_shown = may_still_show(self.phase.ranked_on, self.basis)
+            own = self.phase.entries.filter(team=(is_shown and submission.team_id) or 0)
             found = own.values_list("submission__division", "submission")
             self._entries[submission.team_id] = dict(found)
         return self._entries[submission.team_id].get(submission.division_id)
@@ -98,7 +105,7 @@ def listing(
     submissions: QuerySet[Submission], user: Reader
 ) -> list[tuple[Submission, ScoreView, totals.Scores | None]]:
     """Each with the view of its phase, and its combined scores."""
-    rows = list(submissions.defer("result__tallies", "result__totals"))
+    rows = list(submissions.defer("result__packed_tallies", "result__totals"))
     views = {phase: ScoreView(phase, user) for phase in {one.phase for one in rows}}
     scores = {number: row for view in views.values() for number, row in view.combined(rows).items()}
     return [(one, views[one.phase], scores.get(one.pk)) for one in rows]

@@ -4,7 +4,9 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
 
+from sischallenge.challenges.domain.leaderboards import entries
 from sischallenge.challenges.domain.scoring import revisions
+from sischallenge.challenges.models import Phase
 from sischallenge.database import ensure_migrated
 from sischallenge.operations import checks, server
 from sischallenge.storage.disk import remove_abandoned_uploads
@@ -32,6 +34,8 @@ class Command(BaseCommand):
         os.environ["SIS_BASE_URL"] = settings.BASE_URL = address
         self.prepare()
         self.check(tags=[checks.ACCOUNTS], include_deployment_checks=True, databases=["default"])
+        for phase in Phase.objects.filter(ranked_on={}):  # which an upgrade can leave
+            entries.refresh(phase)
         revisions.catch_up_everywhere()
         server.serve(host, port, processes, when_ready=lambda: self.announce(address))
 
