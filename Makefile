@@ -37,6 +37,7 @@ lint: $(VENV)/.models
 
 bench: $(VENV)/.models
 	$(INSTALL) -e ".[bench]"
+	$(INSTALL) --no-deps vos-benchmark # as for TrackEval
 	$(BIN)/python -m benchmarks $(BENCH)
 
 format: $(VENV)/.dev

@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from benchmarks import (
     baselines,
+    davis,
     diagnosis,
     events,
     labelling,
@@ -20,6 +21,7 @@ REPORTED_SEED = 1000  # tune on others, so that the published figures stay hones
 SUITES = [
     (scoring.INPUTS, scoring.run),
     (video_ap.PARTS, video_ap.run),
+    (davis.PARTS, davis.run),
     (serving.PARTS, serving.run),
     (many_videos.PARTS, many_videos.run),
     (diagnosis.PARTS, diagnosis.run),

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from evaluator.diagnosis import Diagnosis
     from evaluator.reports.conditions import Tags
 
-DESCRIPTION = "Score a submission against ground truth with HOTA, CLEAR and Identity, or video AP."
+DESCRIPTION = "Score tracks against ground truth: HOTA, CLEAR and Identity, video AP, or J and F."
 
 
 class Outcome(NamedTuple):
@@ -33,13 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "truth",
         metavar="TRUTH",
-        help="JSON, or a folder or zip of MOTS text or of HDF5 event labels",
+        help="JSON, or a folder or zip of MOTS text, PNG masks or HDF5 event labels",
     )
     parser.add_argument(
         "submissions",
         metavar="SUBMISSION",
         nargs="+",
-        help="in the same format, or an .npz for events; plain, gzipped or zipped. "
+        help="in any of those formats, or an .npz for events; plain, gzipped or zipped. "
         "Several are compared in one table",
     )
     parser.add_argument(
@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print every metric, as JSON")
     parser.add_argument(
-        "--protocol", choices=PROTOCOLS, help="default: standard for JSON, else the format's own"
+        "--protocol", choices=PROTOCOLS, help="default: the format's own, such as standard"
     )
     parser.add_argument(
         "--sequences",
@@ -62,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--min-score", metavar="X", type=_number, help="leave out tracks whose score is below X"
     )
     parser.add_argument(
-        "--per-sequence", action="store_true", help="print the sequences' rows, however many"
+        "--per-sequence", action="store_true", help="print all rows of sequences, and of objects"
     )
     parser.add_argument(
         "--cross-check", action="store_true", help="score with TrackEval too; fail on a difference"

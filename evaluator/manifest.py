@@ -25,10 +25,19 @@ def spelling(identifier: int | float | str) -> str:
     return identifier if isinstance(identifier, str) else id_key(identifier)
 
 
+def frame_numbers(names: Iterable[str]) -> list[int] | None:
+    """None, unless every name is a number."""
+    keys = [id_key(name) for name in names]
+    are_numbers = all(len(key) < 10 and WHOLE_NUMBER.fullmatch(key) for key in keys)
+    return list(map(int, keys)) if are_numbers else None
+
+
 class Sequence(msgspec.Struct, frozen=True):
     """`size` is (height, width). MOTS text may leave it, or the length, unknown.
 
     Event labels have no size. Their length counts windows, and `events` counts events.
+    PNG labels have the names of their `frames`. Where a protocol gives out first masks, `objects`
+    maps each id to its first frame.
     """
 
     id: str
@@ -36,6 +45,14 @@ class Sequence(msgspec.Struct, frozen=True):
     size: tuple[int, int] | None
     first_frame: int = 0
     events: int | msgspec.UnsetType = msgspec.UNSET
+    frames: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
+    objects: dict[str, int] | msgspec.UnsetType = msgspec.UNSET
+
+    @property
+    def sparse_numbers(self) -> list[int] | None:
+        """The numbers that name its frames, if those are numbers and skip some."""
+        numbers = frame_numbers(self.frames or ())
+        return numbers if numbers and numbers[-1] - numbers[0] >= len(numbers) else None
 
     def __post_init__(self) -> None:
         if self.size and not all(1 <= side <= limits.FRAME_SIDE for side in self.size):

@@ -46,13 +46,14 @@ TRACKING = Columns(
     chart=("Detection against association", "DetA", "AssA"),
 )
 VIDEO_AP = Columns(("AP", "AP50", "AP75"), ("AR1", "AR10"))
+J_AND_F = Columns(("J&F", "J", "F"), ("J-Recall", "F-Recall", "J-Decay", "F-Decay"))
 
 
 @dataclass(frozen=True)
 class Protocol:
     name: str
     revision: int  # rises whenever one of its scores can change
-    formats: Names = ("json", "mots")
+    formats: Names = ("json", "mots", "png")
     families: Names = ("hota", "clear", "identity")
     columns: Columns = TRACKING
     empty_masks_count: bool = False  # a mask with no pixels is an object
@@ -62,6 +63,9 @@ class Protocol:
     ignore_regions: bool = False
     per_event: bool = False
     whole_tracks: bool = False  # tracks are matched as wholes, in the order of their scores
+    gives_first_masks: bool = False  # so a predicted id is the true one
+    highest_id: int | None = None
+    removes_void: bool = False
 
     @property
     def is_tracking(self) -> bool:
@@ -69,9 +73,17 @@ class Protocol:
         return {*self.families} >= {*Protocol.families}
 
     @property
-    def has_diagnosis(self) -> bool:
-        """And a cross-check, which knows the same metrics."""
+    def by_object(self) -> bool:
+        """Whether it scores each object over time, and takes the mean."""
+        return self.columns == J_AND_F
+
+    @property
+    def has_cross_check(self) -> bool:
         return self.is_tracking or self.whole_tracks
+
+    @property
+    def has_diagnosis(self) -> bool:
+        return self.has_cross_check or self.by_object
 
 
 PROTOCOLS = {
@@ -81,6 +93,7 @@ PROTOCOLS = {
         Protocol(
             "mousesis-2025",
             2,
+            formats=("json", "mots"),
             empty_masks_count=True,
             runs_as_rectangles=True,
             unscored_last_frames=1,
@@ -88,6 +101,26 @@ PROTOCOLS = {
         Protocol("mots", 2, exclusive_masks=True, ignore_regions=True),
         Protocol("events", 1, formats=("events",), per_event=True),
         Protocol("youtube-vis", 1, ("json",), ("ap",), VIDEO_AP, whole_tracks=True),
+        Protocol(
+            "davis",
+            1,
+            ("png",),
+            ("jf",),
+            J_AND_F,
+            exclusive_masks=True,
+            unscored_last_frames=1,
+            gives_first_masks=True,
+        ),
+        Protocol(
+            "davis-unsupervised",
+            1,
+            ("png",),
+            ("jf_matched",),
+            J_AND_F,
+            exclusive_masks=True,
+            highest_id=20,
+            removes_void=True,
+        ),
     )
 }
 

@@ -14,7 +14,7 @@ from evaluator.geometry import filters
 from evaluator.geometry.overlaps import find_overlaps
 from evaluator.geometry.tracks import Tracks, decode_rows
 from evaluator.manifest import Manifest, Sequence
-from evaluator.protocols import Protocol, protocol_named
+from evaluator.protocols import PROTOCOLS, Protocol, protocol_named
 from evaluator.reports.report import Report
 from evaluator.truth import GroundTruth, load_ground_truth
 
@@ -56,8 +56,8 @@ def for_each_class(
     """
     if not isinstance(truth, GroundTruth):
         truth = load_ground_truth(truth)
-    manifest = truth.manifest if sequences is None else truth.manifest.only(sequences)
-    rules = protocol_named(protocol or manifest.protocol, manifest.format)
+    manifest = truth.manifest_for(protocol, sequences)
+    rules = PROTOCOLS[manifest.protocol]
     labels, names = truth.labels(rules.name), list(manifest.categories.values())
 
     def by_class(sequence: Sequence, predicted: Any) -> dict[str, Result]:
@@ -66,6 +66,8 @@ def for_each_class(
             predicted = event_masks.as_tracks(predicted, truth.events[sequence.id], sequence.id)
         if true.ignore_regions:
             predicted = filters.outside_regions(predicted, true.ignore_regions)
+        if true.void:
+            predicted = filters.without_pixels_of(predicted, true.void)
         return {
             names[number]: use(
                 rules,
@@ -77,8 +79,7 @@ def for_each_class(
         }
 
     results, warnings = _for_each_sequence(by_class, submission, manifest, rules, min_score)
-    scored = msgspec.structs.replace(manifest, protocol=rules.name)
-    return scored, results, truth.warnings + warnings
+    return manifest, results, truth.warnings + warnings
 
 
 def check(
@@ -111,9 +112,11 @@ def _for_each_sequence(
             return rows
         warnings[sequence.id] = rows.warnings
         tracks = decode_rows(rows, limits_runs=True)
-        if rules.exclusive_masks:
+        if rules.exclusive_masks and rows.may_overlap:
             filters.refuse_overlaps(tracks, rows.place)
-        return filters.scored_masks(tracks, sequence, rules)
+        tracks = filters.scored_masks(tracks, sequence, rules)
+        filters.refuse_wrong_ids(tracks, sequence, rules, rows.place)
+        return tracks
 
     results = contents.map(lambda sequence, rows: use(sequence, decode(sequence, rows)))
     in_order = (warnings[name] for name in results if name in warnings)

@@ -1,24 +1,28 @@
 """Ground truth: loaded once, and prepared once for each protocol."""
 
 import hashlib
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from evaluator import formats
 from evaluator.errors import InvalidInput, Problems, shown
 from evaluator.formats.events import masks as event_masks
 from evaluator.formats.events.format import EventLabels
-from evaluator.formats.files import Source
+from evaluator.formats.files import Source, zipped
+from evaluator.formats.png import writing as png_writing
 from evaluator.geometry import filters, likeness
-from evaluator.geometry.rows import IGNORE_REGION
+from evaluator.geometry.rows import IGNORE_REGION, VOID
 from evaluator.geometry.tracks import Tracks, decode_rows
 from evaluator.manifest import Manifest, Sequence, id_key
-from evaluator.protocols import Protocol, protocol_named
+from evaluator.protocols import PROTOCOLS, Protocol, protocol_named
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Labels:
     by_category: dict[int, Tracks]  # only those that it has
     nothing: Tracks  # stands for any other category
     ignore_regions: Tracks | None
+    void: Tracks | None
 
 
 class GroundTruth:
@@ -38,34 +43,71 @@ class GroundTruth:
         self.manifest = manifest
         self.warnings = warnings  # they tell of the labels, so participants must not get them
         self.events = events  # empty, unless the format is `events`
-        self._tracks = tracks
+        self.tracks = tracks
         self._labels: dict[str, dict[str, Labels]] = {}
 
     @property
     def is_mousesis_text(self) -> bool:
-        return any(tracks.is_text.any() for tracks in self._tracks.values())
+        return any(tracks.is_text.any() for tracks in self.tracks.values())
 
     def summary(self) -> list[dict[str, Any]]:
         """Each sequence's counts, for organizers, and a fingerprint of its masks."""
         rows = []
-        for name, tracks in self._tracks.items():
-            ids = tracks.ids[(tracks.categories != IGNORE_REGION) & (tracks.areas > 0)]
+        for name, tracks in self.tracks.items():
+            ids = tracks.ids[(tracks.categories >= 0) & (tracks.areas > 0)]
             counts = {"tracks": len(np.unique(ids)), "masks": len(ids)}
             rows.append({"sequence": name, **counts, "fingerprint": _fingerprint(name, tracks)})
         return rows
 
-    def sketches(self) -> likeness.Sketches:
-        """Samples of each sequence's masks, which recognize it even after a correction."""
+    def sketches(self, protocol: str = "") -> likeness.Sketches:
+        """Samples of each sequence's masks, which recognize it even after a correction.
+
+        They leave out the masks that this protocol gives to participants.
+        """
         return {
-            one.id: likeness.sketch(self._tracks[one.id], one.first_frame)
+            one.id: likeness.sketch(self.withheld(one.id, protocol), one.first_frame)
             for one in self.manifest.sequences
         }
+
+    def withheld(self, sequence: str, protocol: str) -> Tracks:
+        tracks = self.tracks[sequence]
+        if not (protocol and PROTOCOLS[protocol].gives_first_masks):
+            return tracks
+        return tracks.where(~tracks.first_masks() & (tracks.categories >= 0))
+
+    def telling_files(self, protocol: str) -> Callable[[PurePosixPath], bool]:
+        """Tells by its path whether one of its files holds anything that participants lack."""
+        frames = {
+            (id_key(one.id), id_key(one.frames[frame - one.first_frame]))
+            for one in self.manifest.sequences
+            if one.frames
+            for frame in self.withheld(one.id, protocol).frames.tolist()
+        }
+        if self.manifest.format == "png":
+            return lambda path: (id_key(path.parent.name), id_key(path.stem)) in frames
+        return lambda path: not re.search("seqmap|seqinfo", path.name, re.IGNORECASE)
+
+    def manifest_for(self, protocol: str | None, sequences: Iterable[Any] | None) -> Manifest:
+        """What is public under a protocol, by default the format's, of some or all sequences."""
+        manifest = self.manifest if sequences is None else self.manifest.only(sequences)
+        rules = protocol_named(protocol or manifest.protocol, manifest.format)
+        kept = manifest.sequences
+        if rules.gives_first_masks:
+            kept = tuple(replace(one, objects=_first_frames(self.tracks[one.id])) for one in kept)
+        return replace(manifest, protocol=rules.name, sequences=kept)
+
+    def first_masks(self, manifest: Manifest) -> bytes:
+        """A zip with each object's first mask, as PNGs under the names of their frames."""
+        tracks = {name: one.where(one.first_masks()) for name, one in self.tracks.items()}
+        return zipped(png_writing.write(manifest, tracks, True, skips_empty_frames=True))
 
     def labels(self, protocol: str) -> dict[str, Labels]:
         """Each sequence as the protocol sees it. Raises `InvalidInput` if its rules refuse."""
         if protocol not in self._labels:
             rules = protocol_named(protocol, self.manifest.format)
             with _blame_the_truth():
+                if rules.by_object and len(self.manifest.categories) > 1:
+                    raise InvalidInput(f"The labels have classes, and {protocol} scores plain ids.")
                 self._labels[protocol] = {
                     sequence.id: self._prepare(sequence, rules)
                     for sequence in self.manifest.sequences
@@ -73,18 +115,19 @@ class GroundTruth:
         return self._labels[protocol]
 
     def _prepare(self, sequence: Sequence, protocol: Protocol) -> Labels:
-        tracks = self._tracks[sequence.id]
-        if protocol.exclusive_masks:
+        tracks = self.tracks[sequence.id]
+        if protocol.exclusive_masks and self.manifest.format != "png":
             filters.refuse_overlaps(tracks, partial(_place, sequence, tracks))
         if protocol.runs_as_rectangles:
             tracks = filters.runs_as_rectangles(tracks)
         tracks = filters.scored_masks(tracks, sequence, protocol)
         by_category = {number: tracks.of_category(number) for number in tracks.category_numbers()}
-        regions = by_category.pop(IGNORE_REGION, None)
+        regions, void = by_category.pop(IGNORE_REGION, None), by_category.pop(VOID, None)
         return Labels(
             by_category,
             tracks.of_category(len(self.manifest.categories)),
             filters.disjoint(regions) if protocol.ignore_regions and regions else None,
+            void if protocol.removes_void else None,
         )
 
 
@@ -113,6 +156,12 @@ def _blame_the_truth() -> Iterator[None]:
         yield
     except InvalidInput as error:
         raise InvalidInput(*(f"Ground truth: {problem}" for problem in error.args)) from None
+
+
+def _first_frames(tracks: Tracks) -> dict[str, int]:
+    firsts = tracks.where(tracks.first_masks())
+    pairs = sorted(zip(firsts.ids.tolist(), firsts.frames.tolist(), strict=True))
+    return {str(tracks.given_ids[number]): frame for number, frame in pairs}
 
 
 def _place(sequence: Sequence, tracks: Tracks, row: int) -> str:

@@ -6,6 +6,8 @@ import numpy as np
 
 from evaluator.formats.events.format import EventLabels
 from evaluator.formats.events.masks import as_tracks
+from evaluator.formats.files import zipped
+from evaluator.formats.png.writing import encoded
 from evaluator.scoring import evaluate
 
 
@@ -20,6 +22,9 @@ def warm_up() -> None:
     files = json.dumps(truth).encode(), json.dumps([track, track]).encode()
     evaluate(*files, "mousesis-2025")
     evaluate(*files, "youtube-vis").to_dict()
+    pixels = np.array([[1, 255], [1, 1]], np.uint8)
+    labels, masks = (zipped([("a/0.png", encoded(one))]) for one in (pixels, np.ones_like(pixels)))
+    evaluate(labels, masks, "davis-unsupervised")
     ids = np.ones(1, np.uint8)
     as_tracks(ids, EventLabels(ids, np.arange(2)), "1")
 

@@ -110,6 +110,30 @@ def as_zip(files, compression=zipfile.ZIP_DEFLATED):
     return buffer.getvalue()
 
 
+def as_png(ids, mode="P"):
+    image = Image.fromarray(np.asarray(ids, {"I;16": np.uint16, "1": bool}.get(mode, np.uint8)))
+    if mode == "P":
+        image.putpalette(bytes(range(256)) * 3)
+    image.convert(mode).save(packed := io.BytesIO(), "PNG")
+    return packed.getvalue()
+
+
+def png_files(videos, mode="P", first=0, step=1):
+    return {
+        f"{name}/{first + step * number:05}.png": as_png(ids, mode)
+        for name, frames in videos.items()
+        for number, ids in enumerate(frames)
+    }
+
+
+def small_videos(shift=0):
+    """Two sequences of four frames. The second object of `cats` enters late."""
+    return {
+        "cats": np.array([box(1 + shift, n) + 2 * box(10, 20) * (n > 0) for n in range(4)], "u1"),
+        "dog": np.array([box(5 + shift, 5 + n) for n in range(4)]),
+    }
+
+
 def as_tar_gz(content):
     packed, entry = io.BytesIO(), tarfile.TarInfo("results.json")
     entry.size = len(content)

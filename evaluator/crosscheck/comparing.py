@@ -38,7 +38,7 @@ def differences(
 
     labelled = formats.read_truth(truth)
     protocol = protocol_named(report.protocol, labelled.manifest.format)
-    if not protocol.has_diagnosis:
+    if not protocol.has_cross_check:
         raise InvalidInput(f"The protocol {protocol.name} has no cross-check.")
     manifest = labelled.manifest.only(report.sequences)
     reading = Reading.under(protocol, min_score)._replace(skips_empty_masks=False)

@@ -10,7 +10,7 @@ import numpy as np
 from pycocotools import mask as coco
 
 from evaluator.formats.events.format import EventLabels
-from evaluator.geometry.rows import IGNORE_REGION, Rows
+from evaluator.geometry.rows import IGNORE_REGION, VOID, Rows
 from evaluator.manifest import Sequence
 from evaluator.protocols import Protocol
 from evaluator.support.arrays import Array
@@ -74,7 +74,7 @@ def coco_masks(rows: Rows, sequence: Sequence, protocol: Protocol, is_truth: boo
             _coco_mask(counts, rows.size, rectangles),
         )
         for frame, track, category, counts in zip(*columns, strict=True)
-        if frame < end
+        if frame < end and category != VOID
     )
     return [mask for mask in masks if protocol.empty_masks_count or coco.area(mask[3])]
 

@@ -11,6 +11,8 @@ from evaluator import metrics
 from evaluator.diagnosis import corrections
 from evaluator.diagnosis.errors import Error, errors_in
 from evaluator.diagnosis.matches import Matches
+from evaluator.diagnosis.objects import Curves, ObjectMatches
+from evaluator.diagnosis.viewer import AnyMatches
 from evaluator.diagnosis.whole_tracks import TrackMatches
 from evaluator.errors import InvalidInput
 from evaluator.formats.files import Source
@@ -27,11 +29,11 @@ from evaluator.truth import GroundTruth
 class Diagnosis:
     report: Report
     manifest: Manifest
-    matches: dict[str, dict[str, Any]]  # `Matches` or `TrackMatches`, by sequence, then by class
+    matches: dict[str, dict[str, Any]]  # `AnyMatches`, by sequence, then by class
 
     @cached_property
     def errors(self) -> list[Error]:
-        """Under CLEAR's matching or that of whole tracks, by sequence and then by frame."""
+        """Under the protocol's matching, by sequence and then by frame."""
         return [
             error
             for by_class in self.matches.values()
@@ -65,18 +67,27 @@ class Diagnosis:
             for fix in corrections.CORRECTIONS
         }
 
+    @cached_property
+    def curves(self) -> list[Curves]:
+        """Under J and F, each object's. The worst come first."""
+        every = (one for by_class in self.matches.values() for one in by_class.values())
+        found = (own for one in every if isinstance(one, ObjectMatches) for own in one.curves())
+        return sorted(found, key=lambda one: one.scores["J&F"])
+
     def to_dict(self) -> dict[str, Any]:
         found = {"errors": msgspec.to_builtins(self.errors), "what_if": self.what_if}
         return self.report.to_dict() | found
 
 
-def _find(rules: Protocol, sequence: Sequence, *sides: Tracks) -> Matches | TrackMatches:
+def _find(rules: Protocol, sequence: Sequence, *sides: Tracks) -> AnyMatches:
     if not rules.has_diagnosis:
         raise InvalidInput(f"The protocol {rules.name} has no diagnosis.")
+    if rules.by_object:
+        return ObjectMatches.find(rules, sequence, *sides)
     return (TrackMatches if rules.whole_tracks else Matches).find(sequence, *sides)
 
 
-def _errors(class_name: str, matches: Matches | TrackMatches) -> Iterable[Error]:
+def _errors(class_name: str, matches: AnyMatches) -> Iterable[Error]:
     return errors_in(matches) if isinstance(matches, Matches) else matches.errors(class_name)
 
 

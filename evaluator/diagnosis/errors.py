@@ -38,9 +38,9 @@ def errors_in(matches: Matches) -> Iterator[Error]:
         yield Error(
             "switch", sequence, frame, frame, objects[truth.ids[mask]], tracks[covering[mask]]
         )
-    for number, first, last in _spans(truth, covering == NONE):
+    for number, first, last in spans(truth, covering == NONE):
         yield Error("miss", sequence, first, last, objects[number], None)
-    for number, first, last in _spans(matches.predicted, matches.is_false):
+    for number, first, last in spans(matches.predicted, matches.is_false):
         yield Error("false", sequence, first, last, None, tracks[number])
 
 
@@ -53,7 +53,7 @@ def switches(matches: Matches) -> Array:
     return switched
 
 
-def _spans(tracks: Tracks, chosen: Array) -> Iterator[tuple[int, int, int]]:
+def spans(tracks: Tracks, chosen: Array) -> Iterator[tuple[int, int, int]]:
     """The track, first and last frame of each unbroken run of chosen masks."""
     order = tracks.ids[chosen].argsort(kind="stable")
     ids, frames = tracks.ids[chosen][order], tracks.frames[chosen][order]

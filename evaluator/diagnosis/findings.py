@@ -6,6 +6,7 @@ import msgspec
 
 from evaluator.diagnosis import Diagnosis, charts
 from evaluator.diagnosis.errors import Error
+from evaluator.diagnosis.objects import Curves
 from evaluator.diagnosis.viewer import pack_masks
 from evaluator.protocols import PROTOCOLS
 from evaluator.support.parallel import on_threads
@@ -18,6 +19,7 @@ class Findings(msgspec.Struct, frozen=True):
     timeline: bytes
     objects_left_out: int  # of the timeline
     masks: dict[str, bytes]  # by sequence; none for events, whose places are not read
+    curves: list[Curves]
 
 
 def findings_of(diagnosis: Diagnosis) -> Findings:
@@ -36,4 +38,5 @@ def findings_of(diagnosis: Diagnosis) -> Findings:
         diagnosis.what_if,
         *timeline,
         {one.id: packed for one, packed in zip(drawn, masks, strict=True)},
+        diagnosis.curves,
     )

@@ -5,6 +5,7 @@ import heapq
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -42,40 +43,59 @@ def body(
     """The HTML, for a page that loads static/. `masks_url` takes a subject's index."""
     reports = [one.report for one in subjects]
     findings = [one.findings for one in subjects if one.findings]
-    sequences = list(reports[0].sequences)
-    letters = "AB"[: len(subjects)]
-    whole_tracks = PROTOCOLS[reports[0].protocol].whole_tracks
-    draw = charts.precision_and_recall if whole_tracks else charts.curves
-    classes = [name for name in reports[0].by_class if name in reports[-1].by_class]
+    letters, rules = "AB"[: len(subjects)], PROTOCOLS[reports[0].protocol]
+    by_letter = dict(zip(letters, reports, strict=True))
+    template, own = "objects.html", {}
+    if rules.is_tracking:
+        template, own = "tracking.html", _of_tracking(by_letter, findings)
+    elif rules.whole_tracks:
+        template, own = "whole_tracks.html", _of_whole_tracks(by_letter)
     return TEMPLATES.get_template("body.html").render(
-        whole_tracks=whole_tracks,
-        by_class={name: [one.class_scores[name] for one in reports] for name in classes},
+        **own,
+        template=template,
+        has_scores=rules.whole_tracks,
         subjects=subjects,
         letters=letters,
         metrics=reports[0].columns.main if len(subjects) == 1 else reports[0].columns.headline,
-        by_sequence={name: [one.sequences[name] for one in reports] for name in sequences},
+        by_sequence={
+            name: [one.sequences[name] for one in reports] for name in reports[0].sequences
+        },
         pooled=[("Pooled", [one.pooled for one in reports])]
         * any(len(one.by_class) > 1 for one in reports),
         by_condition={
             f"{tag} ({len(names)})": [one.only(names).combined for one in reports]
             for tag, names in reports[0].conditions(tags).items()
         },
-        curves=draw(dict(zip(letters, reports, strict=True))),
         findings=findings,
-        fixes=sorted(FIXES.items(), key=lambda fix: -findings[0].what_if[fix[0]])
-        if findings and not whole_tracks
-        else [],
-        longest=[
+        most_rows=MOST_ROWS,
+        masks_url=masks_url,
+        picture_urls=picture_urls,
+    )
+
+
+def _of_tracking(reports: dict[str, Report], findings: list[Findings]) -> dict[str, Any]:
+    gains = findings[0].what_if if findings else {}
+    return {
+        "curves": charts.curves(reports),
+        "fixes": [(fix, FIXES[fix]) for fix in sorted(gains, key=lambda fix: -gains[fix])],
+        "longest": [
             heapq.nlargest(
                 MOST_ROWS, one.errors, lambda error: (error.kind == "switch", error.frames)
             )
             for one in findings
         ],
-        differences=differences(*(one.errors for one in findings)) if len(findings) == 2 else [],
-        most_rows=MOST_ROWS,
-        masks_url=masks_url,
-        picture_urls=picture_urls,
-    )
+        "differences": differences(*(one.errors for one in findings)) if len(findings) == 2 else [],
+    }
+
+
+def _of_whole_tracks(reports: dict[str, Report]) -> dict[str, Any]:
+    scores = [one.class_scores for one in reports.values()]
+    return {
+        "curves": charts.precision_and_recall(reports),
+        "by_class": {
+            name: [one[name] for one in scores] for name in scores[0] if name in scores[-1]
+        },
+    }
 
 
 def standalone(subjects: list[Subject], tags: Tags, frames: Mapping[str, bytes]) -> str:

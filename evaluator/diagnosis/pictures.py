@@ -29,6 +29,9 @@ def by_sequence(files: list[File], manifest: Manifest) -> dict[str, list[File]]:
         names = listed(one.id for one in manifest.sequences)
         raise InvalidInput(f"There are no JPEG or PNG frames in folders named {names}.")
     for one in manifest.sequences:
+        if one.frames and len(found.get(one.id, ())) > len(one.frames):  # labels can be sparse
+            labelled = set(map(id_key, one.frames))
+            found[one.id] = [file for file in found[one.id] if id_key(file.path.stem) in labelled]
         if one.id in found and one.length and len(found[one.id]) != one.length:
             raise InvalidInput(
                 f"Sequence {shown(one.id)} has {one.length} frames, "

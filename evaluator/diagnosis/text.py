@@ -6,7 +6,7 @@ from evaluator.diagnosis import Diagnosis
 from evaluator.diagnosis.errors import Error
 from evaluator.errors import shown
 from evaluator.protocols import PROTOCOLS
-from evaluator.reports.table import format_gain, format_score
+from evaluator.reports.table import block, format_gain, format_score
 
 FIXES = {
     "identities": "Perfect identities",
@@ -19,12 +19,15 @@ FIXES = {
 def diagnosis_text(diagnosis: Diagnosis) -> str:
     if PROTOCOLS[diagnosis.report.protocol].whole_tracks:
         return _whole_tracks(diagnosis.errors)
+    if diagnosis.curves:
+        rows = {f"{one.sequence} {one.truth_id}": one.scores for one in diagnosis.curves}
+        return block("object, the worst first", rows, diagnosis.report.columns)
     lines = ["", f"{'error':<7} {'sequence':<10} {'frames':<14} {'object':<10} track"]
     for one in diagnosis.errors:
         frames = str(one.first_frame) + f" to {one.last_frame}" * (one.frames > 1)
         truth, track = ("" if name is None else name for name in (one.truth_id, one.track_id))
         lines.append(f"{one.kind:<7} {one.sequence:<10} {frames:<14} {truth:<10} {track}".rstrip())
-    lines += ["", "What would help most:"]
+    lines += ["", "What would help most:"] * bool(diagnosis.what_if)
     for fix, hota in sorted(diagnosis.what_if.items(), key=lambda item: -item[1]):
         gain = format_gain(hota - diagnosis.report.combined["HOTA"])
         lines.append(f"  {FIXES[fix]:<20} HOTA {format_score(hota):>6} ({gain})")

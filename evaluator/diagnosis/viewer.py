@@ -11,16 +11,17 @@ import numpy as np
 
 from evaluator.diagnosis.errors import Error
 from evaluator.diagnosis.matches import Matches
+from evaluator.diagnosis.objects import ObjectMatches
 from evaluator.diagnosis.whole_tracks import TrackMatches
 from evaluator.manifest import Sequence
 from evaluator.support.arrays import Array
 from evaluator.support.colours import track_colour
 from evaluator.support.jit import kernel
 
+AnyMatches = Matches | TrackMatches | ObjectMatches
 
-def pack_masks(
-    sequence: Sequence, classes: list[Matches | TrackMatches], errors: list[Error]
-) -> bytes:
+
+def pack_masks(sequence: Sequence, classes: list[AnyMatches], errors: list[Error]) -> bytes:
     height, width = sequence.size or (classes[0].predicted.size if classes else (1, 1))
     groups, parts, used, end = [], [], 0, sequence.first_frame + (sequence.length or 1)
     for one in classes:
@@ -43,7 +44,13 @@ def pack_masks(
             })  # fmt: skip
             used += len(parts[-1])
             end = max(end, int(tracks.frames.max(initial=0)) + 1)
-    header = {"width": width, "height": height, "first": sequence.first_frame, "last": end - 1}
+    header: dict[str, object] = {
+        "width": width,
+        "height": height,
+        "first": sequence.first_frame,
+        "last": end - 1,
+    }
+    header["names"] = sequence.frames if sequence.sparse_numbers else None
     line = msgspec.json.encode(header | {"groups": groups, "errors": errors})
     return gzip.compress(b"".join([line, b"\n", *parts]), 1, mtime=0)
 

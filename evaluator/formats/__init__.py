@@ -7,12 +7,13 @@ from evaluator.errors import InvalidInput
 from evaluator.formats.contents import Contents, Reading
 from evaluator.formats.events.format import EVENTS
 from evaluator.formats.files import File, Source, open_files
-from evaluator.formats.format import SURE, Format
+from evaluator.formats.format import LIKELY, SURE, Format
 from evaluator.formats.json.format import JSON
 from evaluator.formats.mots.format import MOTS
+from evaluator.formats.png.format import PNG
 from evaluator.manifest import Manifest
 
-FORMATS = {one.name: one for one in (JSON, MOTS, EVENTS)}
+FORMATS = {one.name: one for one in (JSON, MOTS, EVENTS, PNG)}
 
 
 def format_of(files: list[File]) -> Format:
@@ -26,18 +27,27 @@ def read_truth(source: Source) -> Contents[Any]:
         return format_of(files).read_truth(files)
 
 
+def submission_format(files: list[File], manifest: Manifest) -> Format:
+    """That of the labels, unless the files are more like another."""
+    own = FORMATS[manifest.format]
+    if (claim := own.claim(files)) >= LIKELY:
+        return own
+    found = format_of(files)
+    if own.write and found.write:
+        return found if found.claim(files) > claim else own
+    if not claim and found.claim(files) == SURE:
+        raise InvalidInput(
+            f"The submission is {found.title}, but this ground truth is {own.title}. "
+            + own.instructions(manifest).text
+        )
+    return own
+
+
 def read_submission(source: Source, manifest: Manifest, reading: Reading) -> Contents[Any]:
     """Opens a submission. Each sequence gives `Rows` or, for events, an array of ids."""
-    own = FORMATS[manifest.format]
-    if reading.min_score is not None and not own.has_scores:
-        raise InvalidInput(f"A least score cannot apply to {own.title}, which has no scores.")
     with open_files(source, limits.SUBMISSION_BYTES) as files:
-        try:
-            return own.read_submission(files, manifest, reading)
-        except InvalidInput:
-            if own.claim(files) or (found := format_of(files)).claim(files) < SURE:
-                raise
-            raise InvalidInput(
-                f"The submission is {found.title}, but this ground truth is {own.title}. "
-                + own.instructions(manifest).text
-            ) from None
+        given = submission_format(files, manifest)
+        if not given.has_scores and (reading.needs_scores or reading.min_score is not None):
+            need = "This protocol" if reading.needs_scores else "A least score"
+            raise InvalidInput(f"{need} cannot apply to {given.title}, which has no scores.")
+        return given.read_submission(files, manifest, reading)

@@ -24,12 +24,22 @@ class Reading(NamedTuple):
     limits_runs: bool = False
     min_score: float | None = None
     needs_scores: bool = False
+    needs_ids: bool = False
+    spares_first_frame: bool = False
+    drops_nothing: bool = False  # it keeps scores, and warns of all that it ignores
 
     @staticmethod
     def under(rules: Protocol, min_score: float | None = None) -> "Reading":
         """How a submission is read."""
-        spare, skips = rules.unscored_last_frames, not rules.empty_masks_count
-        return Reading(spare, skips, True, min_score, rules.whole_tracks)
+        return Reading(
+            spare_frames=rules.unscored_last_frames,
+            skips_empty_masks=not rules.empty_masks_count,
+            limits_runs=True,
+            min_score=min_score,
+            needs_scores=rules.whole_tracks,
+            needs_ids=rules.by_object,
+            spares_first_frame=rules.gives_first_masks,
+        )
 
 
 @dataclass(frozen=True)

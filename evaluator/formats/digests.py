@@ -10,15 +10,15 @@ from typing import IO
 from evaluator import limits
 from evaluator.errors import InvalidInput
 from evaluator.formats import FORMATS
-from evaluator.formats.files import DAMAGE, is_litter, open_zip, packing_of, sequence_name
+from evaluator.formats.files import DAMAGE, is_litter, open_zip, packing_of
 from evaluator.manifest import id_key
 
 
 def content_digest(stream: IO[bytes], name: str) -> str:
     """A hash of a submission. A file that is named after its sequence counts with that name."""
-    named = {one.named_suffix for one in FORMATS.values() if one.named_suffix}
+    named = {one.named_suffix: one.named for one in FORMATS.values() if one.named_suffix}
     parts = sorted(
-        digest + (id_key(sequence_name(path)) if path.suffix.lower() in named else "")
+        digest + (id_key(named[path.suffix.lower()](path)) if path.suffix.lower() in named else "")
         for path, digest in member_digests(stream, name, limits.SUBMISSION_BYTES)
     )
     return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()

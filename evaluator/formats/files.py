@@ -122,8 +122,11 @@ def _check_size(name: object, size: int, limit: int) -> None:
 
 
 def is_litter(path: PurePath) -> bool:
-    hidden = (part.startswith(".") and part != ".." for part in path.parts)
-    return "__MACOSX" in path.parts or any(hidden)
+    return any(map(_is_litter, path.parts))
+
+
+def _is_litter(name: str) -> bool:
+    return name == "__MACOSX" or (name.startswith(".") and name != "..")
 
 
 def counting_order(name: str) -> list[int | str]:
@@ -151,21 +154,25 @@ def by_sequence(files: list[File]) -> dict[str, File]:
 
 
 def _list_folder(folder: Path, limit: int) -> list[File]:
-    def read(path: Path) -> bytes:
-        with _reading(path):
-            _check_size(path.name, path.stat().st_size, limit)
-            return path.read_bytes()
+    def read(path: str, size: int) -> bytes:
+        _check_size(path, size, limit)
+        with _reading(path), open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            return file.read()
 
-    paths = {
-        PurePosixPath(path.relative_to(folder).as_posix()): path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-    }
-    return [
-        File(name, path.stat().st_size, partial(read, path))
-        for name, path in paths.items()
-        if not is_litter(name)
-    ]
+    def below(parent: str, name: PurePosixPath) -> Iterator[File]:
+        """Without pathlib, which would take as long as decoding a PNG."""
+        with _reading(parent):
+            entries = sorted(os.scandir(parent), key=lambda entry: entry.name)
+        for entry in entries:
+            if _is_litter(entry.name):
+                continue
+            if entry.is_file():
+                size = entry.stat().st_size
+                yield File(name / entry.name, size, partial(read, entry.path, size))
+            elif entry.is_dir(follow_symlinks=False):
+                yield from below(entry.path, name / entry.name)
+
+    return list(below(str(folder), PurePosixPath()))
 
 
 def packing_of(stream: IO[bytes]) -> str:

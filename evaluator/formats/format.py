@@ -1,14 +1,19 @@
 """What a format must know."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from evaluator.formats.contents import Contents, Reading
-from evaluator.formats.files import File
+from evaluator.formats.files import File, sequence_name
+from evaluator.geometry.tracks import Tracks
 from evaluator.manifest import Manifest
 
-SURE = 4  # a claim that rests on the content, and not only on a name
+LIKELY, SURE = 2, 4  # claims. One of 1 rests on a name that many files have.
+
+# From the tracks by sequence, and whether they are labels, to the names and contents of files.
+Writer = Callable[[Manifest, Mapping[str, Tracks], bool], Iterable[tuple[str, bytes]]]
 
 
 class Instructions(NamedTuple):
@@ -31,6 +36,8 @@ class Format:
     suffix: str  # of a submission as one file
     submission_suffixes: tuple[str, ...]  # of the files that belong in its archive
     truth_files: str  # a regular expression for the names of those in the ground truth's
-    named_suffix: str = ""  # of files whose name says which sequence they are
+    named_suffix: str = ""  # of files whose name says what they hold
+    named: Callable[[PurePosixPath], str] = sequence_name
+    write: Writer | None = None  # only for masks, and any such format can stand in for another
     has_scores: bool = False
     needs_hdf5: bool = False

@@ -7,8 +7,17 @@ from pathlib import Path
 from typing import IO
 
 from evaluator import limits
-from evaluator.formats import format_of
+from evaluator.formats import format_of, submission_format
 from evaluator.formats.files import open_files, packing_of, write_zip
+from evaluator.manifest import Manifest
+
+
+def submission_suffixes(path: Path, manifest: Manifest) -> tuple[str, ...]:
+    """Those of the files in a folder that belong to the submission."""
+    if not path.is_dir():
+        return ()
+    with open_files(path, limits.SUBMISSION_BYTES) as files:
+        return submission_format(files, manifest).submission_suffixes
 
 
 def pack(path: Path, packed: IO[bytes], suffixes: tuple[str, ...] = ()) -> str:

@@ -13,7 +13,7 @@ LONGEST_NUMBER = 7  # characters
 
 def encode(bounds: Array, spans: Array, pixels: int) -> list[str]:
     """What pycocotools writes for the same masks."""
-    text = np.empty(LONGEST_NUMBER * (int(np.diff(spans).sum()) + len(spans)), np.uint8)
+    text = np.empty(LONGEST_NUMBER * (len(bounds) + len(spans)), np.uint8)
     offsets = np.zeros(len(spans) + 1, np.int64)
     _encode(bounds, spans, pixels, text, offsets)
     joined = str(text[: offsets[-1]].data, "ascii")

@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from evaluator.errors import InvalidInput, Problems, shown
+from evaluator.errors import InvalidInput, Problems, listed, shown
 from evaluator.geometry.intersections import intersect
-from evaluator.geometry.rows import IGNORE_REGION
 from evaluator.geometry.tracks import Tracks, measure
-from evaluator.manifest import Sequence
+from evaluator.manifest import Sequence, id_key
 from evaluator.protocols import Protocol
 from evaluator.support.arrays import Array
 from evaluator.support.jit import kernel
@@ -21,7 +20,11 @@ def scored_masks(tracks: Tracks, sequence: Sequence, protocol: Protocol) -> Trac
         tracks = replace(tracks, listing=None)
     if not (protocol.empty_masks_count or tracks.areas.all()):
         tracks = tracks.where(tracks.areas > 0)
-    if not (count := protocol.unscored_last_frames):
+    count = protocol.unscored_last_frames
+    if protocol.by_object:
+        end = sequence.first_frame + (sequence.length or 0) - count
+        tracks = replace(tracks, scored_frames=range(sequence.first_frame, end))
+    if not count:
         return tracks
     if sequence.length is None:
         raise InvalidInput(
@@ -34,7 +37,7 @@ def scored_masks(tracks: Tracks, sequence: Sequence, protocol: Protocol) -> Trac
 def refuse_overlaps(tracks: Tracks, place: Callable[[int], str]) -> None:
     """Ignore regions may overlap each other, and nothing else."""
     first, second, _ = intersect(tracks, tracks)
-    is_object = tracks.categories != IGNORE_REGION
+    is_object = tracks.categories >= 0
     clashes = np.flatnonzero(is_object[first] | is_object[second])
     if len(clashes):
         problems = Problems()
@@ -45,6 +48,41 @@ def refuse_overlaps(tracks: Tracks, place: Callable[[int], str]) -> None:
             len(clashes),
         )
         problems.refuse()
+
+
+def refuse_wrong_ids(
+    tracks: Tracks, sequence: Sequence, protocol: Protocol, place: Callable[[int], str]
+) -> None:
+    """For protocols under which an id has a meaning."""
+    if protocol.highest_id:
+        allowed = [str(number + 1) for number in range(protocol.highest_id)]
+        rule = f"This protocol takes {len(allowed)} tracks at most, with the ids from 1 up."
+    elif isinstance(sequence.objects, dict):
+        allowed = list(sequence.objects)
+        rule = f"Use the ids of the first masks: {listed(allowed) or 'there is none'}."
+    else:
+        return
+    problems, free = Problems(), set(allowed)
+    for mask in np.flatnonzero(tracks.first_masks()):
+        if (key := id_key(tracks.given_ids[tracks.ids[mask]])) not in free:
+            fault = "is that of another track too" if key in allowed else "is not allowed here"
+            problems.add(place(tracks.rows[mask]), f"the id {shown(key)} {fault}. {rule}")
+        free.discard(key)
+    problems.refuse()
+
+
+def without_pixels_of(tracks: Tracks, void: Tracks) -> Tracks:
+    """`void` has at most one mask in a frame. A mask that loses all its pixels stays."""
+    cut, cutters, _ = intersect(tracks, void)
+    if not len(cut):
+        return tracks
+    holes = np.zeros_like(tracks.spans)
+    holes[cut] = void.spans[cutters]
+    bounds = np.empty(len(tracks.bounds) + int(np.diff(holes).sum()), np.int32)
+    spans = np.empty_like(tracks.spans)
+    _subtract(tracks.bounds, tracks.spans, void.bounds, holes, bounds, spans)
+    areas, boxes = measure(bounds, spans, tracks.size[0])
+    return replace(tracks, bounds=bounds, spans=spans, areas=areas, boxes=boxes)
 
 
 def outside_regions(predicted: Tracks, regions: Tracks) -> Tracks:
@@ -86,6 +124,29 @@ def runs_as_rectangles(truth: Tracks) -> Tracks:
     bounds.resize(used, refcheck=False)
     areas, boxes = measure(bounds, spans, height)
     return replace(truth, bounds=bounds, spans=spans, areas=areas, boxes=boxes)
+
+
+@kernel
+def _subtract(
+    bounds: Array, spans: Array, holes: Array, hole_spans: Array, new: Array, new_spans: Array
+) -> None:
+    used = 0
+    for mask in range(len(spans)):
+        new_spans[mask, 0], hole, last_hole = used, hole_spans[mask, 0], hole_spans[mask, 1]
+        for run in range(spans[mask, 0], spans[mask, 1], 2):
+            start, end = bounds[run], bounds[run + 1]
+            while hole < last_hole and holes[hole] < end:
+                if holes[hole] > start:
+                    new[used], new[used + 1] = start, holes[hole]
+                    used += 2
+                start = max(start, holes[hole + 1])
+                if start >= end:
+                    break
+                hole += 2
+            if start < end:
+                new[used], new[used + 1] = start, end
+                used += 2
+        new_spans[mask, 1] = used
 
 
 @kernel

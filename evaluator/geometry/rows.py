@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evaluator.errors import Problems
 from evaluator.support.arrays import Array
 
-IGNORE_REGION = -1  # stands in `categories` beside the numbers of the manifest's categories
+IGNORE_REGION, VOID = -1, -2  # these stand in `categories` beside the numbers of the manifest's
 
 
 class Listing(NamedTuple):
@@ -36,3 +36,4 @@ class Rows:
     problems: Problems
     warnings: Problems
     listing: Listing | None = None
+    may_overlap: bool = True

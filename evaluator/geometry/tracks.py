@@ -9,7 +9,7 @@ import numpy as np
 from evaluator import limits
 from evaluator.errors import InvalidInput, Problems, shown
 from evaluator.geometry import rle
-from evaluator.geometry.rows import IGNORE_REGION, Listing, Rows
+from evaluator.geometry.rows import VOID, Listing, Rows
 from evaluator.support.arrays import Array
 from evaluator.support.jit import kernel
 
@@ -30,6 +30,7 @@ class Tracks:
     categories: Array
     rows: Array  # where each mask came from in `Rows`
     listing: Listing | None = None  # only for protocols that score whole tracks
+    scored_frames: range = range(0)  # only for those that score by object
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -39,8 +40,8 @@ class Tracks:
             return self
         chosen = keep.nonzero()[0]
         kept = {name: column.take(chosen, axis=0) for name, column in self.columns().items()}
-        listing = listing or self.listing
-        return Tracks(self.size, self.given_ids, self.bounds, **kept, listing=listing)
+        kept |= {"listing": listing or self.listing, "scored_frames": self.scored_frames}
+        return Tracks(self.size, self.given_ids, self.bounds, **kept)
 
     def of_category(self, number: int) -> "Tracks":
         listing = self.listing and self.listing.where(self.listing.categories == number)
@@ -48,12 +49,12 @@ class Tracks:
 
     def category_numbers(self) -> list[int]:
         """Those that have a mask, or a listed track."""
-        uses = np.bincount((self.listing or self).categories - IGNORE_REGION)
-        numbers: list[int] = (uses.nonzero()[0] + IGNORE_REGION).tolist()
+        uses = np.bincount((self.listing or self).categories - VOID)
+        numbers: list[int] = (uses.nonzero()[0] + VOID).tolist()
         return numbers
 
     def columns(self) -> dict[str, Any]:
-        shared = ("size", "given_ids", "bounds", "listing")
+        shared = ("size", "given_ids", "bounds", "listing", "scored_frames")
         return {name: column for name, column in vars(self).items() if name not in shared}
 
     def names(self) -> list[int | str]:
@@ -65,6 +66,12 @@ class Tracks:
             uses[name] += 1
             names.append(name if uses[name] == 1 else f"{name}#{uses[name]}")
         return names
+
+    def first_masks(self) -> Array:
+        """Marks each object's first mask."""
+        firsts = np.zeros(len(self), bool)
+        firsts[np.unique(self.ids, return_index=True)[1]] = True
+        return firsts & (self.categories >= 0)
 
     def runs(self, mask: int) -> Array:
         """Rows of a run's first pixel, and the one after its last."""

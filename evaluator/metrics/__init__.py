@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from evaluator.geometry.overlaps import Overlaps
-from evaluator.metrics import ap, clear, hota, identity
+from evaluator.metrics import ap, clear, hota, identity, jf
 from evaluator.metrics.family import Metric
 from evaluator.support.arrays import Array
 
@@ -14,6 +14,8 @@ FAMILIES = {
     "clear": clear.FAMILY,
     "identity": identity.FAMILY,
     "ap": ap.FAMILY,
+    "jf": jf.GIVEN,
+    "jf_matched": jf.MATCHED,
 }
 MASKS = "masks"  # in a tally, beside the families: how many true and predicted masks it is of
 

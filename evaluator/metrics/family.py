@@ -47,6 +47,10 @@ class Family:
         totals = np.tensordot(weights, np.reshape(tallies, (-1, *self.shape)), 1)
         return dict(zip(self.metrics, self.values(totals), strict=True))
 
+    def by_object(self, tally: Array) -> dict[str, dict[str, float]]:
+        """The scores of each true object, if it keeps those."""
+        return {}
+
 
 def columns_of(total: Array) -> Any:
     """Plain numbers for one total, since they are quicker, and arrays for a stack."""

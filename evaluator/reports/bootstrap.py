@@ -25,7 +25,7 @@ CONFIDENCE = 0.95
 class Resampled:
     """One submission's scores under the bootstrap."""
 
-    sequences: int
+    margin: float  # half an interval, in standard deviations
     score: float  # of the metric that ranks
     draws: Array  # that score in each
     intervals: dict[str, tuple[float, float]]  # by metric
@@ -51,7 +51,7 @@ def resample(report: Report) -> Resampled | None:
         score, margin = report.combined[name], _margin(count) * float(drawn[name].std())
         intervals[name] = max(score - margin, kinds[name].lowest), min(score + margin, 1.0)
     name = report.columns.ranked_by
-    return Resampled(count, report.combined[name], drawn[name], intervals)
+    return Resampled(_margin(count), report.combined[name], drawn[name], intervals)
 
 
 def places(submissions: Sequence[Resampled]) -> list[Place]:
@@ -67,7 +67,7 @@ def places(submissions: Sequence[Resampled]) -> list[Place]:
     covariances = deviations @ deviations.T / DRAWS
     variances = np.add.outer(covariances.diagonal(), covariances.diagonal()) - 2 * covariances
     leads = np.subtract.outer(scores, scores)
-    ahead = (leads > 1e-12) & (leads**2 > _margin(submissions[0].sequences) ** 2 * variances)
+    ahead = (leads > 1e-12) & (leads**2 > submissions[0].margin ** 2 * variances)
     wins = draws == draws.max(axis=0)
     columns = (
         1 + ahead.sum(axis=0),

@@ -81,6 +81,20 @@ class Report:
             for name, own in self.by_class.items()
         }
 
+    @cached_property
+    def objects(self) -> dict[str, dict[str, Scores]]:
+        """A row for each object, by sequence and id, where the protocol scores by object."""
+        return {
+            sequence: {
+                name: row
+                for tally in own.values()
+                for family in self._families
+                for name, row in FAMILIES[family].by_object(tally[family]).items()
+            }
+            for sequence, own in self.by_sequence.items()
+            if PROTOCOLS[self.protocol].by_object
+        }
+
     def weighted(self, weights: Array) -> dict[str, Array]:
         """The main rates of `combined` for each row of `weights`, which counts each sequence."""
         places = {sequence: number for number, sequence in enumerate(self.by_sequence)}
@@ -182,7 +196,8 @@ class Report:
         return cls(protocol, tallies, [], (one["class"] for one in records if "class" in one))
 
     def to_dict(self) -> dict[str, Any]:
-        keys = ("combined", "pooled", "sequences", "classes", "warnings")
+        keys = ["combined", "pooled", "sequences", "classes", "warnings"]
+        keys += ["objects"] * PROTOCOLS[self.protocol].by_object
         rules = {"protocol": self.protocol, "revision": PROTOCOLS[self.protocol].revision}
         return rules | {key: msgspec.to_builtins(getattr(self, key)) for key in keys}
 

@@ -53,7 +53,7 @@ def report_table(report: "Report", per_sequence: bool = False) -> str:
     lines = sum(len(own) + 4 for own in report.by_class.values())
     fits = per_sequence or max(lines, len(report.by_sequence)) <= MOST_LINES
     if len(report.by_class) < 2:
-        sequences = list(report.sequences.items()) if fits else []
+        sequences = _sequences(report, per_sequence) if fits else []
         title = next(iter(report.by_class), "no masks")
         text = _layout(report, [(title, [*sequences, ("combined", report.combined)])])
     else:
@@ -97,6 +97,14 @@ def _have_classes(reports: dict[str, "Report"]) -> bool:
     return any(len(report.by_class) > 1 for report in reports.values())
 
 
+def _sequences(report: "Report", with_objects: bool) -> Rows:
+    rows = []
+    for sequence, row in report.sequences.items():
+        objects = report.objects.get(sequence, {}) if with_objects else {}
+        rows += [(sequence, row), *((f"  {sequence} {name}", one) for name, one in objects.items())]
+    return rows
+
+
 def _class_blocks(report: "Report") -> list[tuple[str, Rows]]:
     return [
         (name, [*scores["sequences"].items(), ("combined", scores["combined"])])
@@ -129,7 +137,7 @@ def block(
         label: [format_score(scores[name]) for name in names if name in scores]
         for label, scores in rows.items()
     }
-    widest = max([7, *(len(text) for cells in texts.values() for text in cells)])
+    widest = max([7, *map(len, names), *(len(text) for cells in texts.values() for text in cells)])
     header, *lines = (
         shown(label, 200).ljust(width) + "".join(f" {text:>{widest}}" for text in cells)
         for label, cells in [(title, names), *texts.items()]

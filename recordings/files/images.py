@@ -8,6 +8,7 @@ from PIL import Image
 
 from evaluator.errors import InvalidInput, shown
 from evaluator.formats.files import counting_order
+from evaluator.formats.png.images import HOW_TO_SAVE
 from evaluator.support.arrays import Array
 from recordings.files.kinds import it_is
 
@@ -51,10 +52,7 @@ def read_labels(path: Path, size: tuple[int, int]) -> tuple[Array, str]:
     except OSError as error:
         raise InvalidInput(f"{path} is not an image, or it is damaged ({shown(error)}).") from None
     if labels.ndim != 2:
-        raise InvalidInput(
-            f"{path} has colours, which are no ids. Save the ids as a grey or indexed PNG, as "
-            "with Pillow's `Image.fromarray(ids.astype('uint8')).save(path)`."
-        )
+        raise InvalidInput(f"{path} has colours, which are no ids. {HOW_TO_SAVE}")
     return _of_size(labels, size, path), image.mode
 
 

@@ -7,24 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from evaluator.errors import listed
+from evaluator.formats.mots.classes import class_name
+from evaluator.formats.png.values import IGNORE_VALUE, PER_CLASS, VOID_VALUE, are_mots, has_void
 from recordings.files.images import image_files, read_labels
 from recordings.progress import warn
 from recordings.storage.masks import Mask
 
-VOID, IGNORE_REGION, PER_CLASS = 255, 10_000, 1000
-MOTS_CLASSES = {1: "car", 2: "pedestrian"}
 
-
-def objects_among(values: AbstractSet[int], modes: AbstractSet[str]) -> dict[int, int | None]:
-    """The values that are objects, each with its MOTS class if it has one.
-
-    `values` are those other than 0 in a sequence's images, and `modes` are Pillow's.
-    """
-    if any(mode.startswith("I;16") for mode in modes) and min(values, default=0) >= PER_CLASS:
-        return {value: value // PER_CLASS for value in values - {IGNORE_REGION}}
-    if modes <= {"L", "P"} and (values != {VOID} or "P" in modes):
-        return dict.fromkeys(values - {VOID})
-    return dict.fromkeys(values)
+def objects_among(found: AbstractSet[int], modes: AbstractSet[str]) -> dict[int, int | None]:
+    """The values that are objects, each with its MOTS class if it has one."""
+    if are_mots(found, modes):
+        return {value: value // PER_CLASS for value in found - {IGNORE_VALUE}}
+    return dict.fromkeys(found - {VOID_VALUE} if has_void(found, modes) else found)
 
 
 class LabelImages:
@@ -45,9 +39,7 @@ class LabelImages:
     def categories(self) -> dict[int, tuple[int, str]]:
         """The id and name of each object's class, if it has one."""
         return {
-            value: (number, MOTS_CLASSES.get(number, f"class {number}"))
-            for value, number in self._objects.items()
-            if number
+            value: (number, class_name(number)) for value, number in self._objects.items() if number
         }
 
     def masks(self) -> Iterator[dict[int, Mask]]:

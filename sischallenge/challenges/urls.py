@@ -38,6 +38,7 @@ urlpatterns = [
     path(PHASE + "results.tex", leaderboards.results, {"latex": True}, name="results_file"),
     path(PHASE + "leaderboard.<slug:suffix>", files.leaderboard, name="leaderboard_file"),
     path(PHASE + "labels/", files.labels, name="labels"),
+    path(PHASE + "first-masks.zip", files.first_masks, name="first_masks"),
     path(PHASE + "submit/", submissions.upload, name="submit"),
     path(SUBMISSION, submissions.detail, name="submission"),
     path(SUBMISSION + "diagnosis/", diagnoses.diagnosis, name="diagnosis"),

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from tqdm import tqdm
 from tqdm.utils import CallbackIOWrapper
 
@@ -42,7 +43,7 @@ def check(options: Namespace) -> Answer:
 
 
 def submit(options: Namespace) -> Answer:
-    from evaluator.formats import FORMATS, packing  # which load Numba
+    from evaluator.formats import packing  # which loads Numba
 
     site = Site(*saved_login.load())
     phase = _phase_path(site, options)
@@ -54,7 +55,8 @@ def submit(options: Namespace) -> Answer:
         name: value for name in UPLOAD_FIELDS if (value := getattr(options, name)) is not None
     }
     with tempfile.TemporaryFile() as packed:
-        name = packing.pack(options.file, packed, FORMATS[manifest["format"]].submission_suffixes)
+        facts = msgspec.convert(manifest, evaluator.Manifest)
+        name = packing.pack(options.file, packed, packing.submission_suffixes(options.file, facts))
         size = os.fstat(packed.fileno()).st_size
         with tqdm(desc="Uploading", total=size, unit="B", unit_scale=True, disable=None) as bar:
             file: Any = CallbackIOWrapper(lambda _: bar.update(packed.tell() - bar.n), packed)

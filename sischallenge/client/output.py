@@ -93,6 +93,6 @@ def _table(titles: list[str], rows: list[tuple[list[Any], Any]], metrics: list[s
     ]
     return "\n".join(
         "".join(cell.ljust(width + 2) for cell, width in zip(cells, widths, strict=True) if width)
-        + "".join(number.rjust(8) for number in scores)
+        + "".join(number.rjust(max(8, 1 + max(map(len, metrics)))) for number in scores)
         for cells, scores in zip(texts, numbers, strict=True)
     )

@@ -1,18 +1,22 @@
 """Users of the site, in the test's own process."""
 
+import io
 import re
+import shutil
 from datetime import UTC, datetime
 from html import unescape
 from html.parser import HTMLParser
 
 import time_machine
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
 from django.test import Client
 
 from sischallenge.accounts.models import User
 from sischallenge.accounts.tokens import create_token
 from sischallenge.challenges.domain.scoring import worker
-from tests.support import as_json, small_submission
+from sischallenge.challenges.models import Challenge
+from tests.support import ROOT, as_json, small_submission
 
 TEAM_PAGE = "/challenges/mice/team/"
 SUBMIT = "/challenges/mice/phases/test/submit/"
@@ -31,6 +35,14 @@ def score_all():
 def rank_all():
     while worker.rank_next():
         pass
+
+
+def import_example(name, folder, labels):
+    bundle = shutil.copytree(ROOT / "examples" / name, folder / name)
+    for target, source in labels.items():
+        (shutil.copytree if source.is_dir() else shutil.copy)(source, bundle / "labels" / target)
+    call_command("import_challenge", bundle, stdout=io.StringIO())
+    Challenge.objects.update(slug="mice")
 
 
 def results_file(content=None, name="results.json"):

@@ -1,17 +1,15 @@
 """YouTube-VIS and KITTI as they are run: video AP, another ranking metric, and classes."""
 
-import io
 import json
 import re
-import shutil
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from sischallenge.challenges.models import Challenge
 from sischallenge.client import output
-from tests.sischallenge.people import SUBMIT, leaderboard, ranking, score_all
-from tests.support import ROOT, VIDEO_AP, as_zip, box, dataset, reference_data, track
+from tests.sischallenge.people import SUBMIT, import_example, leaderboard, ranking, score_all
+from tests.support import VIDEO_AP, as_zip, box, dataset, reference_data, track
 
 BOARD = "/challenges/mice/phases/test/leaderboard"
 OFFICIAL = json.loads((VIDEO_AP / "expected.json").read_text())
@@ -21,14 +19,6 @@ PETS = dataset(
     {"03": 2, "12": 2, "14": 2},
     categories=("cat", "dog", "bird"),
 )
-
-
-def import_example(name, folder, labels):
-    bundle = shutil.copytree(ROOT / "examples" / name, folder / name)
-    for target, source in labels.items():
-        (shutil.copytree if source.is_dir() else shutil.copy)(source, bundle / "labels" / target)
-    call_command("import_challenge", bundle, stdout=io.StringIO())
-    Challenge.objects.update(slug="mice")
 
 
 def test_the_youtube_vis_example(tmp_path, alice):

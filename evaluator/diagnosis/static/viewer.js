@@ -167,8 +167,9 @@ function startViewer(root) {
         drawFrame(panes[n].querySelector("canvas"), sequence, frame, picture, least?.valueAsNumber);
         panes[n].querySelector("span").textContent = describe(sequence, frame, least?.valueAsNumber);
       });
+      const name = sequences[0].names?.[frame];
       if (least) control("score").value = least.valueAsNumber.toFixed(2);
-      control("position").value = `Frame ${frame} of ${slider.max}`;
+      control("position").value = `Frame ${frame} of ${slider.max}${name ? ` (${name})` : ""}`;
     }
     picture?.close();
   }

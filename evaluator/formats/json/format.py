@@ -1,6 +1,7 @@
 """The challenge's JSON: a list of tracks, and ground truth as YouTube-VIS or COCO-video."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -8,13 +9,14 @@ from itertools import count
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from evaluator import limits
 from evaluator.errors import InvalidInput, listed, shown
 from evaluator.formats.contents import Contents, Reading, coverage_warnings
-from evaluator.formats.files import File, described
+from evaluator.formats.files import File, counting_order, described
 from evaluator.formats.format import Format, Instructions
-from evaluator.formats.json import coco_video, syntax
+from evaluator.formats.json import coco_video, syntax, writing
 from evaluator.formats.json.documents import (
     Annotated,
     Category,
@@ -34,6 +36,7 @@ SUBMISSION_FORM = (
     "A submission is a JSON list of tracks, each with `video_id`, `category_id` and "
     "`segmentations`."
 )
+SIZE = re.compile(rb'"size"\s*:\s*\[\s*(\d{1,9})[.0]*\s*,\s*(\d{1,9})')
 TRUTH_FORM = (
     "Ground truth is a JSON object with `videos`, `annotations` and `categories`. "
     "It comes first, and the submission second."
@@ -71,12 +74,40 @@ def read_submission(files: list[File], manifest: Manifest, reading: Reading) -> 
     return Contents(manifest, readers, file.size, warnings)
 
 
+def own_manifest(files: list[File]) -> tuple[Manifest, bool]:
+    """What a file tells of itself, and whether it holds labels."""
+    file = _the_json_file(files)
+    document = _decode(file, list[Track] | Annotated, SUBMISSION_FORM)
+    if not isinstance(document, list) and document.videos:
+        return read_truth(files).manifest, True
+    tracks = document if isinstance(document, list) else document.annotations
+    grouped: dict[str, list[Numbered]] = {}
+    for number, track in enumerate(tracks):
+        grouped.setdefault(id_key(track.video_id), []).append((number, track))
+    sequences = tuple(Sequence(str(own[0][1].video_id), *_shape(own)) for own in grouped.values())
+    keys = {id_key(one.category_id) for one in tracks if one.category_id is not None} or {"1"}
+    names = {key: key for key in sorted(keys, key=counting_order)}
+    return Manifest("json", "standard", sequences, names), False
+
+
+def _shape(tracks: list[Numbered]) -> tuple[int, tuple[int, int]]:
+    """The length and size of a sequence, as its tracks have them."""
+    found = next(filter(None, (SIZE.search(track.segmentations) for _, track in tracks)), None)
+    length = len(entries(tracks[0][1].segmentations)) if tracks else 0
+    return length, (int(found[1]), int(found[2])) if found else (1, 1)
+
+
 def _readers(
     grouped: dict[str, list[Numbered]], manifest: Manifest, reading: Reading, are_labels: bool
 ) -> dict[str, Callable[[], Rows]]:
     numbers = manifest.category_numbers()
 
     def read(sequence: Sequence) -> Rows:
+        if sequence.length is None or sequence.size is None:  # as MOTS text can leave them
+            length, size = _shape(grouped[sequence.id])
+            sequence = replace(
+                sequence, length=sequence.length or length, size=sequence.size or size
+            )
         reader = TrackReader(grouped[sequence.id], sequence, manifest.categories, numbers, reading)
         return reader.rows(are_labels)
 
@@ -164,6 +195,14 @@ def _group(tracks: list[Track], manifest: Manifest) -> tuple[dict[str, list[Numb
     return grouped, [given for given, sequence in sequences.items() if not sequence]
 
 
+def _claim(files: list[File]) -> int:
+    """Other formats come with JSON files that hold no tracks, such as YouTube-VOS's meta.json."""
+    if len(files) == 1:
+        return 3 * bool(files[0].suffix == ".json" or re.match(rb"\W{,3}\s*[\[{]", files[0].read()))
+    named = [file for file in files if file.suffix == ".json"]
+    return 3 if any(b'"segmentation' in file.read() for file in named) else bool(named)
+
+
 def _sample(manifest: Manifest) -> bytes:
     """One pixel in the first frame of each sequence."""
     category = next(iter(manifest.categories))
@@ -198,7 +237,6 @@ def _instructions(manifest: Manifest) -> Instructions:
 
 
 JSON = Format(
-    "json", "JSON", lambda files: 3 * any(file.suffix == ".json" for file in files),
-    read_truth, read_submission, _sample, _instructions,
-    ".json", (".json",), r"\.(txt|ini|json)$|seqmap", has_scores=True,
+    "json", "JSON", _claim, read_truth, read_submission, _sample, _instructions,
+    ".json", (".json",), r"\.(txt|ini|json)$|seqmap", has_scores=True, write=writing.write,
 )  # fmt: skip

@@ -68,6 +68,7 @@ class TrackReader:
         self.is_large = reading.limits_runs and size > DECODED_AT_ONCE
         self.decode_texts = _usual_decoder(self.size, TEXT)
         self.skipped = rle.empty_mask(self.size) if reading.skips_empty_masks else ""
+        self.keeps_scores = reading.needs_scores or reading.drops_nothing
         self.runs = 0  # of the masks that were measured
         self.frames: list[int] = []  # for each mask
         self.counts: list[str] = []
@@ -84,15 +85,15 @@ class TrackReader:
         ids = np.repeat(np.arange(len(self.lengths)), self.lengths)
         rows = Rows(
             size=self.size,
-            frames=np.array(self.frames, np.int64),
+            frames=np.array(self.frames, np.int64) + self.sequence.first_frame,
             ids=ids,
-            given_ids=[_given_id(track, number) for number, track in self.tracks],
+            given_ids=[self._given_id(track, number) for number, track in self.tracks],
             categories=np.array(self.categories, np.int64)[ids],
             counts=self.counts,
             place=lambda row: self._place(ids[row], self.frames[row]),
             problems=self.problems,
             warnings=self.warnings,
-            listing=self._listing() if are_labels or self.reading.needs_scores else None,
+            listing=self._listing() if are_labels or self.keeps_scores else None,
         )
         tracks = [track for _, track in self.tracks]
         if are_labels:
@@ -122,8 +123,11 @@ class TrackReader:
             self.frames += frames
             self.counts += counts
             category = self._category(track)
-            if self.reading.needs_scores and not math.isfinite(score := track.confidence):
+            score = track.confidence if self.keeps_scores else 0.0
+            if self.reading.needs_scores and not math.isfinite(score):
                 raise InvalidInput(NO_SCORE)
+            if self.reading.needs_ids and track.instance_id is None and track.id is None:
+                raise InvalidInput("the track needs an `instance_id`, since ids count here.")
         except InvalidInput as error:
             self.problems.add(self._place(track_id), str(error))
         self.lengths.append(len(frames))
@@ -202,6 +206,12 @@ class TrackReader:
             raise InvalidInput(f"category_id {fault}. Use one of: {known}.")
         return number
 
+    def _given_id(self, track: Track, place: int) -> object:
+        """An `id` is unique in a file of labels, and so seldom the object's own."""
+        is_own = self.reading.needs_ids or self.reading.drops_nothing
+        ids = (track.instance_id, track.id) if is_own else (track.id, track.instance_id)
+        return next(one for one in (*ids, place) if one is not None)
+
     def _is_sure_to_be_refused(self) -> bool:
         return self.problems.is_full or len(self.frames) > limits.MASKS_PER_FRAME * self.length
 
@@ -216,12 +226,6 @@ def _has_boxes_only(track: Track) -> bool:
     return bool(re.search(rb"[1-9]", track.bboxes)) and not re.search(
         rb"[{\d]", track.segmentations
     )
-
-
-def _given_id(track: Track, place: int) -> object:
-    if track.id is not None:
-        return track.id
-    return place if track.instance_id is None else track.instance_id
 
 
 def _counts_of(entry: msgspec.Raw, size: tuple[int, int]) -> tuple[str, int]:

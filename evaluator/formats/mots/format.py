@@ -3,21 +3,25 @@
 import configparser
 import re
 from functools import partial
+from itertools import compress
 from pathlib import PurePosixPath
+
+import numpy as np
 
 from evaluator.errors import InvalidInput, Problems, listed
 from evaluator.formats.contents import Contents, Reading, coverage_warnings, files_of_sequences
 from evaluator.formats.files import File, by_sequence, described, zipped
 from evaluator.formats.format import SURE, Format, Instructions
+from evaluator.formats.mots import writing
+from evaluator.formats.mots.classes import IGNORE_CLASS, class_name, class_numbers
 from evaluator.formats.mots.lines import Lines, read_lines, size_of, to_rows
 from evaluator.geometry.rle import one_pixel
 from evaluator.geometry.rows import IGNORE_REGION, Rows
 from evaluator.manifest import Manifest, Sequence, id_key
 
-CLASS_NAMES = {1: "car", 2: "pedestrian"}
-IGNORE_CLASS = 10
 NOT_A_SEQUENCE = re.compile(r"(^|/)(seqmaps/|det/|readme|licen[cs]e)|seqmap[^/]*$", re.IGNORECASE)
 LINE = re.compile(rb"^(?:[0-9]+[ \t,;]+){5}\S", re.MULTILINE)
+FRAME_0 = re.compile(rb'^[^\w.]*0+(\.0*)?"?[ \t,;]', re.MULTILINE)
 SEQMAP_ROW = re.compile(r"^[ \t]*([^\s,]+)[ \t,]+[^\s,]+[ \t,]+(\d{1,9})[ \t,]+(\d{1,9})\b", re.M)
 
 
@@ -34,19 +38,17 @@ def read_truth(files: list[File]) -> Contents[Rows]:
         first_frame, length = ranges.get(id_key(name), (usual_start, None))
         sequences.append(Sequence(name, length, size_of(lines[name], name), first_frame))
     classes = {number for one in lines.values() for number in one.fields[:, 2].tolist()}
-    categories = {
-        str(c): CLASS_NAMES.get(c, f"class {c}") for c in sorted(classes - {IGNORE_CLASS})
-    }
+    categories = {str(number): class_name(number) for number in sorted(classes - {IGNORE_CLASS})}
     if not categories:
         problems = Problems.joined(one.problems for one in lines.values())
         raise InvalidInput(*problems or ["The ground truth holds no object."])
     manifest = Manifest("mots", "mots", tuple(sequences), categories)
-    numbers = _class_numbers(manifest) | {IGNORE_CLASS: IGNORE_REGION}
+    numbers = class_numbers(manifest) | {IGNORE_CLASS: IGNORE_REGION}
     readers = {one.id: partial(to_rows, lines[one.id], one, numbers) for one in sequences}
     return Contents(manifest, readers, sum(one.file.size for one in lines.values()))
 
 
-def read_submission(files: list[File], manifest: Manifest, _: Reading) -> Contents[Rows]:
+def read_submission(files: list[File], manifest: Manifest, reading: Reading) -> Contents[Rows]:
     texts = sequence_files(files)
     if not texts:
         raise InvalidInput(
@@ -56,12 +58,19 @@ def read_submission(files: list[File], manifest: Manifest, _: Reading) -> Conten
         )
     found, foreign = files_of_sequences(texts, manifest)
     contents = {name: file.read() for name, file in found.items()}  # a zip is not thread-safe
+    is_foreign = manifest.format != "mots"
+    ranges = _frame_ranges(files) if is_foreign else {}
+    if is_foreign and not ranges:
+        _require_clear_start(contents, manifest)
 
     def read(sequence: Sequence) -> Rows:
         path = found[sequence.id].path if sequence.id in found else PurePosixPath()
         data = contents.get(sequence.id, b"")
         lines = read_lines(File(path, len(data), lambda: data))
-        return to_rows(lines, sequence, _class_numbers(manifest))
+        if is_foreign:
+            first, _ = ranges.get(id_key(sequence.id), (sequence.first_frame, None))
+            lines = _renumbered(lines, sequence, first, reading)
+        return to_rows(lines, sequence, class_numbers(manifest))
 
     readers = {one.id: partial(read, one) for one in manifest.sequences}
     filled = {name for name, data in contents.items() if data and not data.isspace()}
@@ -74,8 +83,28 @@ def _first_frame(files: list[Lines]) -> int:
     return int(all(one.file.path.stem.lower() == "gt" and one.fields[:, 0].all() for one in files))
 
 
-def _class_numbers(manifest: Manifest) -> dict[int, int]:
-    return {int(category): number for number, category in enumerate(manifest.categories)}
+def _require_clear_start(contents: dict[str, bytes], manifest: Manifest) -> None:
+    """Text counts from 0 in KITTI and from 1 in MOTS20, and other labels do not say which."""
+    from_0 = [one.id for one in manifest.sequences if one.first_frame == 0]
+    filled = [data for name in from_0 if (data := contents.get(name, b"")).strip()]
+    if filled and not any(map(FRAME_0.search, filled)):
+        raise InvalidInput(
+            "The MOTS text has no frame 0, so it may count from 0 or from 1. Add a file "
+            "`sequences.seqmap` with a line `SEQUENCE empty FIRST LAST` for each sequence."
+        )
+
+
+def _renumbered(lines: Lines, sequence: Sequence, first: int, reading: Reading) -> Lines:
+    """With the frames that labels of another format have. `first` is the text's own first."""
+    frames, warnings = lines.fields[:, 0] - first + sequence.first_frame, Problems()
+    keep = np.ones(len(frames), bool)
+    if numbers := sequence.sparse_numbers:
+        keep, frames = np.isin(frames, numbers), np.searchsorted(numbers, frames)
+        if reading.drops_nothing and not keep.all():
+            warnings.add(str(lines.file), "ignored the frames that have no labels.")
+    fields = np.column_stack([frames, lines.fields[:, 1:]])[keep]
+    counts = list(compress(lines.counts, keep.tolist()))
+    return Lines(lines.file, lines.line_numbers[keep], fields, counts, lines.problems, warnings)
 
 
 def _frame_ranges(files: list[File]) -> dict[str, tuple[int, int | None]]:
@@ -126,5 +155,6 @@ def _instructions(manifest: Manifest) -> Instructions:
 
 MOTS = Format(
     "mots", "MOTS text", _claim, read_truth, read_submission, _sample, _instructions,
-    ".zip", (".txt",), r"\.(txt|ini|json)$|seqmap", named_suffix=".txt",
+    ".zip", (".txt", ".seqmap", ".ini"), r"\.(txt|ini|json)$|seqmap", named_suffix=".txt",
+    write=writing.write,
 )  # fmt: skip

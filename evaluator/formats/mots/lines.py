@@ -30,6 +30,7 @@ class Lines:
     fields: Array  # frame, id, class, height, width
     counts: list[str]
     problems: Problems
+    warnings: Problems
 
 
 def read_lines(file: File) -> Lines:
@@ -63,7 +64,7 @@ def read_lines(file: File) -> Lines:
     if problems:
         file.refuse_other_kinds(data, LINE_FORM)
     table = np.array(fields, np.int64).reshape(-1, 5)
-    return Lines(file, np.array(numbers, np.int64), table, counts, problems)
+    return Lines(file, np.array(numbers, np.int64), table, counts, problems, Problems())
 
 
 def _lines(data: bytes) -> Iterator[str]:
@@ -95,7 +96,7 @@ def to_rows(lines: Lines, sequence: Sequence, categories: dict[int, int]) -> Row
     size = sequence.size or size_of(lines, sequence.id) or (1, 1)
     last_frame = sequence.first_frame - 1
     last_frame += limits.FRAMES if sequence.length is None else sequence.length
-    problems, warnings = Problems.joined([lines.problems]), Problems()
+    problems, warnings = Problems.joined([lines.problems]), Problems.joined([lines.warnings])
 
     def place(row: int) -> str:
         return (

@@ -29,6 +29,7 @@ PHASE = "/challenges/{slug:challenge}/phases/{slug:phase}"
 PUBLIC: dict[str, Any] = {"auth": TOKEN_OR_ANYONE, "tags": ["Challenges"]}
 REFUSALS = {codes_4xx: schemas.Problem}
 OWN: dict[str, Any] = {"tags": ["Submissions"]}
+ONE: dict[str, Any] = {"response": {200: schemas.SubmissionOut, **REFUSALS}, "exclude_unset": True}
 
 
 @router.get("/challenges", response=list[schemas.ChallengeOut], **PUBLIC)
@@ -119,7 +120,7 @@ def list_submissions(
     return [_describe(one, view, scores and {"combined": scores}) for one, view, scores in rows]
 
 
-@router.get("/submissions/{int:id}", response={200: schemas.SubmissionOut, **REFUSALS}, **OWN)
+@router.get("/submissions/{int:id}", **ONE, **OWN)
 def get_submission(request: SignedInRequest, id: int) -> Any:
     """`rejected` is the file's fault, and `failed` is ours: `error` says why."""
     found = get_object_or_404(visibility.submissions(request.user), pk=id)
@@ -127,7 +128,7 @@ def get_submission(request: SignedInRequest, id: int) -> Any:
     return _describe(found, view, view.of(found))
 
 
-@router.patch("/submissions/{int:id}", response={200: schemas.SubmissionOut, **REFUSALS}, **OWN)
+@router.patch("/submissions/{int:id}", **ONE, **OWN)
 def change_submission(request: SignedInRequest, id: int, changes: schemas.Changes) -> Any:
     """Choose it for the leaderboard, withdraw it, or describe it. Only the given fields change."""
     given = changes.dict(exclude_unset=True)

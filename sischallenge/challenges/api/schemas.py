@@ -63,6 +63,9 @@ class ClassScores(Schema):
 class SubmissionScores(ClassScores):
     pooled: Scores = Field(description="Every class's masks in one sum. `combined` ranks.")
     classes: dict[str, ClassScores]
+    objects: dict[str, dict[str, Scores]] = Field(
+        {}, description="Under J and F, by sequence and id. Only if you may see the labels."
+    )
 
 
 class Accepted(Schema):

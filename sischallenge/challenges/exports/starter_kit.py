@@ -30,6 +30,7 @@ ONLY_THE_SITE_NEEDS = (
 def write(challenge: Challenge, target: IO[bytes]) -> None:
     """The same for every reader, organizers too."""
     phases, labels, samples = list(challenge.phases.select_related("ground_truth")), [], {}
+    firsts = []
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in _source():
             _add(archive, name, content)
@@ -40,6 +41,8 @@ def write(challenge: Challenge, target: IO[bytes]) -> None:
                 _add(archive, f"manifests/{phase.slug}.json", json.dumps(truth.manifest, indent=2))
                 samples[phase] = f"samples/{phase.slug}{truth.format.suffix}"
                 _add(archive, samples[phase], truth.format.sample(truth.facts))
+            if masks := visibility.first_masks(phase):
+                firsts.append((phase, add_to_zip(archive, f"prompts/{phase.slug}", masks.file)))
             if public := visibility.public_labels(phase):
                 labels.append((public, add_to_zip(archive, f"labels/{phase.slug}", public.file)))
         current = schedule.current(list(samples))
@@ -51,6 +54,7 @@ def write(challenge: Challenge, target: IO[bytes]) -> None:
             "phase": current,
             "sample": current and samples[current],
             "labels": labels,
+            "first_masks": firsts,
             "baselines": baselines_can_enter(truth),
             "sequences": truth and quoted(",".join(truth.sequence_ids)),
         }

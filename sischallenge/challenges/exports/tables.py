@@ -74,7 +74,7 @@ def as_latex(board: Leaderboard) -> str:
         + "scores in percent.",
         rf"\begin{{tabular}}{{rl{'r' * len(names)}}}",
         r"\toprule",
-        _line("Rank", "Team", *(rf"{name} $\uparrow$" for name in names)),
+        _line("Rank", "Team", *(rf"{_latex(name)} $\uparrow$" for name in names)),
     ]
     for table in board.tables:
         lines += heading(table.division.title) if table.division else [r"\midrule"]
@@ -106,7 +106,7 @@ def results_as_latex(board: Leaderboard, figures: dict[str, int], sections: list
         r" Intervals and ranges of ranks are at 95\%, from a paired bootstrap over the sequences."
         " The last column gives the ranks with any one sequence left out."
     )
-    first, *others = board.columns.headline
+    first, *others = map(_latex, board.columns.headline)
     title = "Final results" if board.final else "Provisional results"
     for section in (section for section in sections if section.lines):
         division = f" ({_latex(section.table.division.title)})" if section.table.division else ""

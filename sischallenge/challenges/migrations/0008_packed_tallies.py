@@ -6,6 +6,8 @@ from django.db import migrations, models
 
 
 def pack(apps: Any, _: object) -> None:
+    apps.get_model("challenges", "Resampling").objects.all().delete()  # workers make them anew
+    apps.get_model("challenges", "Phase").objects.update(resampled=None)
     results = apps.get_model("challenges", "Result").objects
     for number in list(results.values_list("pk", flat=True)):
         row = results.filter(pk=number)

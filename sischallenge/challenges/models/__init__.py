@@ -1,6 +1,13 @@
 from django.db.models.signals import post_delete
 
-from sischallenge.challenges.models.challenge import Challenge, Division, Frames, GroundTruth, Phase
+from sischallenge.challenges.models.challenge import (
+    Challenge,
+    Division,
+    FirstMasks,
+    Frames,
+    GroundTruth,
+    Phase,
+)
 from sischallenge.challenges.models.content import (
     Announcement,
     AuditEvent,
@@ -13,10 +20,10 @@ from sischallenge.challenges.models.submission import Entry, Resampling, Result,
 from sischallenge.challenges.models.team import Grant, Membership, SpentUpload, Team
 
 __all__ = [
-    "Announcement", "AuditEvent", "Challenge", "Division", "Download", "Entry", "Frames", "Grant",
-    "GroundTruth", "Membership", "Page", "Phase", "PublishedResult", "Resampling",
-    "Result", "SpentUpload", "Status", "Submission", "Team",
+    "Announcement", "AuditEvent", "Challenge", "Division", "Download", "Entry", "FirstMasks",
+    "Frames", "Grant", "GroundTruth", "Membership", "Page", "Phase", "PublishedResult",
+    "Resampling", "Result", "SpentUpload", "Status", "Submission", "Team",
 ]  # fmt: skip
 
-for model in (Download, Frames, GroundTruth, Submission):
+for model in (Download, FirstMasks, Frames, GroundTruth, Submission):
     post_delete.connect(delete_file, model)

@@ -204,6 +204,16 @@ class GroundTruth(models.Model):
         return [sequence["id"] for sequence in self.manifest["sequences"]]
 
 
+class FirstMasks(models.Model):
+    """Each object's first mask as a zip of PNGs, where the protocol gives those out."""
+
+    ground_truth = models.OneToOneField(GroundTruth, models.CASCADE, related_name="first_masks")
+    file = models.FileField(upload_to=stored_path, max_length=200)
+
+    def __str__(self) -> str:
+        return f"First masks of {self.ground_truth}"
+
+
 class Frames(models.Model):
     """Pictures of a phase's sequences for the viewer, as a zip of small JPEGs."""
 

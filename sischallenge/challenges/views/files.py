@@ -61,6 +61,14 @@ def labels(request: HttpRequest, challenge: str, phase: str) -> HttpResponseBase
 
 
 @require_safe
+def first_masks(request: HttpRequest, challenge: str, phase: str) -> HttpResponseBase:
+    masks = visibility.first_masks(get_phase(request, challenge, phase))
+    if masks is None:
+        raise Http404
+    return _attach(request, masks.file)
+
+
+@require_safe
 @login_required
 def upload(request: HttpRequest, submission: int) -> HttpResponseBase:
     found = get_object_or_404(visibility.uploaded_files(request.user), pk=submission)

@@ -27,6 +27,7 @@ def overview(request: HttpRequest, challenge: str) -> HttpResponse:
         board=building.leaderboard(current) if current else None,
         downloads=found.downloads.all(),
         labelled=[phase for phase in phases if visibility.public_labels(phase)],
+        prompted=[phase for phase in phases if visibility.first_masks(phase)],
         announcement=found.announcements.first(),
     )
 

@@ -14,6 +14,7 @@ from sischallenge.accounts.models import User
 from sischallenge.challenges.domain.access import memberships, schedule
 from sischallenge.challenges.models import (
     Challenge,
+    FirstMasks,
     GroundTruth,
     Phase,
     Submission,
@@ -165,6 +166,13 @@ def public_labels(phase: Phase, now: datetime | None = None) -> GroundTruth | No
         if shared and not schedule.has_ended(other.phase):
             return None
     return truth if basis(phase)["show"] == truth.sequence_ids else None
+
+
+def first_masks(phase: Phase) -> FirstMasks | None:
+    """Participants start from them, so they are public once the phase opens, private ones too."""
+    if schedule.state(phase, timezone.now()) == "upcoming":
+        return None
+    return FirstMasks.objects.filter(ground_truth=phase.ground_truth_id or 0).first()
 
 
 class Sight:

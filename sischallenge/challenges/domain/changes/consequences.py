@@ -8,6 +8,7 @@ from functools import partial
 import evaluator
 from evaluator.errors import listed, shown
 from evaluator.manifest import id_key
+from evaluator.protocols import PROTOCOLS
 from sischallenge.challenges.domain.access import schedule
 from sischallenge.challenges.domain.changes.outlook import Outlook, PhaseOutlook, Rules
 from sischallenge.challenges.domain.scoring import results
@@ -114,12 +115,19 @@ def _disclosures(old: PhaseOutlook, new: PhaseOutlook, hidden: set[str]) -> Iter
         old.offers_labels > new.offers_labels and not new.phase.next_ground_truth_id
     ):
         yield Consequence(f"The labels of {new.name} are no longer offered.", old.offers_labels)
+    if _gives_first_masks(new) and (has_new_labels or not _gives_first_masks(old)):
+        when = ", once it opens" * (new.state == "upcoming")
+        yield Consequence(f"Anyone can download each object's first mask in {new.name}{when}.")
     if FEEDBACK.index(new.phase.feedback) > FEEDBACK.index(old.phase.feedback):  # type: ignore[arg-type]
         yield Consequence(f"Participants see more of every score in {new.name}, past ones too.")
     if new.has_ended and old.anonymous_teams:
         teams = _counted(old.anonymous_teams, "team")
         text = f"Anonymous entries in {new.name} get their teams' names."
         yield Consequence(text, figures=lambda: f"That concerns {teams}.")
+
+
+def _gives_first_masks(one: PhaseOutlook) -> bool:
+    return one.labels is not None and PROTOCOLS[one.labels.protocol].gives_first_masks
 
 
 def _public_labels(one: PhaseOutlook) -> Consequence:

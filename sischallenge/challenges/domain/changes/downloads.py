@@ -18,7 +18,6 @@ from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.scoring import ground_truth
 from sischallenge.challenges.models import Download, GroundTruth
 
-LENGTHS_FILE = re.compile(r"seqmap|seqinfo", re.IGNORECASE)  # part of MOTS ground truth, and public
 MAY_HOLD_LABELS = re.compile(r"\.(json|txt|zip|gz|tgz|tar)$", re.IGNORECASE)
 DEEPEST = 2  # archives inside archives
 
@@ -54,7 +53,8 @@ def leaks(before: Outlook | None, after: Outlook) -> Iterator[tuple[Download, Gr
 def _digests(truth: GroundTruth) -> set[str]:
     with truth.file.open("rb") as file:
         members = member_digests(file, str(truth.file))
-    return {digest for path, digest in members if not LENGTHS_FILE.search(path.name)}
+    tells = ground_truth.telling_files(truth)
+    return {digest for path, digest in members if tells(path)}
 
 
 def _has_sequence_of(truth: GroundTruth, offered: Sketches) -> bool:

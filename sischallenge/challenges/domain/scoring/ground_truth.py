@@ -2,15 +2,15 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import PurePath
+from pathlib import PurePath, PurePosixPath
 from typing import Any
 
-import msgspec
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 
@@ -19,7 +19,7 @@ from evaluator.geometry.likeness import Sketches, same_sequences
 from evaluator.protocols import PROTOCOLS
 from sischallenge.challenges.domain.locks import locked
 from sischallenge.challenges.domain.scoring import results
-from sischallenge.challenges.models import GroundTruth, Phase
+from sischallenge.challenges.models import FirstMasks, GroundTruth, Phase
 
 CACHED_GROUND_TRUTHS = 4
 
@@ -35,19 +35,21 @@ class Candidate:
     covers_file: bool
     warnings: list[str]
     sketches: Sketches
+    first_masks: bytes | None
 
 
 def inspect(file: "File[Any]", protocol: str, sequences: list[str]) -> Candidate:
     """Validates labels, by default all of them under their format's protocol."""
     labels = evaluator.load_ground_truth(file)
-    protocol = protocol or labels.manifest.protocol
-    labels.labels(protocol)
-    manifest = labels.manifest.only(sequences) if sequences else labels.manifest
+    manifest = labels.manifest_for(protocol, sequences or None)
+    labels.labels(manifest.protocol)
     scored = {sequence.id for sequence in manifest.sequences}
     summary = [row for row in labels.summary() if row["sequence"] in scored]
-    covers_file = manifest == labels.manifest
-    manifest = msgspec.structs.replace(manifest, protocol=protocol)
-    facts = manifest, summary, covers_file, labels.warnings, labels.sketches()
+    covers_file = len(scored) == len(labels.manifest.sequences)
+    firsts = (
+        labels.first_masks(manifest) if PROTOCOLS[manifest.protocol].gives_first_masks else None
+    )
+    facts = manifest, summary, covers_file, labels.warnings, labels.sketches(), firsts
     return Candidate(file, sha256(file), *facts)
 
 
@@ -77,7 +79,7 @@ def replace(phase: Phase, candidate: Candidate, private_before: Iterable[str] = 
         in_use.save()
     truth = _row(phase, candidate)
     truth.file.save(PurePath(candidate.file.name or "file").name, candidate.file)
-    results.start_rescoring(phase, truth)
+    _put_in_line(phase, truth, candidate)
 
 
 def rescore(phase: Phase) -> bool:
@@ -89,15 +91,23 @@ def rescore(phase: Phase) -> bool:
     if old is None:
         return False
     with old.file.open("rb") as file:
-        truth = _row(phase, inspect(file, old.protocol, old.sequence_ids))
+        candidate = inspect(file, old.protocol, old.sequence_ids)
+    truth = _row(phase, candidate)
     truth.file = old.file.name
     with transaction.atomic():
         phase = locked(phase)
         if newest(phase) != old:
             return False
         truth.save()
-        results.start_rescoring(phase, truth)
+        _put_in_line(phase, truth, candidate)
     return True
+
+
+def _put_in_line(phase: Phase, truth: GroundTruth, candidate: Candidate) -> None:
+    if candidate.first_masks:
+        file = ContentFile(candidate.first_masks, "first-masks.zip")
+        FirstMasks.objects.create(ground_truth=truth, file=file)
+    results.start_rescoring(phase, truth)
 
 
 def _row(phase: Phase, candidate: Candidate) -> GroundTruth:
@@ -142,6 +152,10 @@ def sketches(truth: GroundTruth) -> Sketches:
     return _sketches(_content(truth))
 
 
+def telling_files(truth: GroundTruth) -> Callable[[PurePosixPath], bool]:
+    return _parse(_content(truth)).telling_files(truth.protocol)
+
+
 def _content(truth: GroundTruth) -> _Content:
     path = str(truth.file)
     return _Content(truth.sha256, PurePath(path).name, truth.protocol, path)
@@ -154,7 +168,7 @@ def _cached(content: _Content) -> evaluator.GroundTruth:
 
 @lru_cache(maxsize=16)
 def _sketches(content: _Content) -> Sketches:
-    return _parse(content).sketches()
+    return _parse(content).sketches(content.protocol)
 
 
 def _parse(content: _Content) -> evaluator.GroundTruth:

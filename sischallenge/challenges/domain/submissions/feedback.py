@@ -42,7 +42,12 @@ class ScoreView(Sight):
             name: self._rows(row, placed[name]["sequences"] if name in placed else {})
             for name, row in report.class_scores.items()
         }
-        rest = {"pooled": shown_scores(report.pooled, self.feedback), "classes": classes}
+        rest: dict[str, Any] = {
+            "pooled": shown_scores(report.pooled, self.feedback),
+            "classes": classes,
+        }
+        if self.may_diagnose and part.objects:
+            rest["objects"] = part.objects
         return self._rows(report.combined, part.sequences) | rest
 
     def combined(self, submissions: Iterable[Submission]) -> dict[int, totals.Scores]:
@@ -56,11 +61,11 @@ class ScoreView(Sight):
 
     @property
     def has_diagnosis(self) -> bool:
-        """Even the curves of whole tracks tell which of them are true."""
+        """Only HOTA has curves that tell nothing of the labels."""
         truth = self.phase.ground_truth
         if not (truth and (rules := PROTOCOLS[truth.protocol]).has_diagnosis):
             return False
-        return self.may_diagnose if rules.whole_tracks else self.by_sequence
+        return self.by_sequence if rules.is_tracking else self.may_diagnose
 
     def report(self, submission: Submission) -> Report | None:
         """The report for charts and tables. Its counts are only for those who may diagnose."""
