@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from benchmarks import (
     baselines,
+    boxes,
     davis,
     diagnosis,
     events,
@@ -22,6 +23,7 @@ SUITES = [
     (scoring.INPUTS, scoring.run),
     (video_ap.PARTS, video_ap.run),
     (davis.PARTS, davis.run),
+    (boxes.PARTS, boxes.run),
     (serving.PARTS, serving.run),
     (many_videos.PARTS, many_videos.run),
     (diagnosis.PARTS, diagnosis.run),

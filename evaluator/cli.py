@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "truth",
         metavar="TRUTH",
-        help="JSON, or a folder or zip of MOTS text, PNG masks or HDF5 event labels",
+        help="JSON, or a folder or zip of MOTS text, PNG masks, MOT boxes or HDF5 event labels",
     )
     parser.add_argument(
         "submissions",
@@ -59,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="score only these sequences",
     )
     parser.add_argument(
-        "--min-score", metavar="X", type=_number, help="leave out tracks whose score is below X"
+        "--min-score", metavar="X", type=_number, help="leave out tracks or boxes scored below X"
     )
     parser.add_argument(
         "--per-sequence", action="store_true", help="print all rows of sequences, and of objects"

@@ -22,7 +22,7 @@ from evaluator.manifest import Manifest, Sequence, id_key
 from evaluator.support.jit import announce_compiling
 from evaluator.truth import GroundTruth, load_ground_truth
 
-WRITABLE = [name for name, one in formats.FORMATS.items() if one.write]
+WRITABLE = [name for name, one in formats.FORMATS.items() if one.write and one.geometry == "masks"]
 EVERYTHING = Reading(drops_nothing=True)
 
 
@@ -66,7 +66,7 @@ def read(source: Path, like: GroundTruth | None, are_labels: bool) -> Masks:
     """Only JSON tells whether it is ground truth. Any other is, unless there are labels for it."""
     with open_files(source, limits.GROUND_TRUTH_BYTES) as files:
         given = formats.format_of(files)
-        if not given.write or (like and not formats.FORMATS[like.manifest.format].write):
+        if not {given.name, like.manifest.format if like else given.name} <= {*WRITABLE}:
             raise InvalidInput(f"Only masks can be converted: {listed(WRITABLE)}.")
         contents: Contents[Rows]
         if given is JSON:

@@ -66,6 +66,8 @@ class Protocol:
     gives_first_masks: bool = False  # so a predicted id is the true one
     highest_id: int | None = None
     removes_void: bool = False
+    on_boxes: bool = False
+    distractors: tuple[int, ...] = ()  # classes whose boxes take a prediction out of the count
 
     @property
     def is_tracking(self) -> bool:
@@ -86,6 +88,9 @@ class Protocol:
         return self.has_cross_check or self.by_object
 
 
+_MOT = Protocol(
+    "mot", 1, ("mot",), empty_masks_count=True, on_boxes=True, distractors=(2, 7, 8, 12)
+)
 PROTOCOLS = {
     protocol.name: protocol
     for protocol in (
@@ -121,6 +126,8 @@ PROTOCOLS = {
             highest_id=20,
             removes_void=True,
         ),
+        _MOT,
+        replace(_MOT, name="mot20", distractors=(*_MOT.distractors, 6)),
     )
 }
 

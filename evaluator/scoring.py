@@ -14,6 +14,7 @@ from evaluator.geometry import filters
 from evaluator.geometry.overlaps import find_overlaps
 from evaluator.geometry.tracks import Tracks, decode_rows
 from evaluator.manifest import Manifest, Sequence
+from evaluator.metrics.distractors import without_distracted
 from evaluator.protocols import PROTOCOLS, Protocol, protocol_named
 from evaluator.reports.report import Report
 from evaluator.truth import GroundTruth, load_ground_truth
@@ -66,6 +67,8 @@ def for_each_class(
             predicted = event_masks.as_tracks(predicted, truth.events[sequence.id], sequence.id)
         if true.ignore_regions:
             predicted = filters.outside_regions(predicted, true.ignore_regions)
+        if true.with_distractors:
+            predicted = without_distracted(predicted, true.with_distractors, rules.distractors)
         if true.void:
             predicted = filters.without_pixels_of(predicted, true.void)
         return {

@@ -33,6 +33,7 @@ class Labels:
     nothing: Tracks  # stands for any other category
     ignore_regions: Tracks | None
     void: Tracks | None
+    with_distractors: Tracks | None  # all its boxes
 
 
 class GroundTruth:
@@ -122,12 +123,13 @@ class GroundTruth:
             tracks = filters.runs_as_rectangles(tracks)
         tracks = filters.scored_masks(tracks, sequence, protocol)
         by_category = {number: tracks.of_category(number) for number in tracks.category_numbers()}
-        regions, void = by_category.pop(IGNORE_REGION, None), by_category.pop(VOID, None)
+        regions = tracks.of_category(IGNORE_REGION) if protocol.ignore_regions else None
         return Labels(
             by_category,
             tracks.of_category(len(self.manifest.categories)),
-            filters.disjoint(regions) if protocol.ignore_regions and regions else None,
-            void if protocol.removes_void else None,
+            filters.disjoint(regions) if regions else None,
+            tracks.of_category(VOID) if protocol.removes_void else None,
+            tracks if protocol.distractors and (tracks.categories < 0).any() else None,
         )
 
 

@@ -25,6 +25,8 @@ def warm_up() -> None:
     pixels = np.array([[1, 255], [1, 1]], np.uint8)
     labels, masks = (zipped([("a/0.png", encoded(one))]) for one in (pixels, np.ones_like(pixels)))
     evaluate(labels, masks, "davis-unsupervised")
+    boxes = zipped([("a.txt", b"1,1,0,0,2,2,1,1")])
+    evaluate(boxes, boxes)
     ids = np.ones(1, np.uint8)
     as_tracks(ids, EventLabels(ids, np.arange(2)), "1")
 

@@ -36,7 +36,7 @@ def load_json(folder: Path, submission: Path) -> Scorer:
                 for true, found in zip(true_masks, masks, strict=True)
             ]
             results.append(_metrics(true_ids, ids, ious))
-        return [_combined_hota(results)]
+        return [combined_hota(results)]
 
     return scorer
 
@@ -55,7 +55,7 @@ def load_kitti(folder: Path) -> Scorer:
                     labels, found, category, ignore_regions=regions
                 )
                 sequences.append(_metrics(*table))
-        return [_combined_hota(sequences) for sequences in results.values()]
+        return [combined_hota(sequences) for sequences in results.values()]
 
     return scorer
 
@@ -80,7 +80,7 @@ def _metrics(*table: Any) -> Any:
     return motrics.compute_hota_from_similarity(*table)
 
 
-def _combined_hota(results: list[Any]) -> float:
+def combined_hota(results: list[Any]) -> float:
     found = np.array([one.hota_tp_alphas for one in results])
     errors = np.array([[one.hota_fn_alphas, one.hota_fp_alphas] for one in results]).sum(
         axis=(0, 1)

@@ -12,7 +12,7 @@ import numpy as np
 
 from evaluator import formats
 from evaluator.crosscheck import video_ap
-from evaluator.crosscheck.inputs import event_data, mask_data
+from evaluator.crosscheck.inputs import box_data, event_data, mask_data
 from evaluator.errors import InvalidInput
 from evaluator.formats.contents import Reading
 from evaluator.formats.files import Source
@@ -56,6 +56,8 @@ def differences(
         sides = labelled.sequences[sequence.id](), predicted.sequences[sequence.id]()
         if protocol.per_event:
             prepared = {names[0]: event_data(*sides)}
+        elif protocol.on_boxes:
+            prepared = {names[0]: box_data(trackeval, sides[0], sides[1], sequence, protocol)}
         else:
             prepared = mask_data(trackeval, sides[0], sides[1], sequence, protocol, names)
         for name, data in prepared.items():

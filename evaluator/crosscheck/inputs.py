@@ -10,9 +10,9 @@ import numpy as np
 from pycocotools import mask as coco
 
 from evaluator.formats.events.format import EventLabels
-from evaluator.geometry.rows import IGNORE_REGION, VOID, Rows
+from evaluator.geometry.rows import IGNORE_REGION, UNSCORED, VOID, Rows
 from evaluator.manifest import Sequence
-from evaluator.protocols import Protocol
+from evaluator.protocols import PROTOCOLS, Protocol
 from evaluator.support.arrays import Array
 
 FIRST_CLASS = 100  # clear of class 10, which marks ignore regions
@@ -60,6 +60,37 @@ def mask_data(
         dataset = load(trackeval, Path(folder), *_without_empty_frames(true_masks, masks), classes)
         raw = dataset.get_raw_seq_data("tracker", "sequence")
     return {name: dataset.get_preprocessed_seq_data(raw, name) for name in classes}
+
+
+def box_data(
+    trackeval: Any, truth: Rows, rows: Rows, sequence: Sequence, protocol: Protocol
+) -> dict[str, Any]:
+    *sides, length = _without_empty_frames(*(_boxes(one, sequence) for one in (truth, rows)))
+    with tempfile.TemporaryDirectory() as folder:
+        for path, side in zip(("gt/sequence/gt/gt", "runs/run/data/sequence"), sides, strict=True):
+            lines = (
+                [frame + 1, track, *box, int(not kind), UNSCORED - kind if kind else 1]
+                for frame, track, kind, box in side
+            )
+            _write(Path(folder, f"{path}.txt"), "".join(f"{str(one)[1:-1]}\n" for one in lines))
+        dataset = trackeval.datasets.MotChallenge2DBox({
+            "GT_FOLDER": f"{folder}/gt",
+            "TRACKERS_FOLDER": f"{folder}/runs",
+            "BENCHMARK": "MOT20" if protocol.name == "mot20" else "MOT17",
+            "SKIP_SPLIT_FOL": True,
+            "SEQ_INFO": {"sequence": length},
+            "PRINT_CONFIG": False,
+        })  # fmt: skip
+        raw = dataset.get_raw_seq_data("run", "sequence")
+    return dict(dataset.get_preprocessed_seq_data(raw, "pedestrian"))
+
+
+def _boxes(rows: Rows, sequence: Sequence) -> list[Any]:
+    if rows.boxes is None:
+        masks = coco_masks(rows, sequence, PROTOCOLS["standard"], is_truth=False)
+        return [(frame, track, 0, coco.toBbox(mask).tolist()) for frame, track, _, mask in masks]
+    columns = rows.frames, rows.ids, rows.categories, rows.boxes
+    return list(zip(*(column.tolist() for column in columns), strict=True))
 
 
 def coco_masks(rows: Rows, sequence: Sequence, protocol: Protocol, is_truth: bool) -> list[Mask]:

@@ -11,7 +11,8 @@ import numpy as np
 
 from evaluator import metrics
 from evaluator.diagnosis.matches import NONE, Matches, covering_tracks, is_unpaired, partners_of
-from evaluator.geometry.overlaps import EPSILON, find_overlaps
+from evaluator.geometry.intersections import EPSILON
+from evaluator.geometry.overlaps import find_overlaps
 from evaluator.geometry.tracks import Tracks
 from evaluator.metrics import hota
 from evaluator.support.arrays import Array

@@ -13,7 +13,7 @@ import evaluator
 from evaluator.diagnosis import Diagnosis, charts, pictures
 from evaluator.diagnosis.comparison import differences
 from evaluator.diagnosis.findings import Findings, findings_of
-from evaluator.diagnosis.text import FIXES, surest_first
+from evaluator.diagnosis.text import fixes, surest_first, things
 from evaluator.formats.files import Source, open_files
 from evaluator.manifest import Manifest
 from evaluator.protocols import PROTOCOLS
@@ -53,6 +53,7 @@ def body(
     return TEMPLATES.get_template("body.html").render(
         **own,
         template=template,
+        things=things(rules.name),
         has_scores=rules.whole_tracks,
         subjects=subjects,
         letters=letters,
@@ -74,10 +75,11 @@ def body(
 
 
 def _of_tracking(reports: dict[str, Report], findings: list[Findings]) -> dict[str, Any]:
+    labels = fixes(reports["A"].protocol)
     gains = findings[0].what_if if findings else {}
     return {
         "curves": charts.curves(reports),
-        "fixes": [(fix, FIXES[fix]) for fix in sorted(gains, key=lambda fix: -gains[fix])],
+        "fixes": [(fix, labels[fix]) for fix in sorted(gains, key=lambda fix: -gains[fix])],
         "longest": [
             heapq.nlargest(
                 MOST_ROWS, one.errors, lambda error: (error.kind == "switch", error.frames)

@@ -23,6 +23,8 @@ def by_sequence(files: list[File], manifest: Manifest) -> dict[str, list[File]]:
     found: dict[str, list[File]] = {}
     for file in sorted(files, key=lambda file: counting_order(file.path.name)):
         keys = [key for key in _folder_keys(file.path) if key in known]
+        if len(known) == 1 and str(file.path.parent) in (".", "img1"):
+            keys = list(known)
         if keys and file.suffix in SUFFIXES:
             found.setdefault(known[keys[-1]].id, []).append(file)
     if not found:

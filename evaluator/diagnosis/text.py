@@ -8,12 +8,18 @@ from evaluator.errors import shown
 from evaluator.protocols import PROTOCOLS
 from evaluator.reports.table import block, format_gain, format_score
 
-FIXES = {
-    "identities": "Perfect identities",
-    "false": "No false masks",
-    "misses": "No misses",
-    "outlines": "Perfect outlines",
-}
+
+def things(protocol: str) -> str:
+    return "boxes" if PROTOCOLS[protocol].on_boxes else "masks"
+
+
+def fixes(protocol: str) -> dict[str, str]:
+    return {
+        "identities": "Perfect identities",
+        "false": f"No false {things(protocol)}",
+        "misses": "No misses",
+        "outlines": "Perfect outlines",
+    }
 
 
 def diagnosis_text(diagnosis: Diagnosis) -> str:
@@ -30,7 +36,9 @@ def diagnosis_text(diagnosis: Diagnosis) -> str:
     lines += ["", "What would help most:"] * bool(diagnosis.what_if)
     for fix, hota in sorted(diagnosis.what_if.items(), key=lambda item: -item[1]):
         gain = format_gain(hota - diagnosis.report.combined["HOTA"])
-        lines.append(f"  {FIXES[fix]:<20} HOTA {format_score(hota):>6} ({gain})")
+        lines.append(
+            f"  {fixes(diagnosis.report.protocol)[fix]:<20} HOTA {format_score(hota):>6} ({gain})"
+        )
     return "\n".join(lines)
 
 

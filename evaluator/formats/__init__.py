@@ -9,11 +9,12 @@ from evaluator.formats.events.format import EVENTS
 from evaluator.formats.files import File, Source, open_files
 from evaluator.formats.format import LIKELY, SURE, Format
 from evaluator.formats.json.format import JSON
+from evaluator.formats.mot.format import MOT
 from evaluator.formats.mots.format import MOTS
 from evaluator.formats.png.format import PNG
 from evaluator.manifest import Manifest
 
-FORMATS = {one.name: one for one in (JSON, MOTS, EVENTS, PNG)}
+FORMATS = {one.name: one for one in (JSON, MOTS, EVENTS, PNG, MOT)}
 
 
 def format_of(files: list[File]) -> Format:
@@ -33,11 +34,14 @@ def submission_format(files: list[File], manifest: Manifest) -> Format:
     if (claim := own.claim(files)) >= LIKELY:
         return own
     found = format_of(files)
-    if own.write and found.write:
-        return found if found.claim(files) > claim else own
-    if not claim and found.claim(files) == SURE:
+    if (better := found.claim(files)) <= claim:
+        return own
+    if found.geometry == "masks" and own.geometry != "events":
+        return found
+    if better == SURE:
         raise InvalidInput(
-            f"The submission is {found.title}, but this ground truth is {own.title}. "
+            f"The submission is {found.title}, but this ground truth is {own.title}"
+            + (", which needs masks. " if own.geometry == "masks" else ". ")
             + own.instructions(manifest).text
         )
     return own

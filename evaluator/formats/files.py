@@ -42,6 +42,11 @@ class File:
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
+    def loaded(self) -> "File":
+        """The same, in memory. A zip is closed before its files are used, and not thread-safe."""
+        data = self.read()
+        return File(self.path, self.size, lambda: data)
+
     def utf8(self, expected: str = "") -> bytes:
         """The content, known to be UTF-8, without a byte-order mark.
 

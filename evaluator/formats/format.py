@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from evaluator.formats.contents import Contents, Reading
 from evaluator.formats.files import File, sequence_name
@@ -38,6 +38,7 @@ class Format:
     truth_files: str  # a regular expression for the names of those in the ground truth's
     named_suffix: str = ""  # of files whose name says what they hold
     named: Callable[[PurePosixPath], str] = sequence_name
-    write: Writer | None = None  # only for masks, and any such format can stand in for another
+    write: Writer | None = None
+    geometry: Literal["masks", "boxes", "events"] = "masks"
     has_scores: bool = False
     needs_hdf5: bool = False

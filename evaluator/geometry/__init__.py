@@ -1,1 +1,1 @@
-"""Masks as runs of pixels, and how they overlap."""
+"""Masks as runs of pixels, boxes, and how they overlap."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from evaluator.errors import InvalidInput, Problems, listed, shown
 from evaluator.geometry.intersections import intersect
-from evaluator.geometry.tracks import Tracks, measure
+from evaluator.geometry.tracks import Tracks, measure, of_boxes
 from evaluator.manifest import Sequence, id_key
 from evaluator.protocols import Protocol
 from evaluator.support.arrays import Array
@@ -16,6 +16,8 @@ from evaluator.support.jit import kernel
 
 def scored_masks(tracks: Tracks, sequence: Sequence, protocol: Protocol) -> Tracks:
     """Drops masks with no pixels and those of the last frames, as the protocol says."""
+    if protocol.on_boxes and not tracks.are_boxes:
+        tracks = as_boxes(tracks)
     if tracks.listing and not protocol.whole_tracks:
         tracks = replace(tracks, listing=None)
     if not (protocol.empty_masks_count or tracks.areas.all()):
@@ -32,6 +34,12 @@ def scored_masks(tracks: Tracks, sequence: Sequence, protocol: Protocol) -> Trac
             "out its last frame. Add a seqmap, or use another protocol."
         )
     return tracks.where(tracks.frames < sequence.first_frame + sequence.length - count)
+
+
+def as_boxes(tracks: Tracks) -> Tracks:
+    own = tracks.where(tracks.areas > 0)
+    rest = own.frames, own.ids, own.categories, own.rows
+    return of_boxes(own.size, own.given_ids, own.boxes.astype(float), *rest)
 
 
 def refuse_overlaps(tracks: Tracks, place: Callable[[int], str]) -> None:

@@ -18,7 +18,7 @@ def sketch(tracks: Tracks, first_frame: int) -> Sketch:
     """A sample of hashes of each mask's frame, area and box, which no encoding changes."""
     facts = np.column_stack([tracks.frames - first_frame, tracks.areas, tracks.boxes])
     hashes = np.zeros(np.count_nonzero(tracks.areas), np.uint64)
-    for column in facts[tracks.areas > 0].astype(np.uint64).T:
+    for column in facts[tracks.areas > 0].astype(np.int64).astype(np.uint64).T:
         hashes = (hashes + column + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> np.uint64(29)
     smallest: Sketch = np.unique(hashes)[:SAMPLED].tolist()

@@ -9,7 +9,6 @@ from evaluator.geometry.tracks import Tracks
 from evaluator.support.arrays import Array
 from evaluator.support.jit import kernel
 
-EPSILON = float(np.finfo(float).eps)  # TrackEval's slack on thresholds
 NO_INDEX, NO_IOU, NO_STEP = np.empty(0, np.int64), np.empty(0), np.empty((0, 6), np.int64)
 
 
@@ -43,7 +42,7 @@ def find_overlaps(truth: Tracks, predicted: Tracks) -> Overlaps:
     truth_masks, predicted_masks, shared = intersect(truth, predicted)
     stride = len(sides[3])
     keys = truth.ids[truth_masks] * stride + predicted.ids[predicted_masks]
-    link_keys, links = np.unique(keys, return_inverse=True)
+    link_keys, links = _distinct(keys, len(sides[2]) * stride)
     link_truths, link_tracks = np.divmod(link_keys, stride)
     return Overlaps(
         *sides,
@@ -58,6 +57,17 @@ def find_overlaps(truth: Tracks, predicted: Tracks) -> Overlaps:
         link_truths=link_truths,
         link_tracks=link_tracks,
     )
+
+
+def _distinct(keys: Array, bound: int) -> tuple[Array, Array]:
+    """The keys that occur, and each one's place among them. Counting is quicker than sorting."""
+    if bound > 8 * len(keys):
+        return np.unique(keys, return_inverse=True)
+    occurs, places = np.zeros(bound, bool), np.empty(bound, np.int64)
+    occurs[keys] = True
+    distinct = occurs.nonzero()[0]
+    places[distinct] = np.arange(len(distinct))
+    return distinct, places[keys]
 
 
 @kernel

@@ -8,6 +8,7 @@ from evaluator.errors import Problems
 from evaluator.support.arrays import Array
 
 IGNORE_REGION, VOID = -1, -2  # these stand in `categories` beside the numbers of the manifest's
+UNSCORED = VOID  # less its class, from 1 up, this marks a true box that is not scored
 
 
 class Listing(NamedTuple):
@@ -37,3 +38,4 @@ class Rows:
     warnings: Problems
     listing: Listing | None = None
     may_overlap: bool = True
+    boxes: Array | None = None  # in place of `counts`: left, top, width and height

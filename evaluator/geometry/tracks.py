@@ -9,14 +9,17 @@ import numpy as np
 from evaluator import limits
 from evaluator.errors import InvalidInput, Problems, shown
 from evaluator.geometry import rle
-from evaluator.geometry.rows import VOID, Listing, Rows
+from evaluator.geometry.rows import Listing, Rows
 from evaluator.support.arrays import Array
 from evaluator.support.jit import kernel
 
 
 @dataclass(frozen=True)
 class Tracks:
-    """One sequence's masks, by frame and then in file order, which is what decides ties."""
+    """One sequence's masks, by frame and then in file order, which is what decides ties.
+
+    Boxes are masks with no runs. Their `boxes` and `areas` are floats.
+    """
 
     size: tuple[int, int]
     given_ids: list[object]  # by the numbers in `ids`
@@ -35,6 +38,10 @@ class Tracks:
     def __len__(self) -> int:
         return len(self.frames)
 
+    @property
+    def are_boxes(self) -> bool:
+        return bool(self.boxes.dtype == float)
+
     def where(self, keep: Array, listing: Listing | None = None) -> "Tracks":
         if not listing and keep.all():
             return self
@@ -48,9 +55,9 @@ class Tracks:
         return self.where(self.categories == number, listing)
 
     def category_numbers(self) -> list[int]:
-        """Those that have a mask, or a listed track."""
-        uses = np.bincount((self.listing or self).categories - VOID)
-        numbers: list[int] = (uses.nonzero()[0] + VOID).tolist()
+        """Those of the manifest that have a mask, or a listed track."""
+        categories = (self.listing or self).categories
+        numbers: list[int] = np.bincount(categories[categories >= 0]).nonzero()[0].tolist()
         return numbers
 
     def columns(self) -> dict[str, Any]:
@@ -83,6 +90,12 @@ def decode_rows(rows: Rows, limits_runs: bool = False) -> Tracks:
     order = rows.frames.argsort(kind="stable")
     frames = rows.frames[order]
     _check_crowding(rows, order, frames)
+    ids, categories = rows.ids[order], rows.categories[order]
+    if rows.boxes is not None:
+        rows.problems.refuse()
+        corners = rows.boxes.take(order, axis=0)
+        corners[:, 2:] += corners[:, :2]
+        return of_boxes(rows.size, rows.given_ids, corners, frames, ids, categories, order)
     lengths = np.fromiter(map(len, rows.counts), np.int64, len(rows.counts))
     if limits_runs and lengths.sum() > 2 * min(limits.RUNS_PER_MASK, limits.RUNS_PER_SEQUENCE):
         _check_runs(rows, lengths)
@@ -98,9 +111,18 @@ def decode_rows(rows: Rows, limits_runs: bool = False) -> Tracks:
                 problems.add(rows.place(row), cause, count)
     problems.refuse()
     areas, boxes = measure(bounds, spans, rows.size[0])
-    ids, categories = rows.ids[order], rows.categories[order]
     columns = spans, is_text, areas, boxes, frames, ids, categories, order
     return Tracks(rows.size, rows.given_ids, bounds, *columns, rows.listing)
+
+
+def of_boxes(
+    size: tuple[int, int], given_ids: list[object], corners: Array, *rest: Array
+) -> Tracks:
+    """`rest` are the columns from `frames` on."""
+    frames, ids, categories, rows = rest
+    areas = (corners[:, 2] - corners[:, 0]) * (corners[:, 3] - corners[:, 1])
+    no_runs = np.empty(0, np.int32), np.empty((len(ids), 0), np.int64), np.zeros(len(ids), bool)
+    return Tracks(size, given_ids, *no_runs, areas, corners, frames, ids, categories, rows)
 
 
 def _check_runs(rows: Rows, lengths: Array) -> None:
@@ -119,7 +141,7 @@ def _check_crowding(rows: Rows, order: Array, frames: Array) -> None:
     if len(frames) > most and (crowded := frames[most:] == frames[:-most]).any():
         raise InvalidInput(
             f"{rows.place(order[crowded.argmax() + most])}: the frame has more than the limit of "
-            f"{most:,} masks. Drop those of low confidence."
+            f"{most:,} masks or boxes. Drop those of low confidence."
         )
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from evaluator.geometry.overlaps import EPSILON, Overlaps
+from evaluator.geometry.intersections import EPSILON
+from evaluator.geometry.overlaps import Overlaps
 from evaluator.metrics.family import Family, Metric, columns_of, count, share
 from evaluator.metrics.matching import match_frames
 from evaluator.support.arrays import Array

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from evaluator.geometry.overlaps import EPSILON, Overlaps
+from evaluator.geometry.intersections import EPSILON
+from evaluator.geometry.overlaps import Overlaps
 from evaluator.metrics.family import Family, Metric
 from evaluator.metrics.matching import match_frames
 from evaluator.support.arrays import Array
@@ -38,11 +39,7 @@ def tally(overlaps: Overlaps) -> Array:
 
 def matches(overlaps: Overlaps) -> Array:
     """Marks the matched pairs, which are the same at every threshold."""
-    truth_lengths = overlaps.truth_lengths[overlaps.link_truths]
-    track_lengths = overlaps.track_lengths[overlaps.link_tracks]
-    soft_matches = np.bincount(overlaps.links, _shares(overlaps))
-    alignment = soft_matches / (truth_lengths + track_lengths - soft_matches)
-    return match_frames(overlaps, alignment[overlaps.links] * overlaps.iou)
+    return match_frames(overlaps, _scores(overlaps), exact_scores=lambda: _scores(overlaps, True))
 
 
 def _values(total: Array) -> Array:
@@ -65,20 +62,27 @@ def curves(total: Array) -> Array:
     return np.array([np.sqrt(det_a * ass_a), det_a, ass_a, det_re, det_pr, ass_re, ass_pr, loc_a])
 
 
-def _shares(overlaps: Overlaps) -> Array:
-    """Each pair's IoU as a share of all the IoU that its two masks have."""
+def _scores(overlaps: Overlaps, is_exact: bool = False) -> Array:
+    """Each pair's IoU, weighted by how well its two tracks agree in the whole sequence."""
     iou, truths, predictions = overlaps.iou, overlaps.truth_masks, overlaps.predicted_masks
     by_truth, by_prediction = np.bincount(truths, iou), np.bincount(predictions, iou)
-    _round_like_trackeval(overlaps, by_truth, by_prediction)
-    shares: Array = iou / (by_prediction[predictions] + by_truth[truths] - iou)
-    return shares
+    if is_exact:
+        _round_like_trackeval(overlaps, by_truth, by_prediction)
+    shares = iou / (by_prediction[predictions] + by_truth[truths] - iou)
+    soft_matches = np.bincount(overlaps.links, shares)
+    truth_lengths = overlaps.truth_lengths[overlaps.link_truths]
+    track_lengths = overlaps.track_lengths[overlaps.link_tracks]
+    alignment = soft_matches / (truth_lengths + track_lengths - soft_matches)
+    scores: Array = alignment[overlaps.links] * iou
+    return scores
 
 
 def _round_like_trackeval(overlaps: Overlaps, by_truth: Array, by_prediction: Array) -> None:
     """The last bit of these sums can decide a tie.
 
-    TrackEval sums the lines of a column-major matrix. NumPy adds a contiguous line of eight or
-    more in another order than left to right, which matters from three nonzero terms on.
+    TrackEval sums the lines of a matrix, which is column-major for masks and row-major for boxes.
+    NumPy adds a contiguous line of eight or more in another order than left to right, which
+    matters from three nonzero terms on.
     """
     steps = overlaps.steps
     if (steps[:, 1:4:2] - steps[:, 0:3:2]).max(initial=0) < 8:
@@ -87,9 +91,15 @@ def _round_like_trackeval(overlaps: Overlaps, by_truth: Array, by_prediction: Ar
     step = np.repeat(np.arange(len(steps)), pair_ends - pair_begins)
     heights, widths = (truth_ends - truth_begins)[step], (ends - begins)[step]
     truths, predictions = overlaps.truth_masks, overlaps.predicted_masks
+    by_row = overlaps.truth.are_boxes
     for sums, lines, positions, lengths in (
-        (by_prediction, predictions, truths - truth_begins[step], heights),
-        (by_truth, truths, predictions - begins[step], widths * (heights == 1)),
+        (
+            by_prediction,
+            predictions,
+            truths - truth_begins[step],
+            heights * ((widths == 1) | (not by_row)),
+        ),
+        (by_truth, truths, predictions - begins[step], widths * ((heights == 1) | by_row)),
     ):
         affected = np.flatnonzero((lengths >= 8) & (np.bincount(lines)[lines] >= 3))
         for length in np.unique(lengths[affected]):

@@ -1,8 +1,11 @@
 """One-to-one matchings of the highest total score.
 
 A candidate that outscores the best rival in its row and the best in its column together is in
-every optimal matching, so a kernel settles nearly all of them. SciPy decides the rest.
+every optimal matching, so a kernel settles nearly all of them. Another solves the rest.
+Only a tie needs SciPy, which is slow to import: it must fall as it does in TrackEval.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,12 +16,17 @@ from evaluator.support.jit import kernel
 OPEN, MATCHED, OUT = 0, 1, 2
 MARGIN = 1e-9  # far above rounding error, so whatever is near a tie goes to SciPy
 ROUNDS = 8
+MOST_IN_FRAME, MOST_IN_ALL = 200, 2000  # open candidates for the kernel, whose table is dense
 
 
-def match_frames(overlaps: Overlaps, scores: Array, continuity_bonus: float = 0.0) -> Array:
+def match_frames(
+    overlaps: Overlaps, scores: Array, continuity_bonus: float = 0.0,
+    exact_scores: Callable[[], Array] | None = None,
+) -> Array:  # fmt: skip
     """Marks the matched pairs. A pair whose score is 0 is no candidate.
 
     A pair gains `continuity_bonus` when its two tracks were matched in the step before.
+    `exact_scores` gives them to the last bit, which only a tie needs.
     """
     steps, rows, columns = overlaps.steps, overlaps.truth_masks, overlaps.predicted_masks
     scores = scores.copy()
@@ -34,6 +42,8 @@ def match_frames(overlaps: Overlaps, scores: Array, continuity_bonus: float = 0.
         )  # fmt: skip
         if step == len(steps):
             return np.equal(states, MATCHED)
+        if exact_scores:
+            return match_frames(overlaps, exact_scores(), continuity_bonus)
         row, row_end, column, column_end, begin, end = steps[step].tolist()
         states[begin:end] = _solve_frame(
             (row_end - row, column_end - column),
@@ -47,12 +57,13 @@ def best_total(rows: Array, columns: Array, scores: Array, shape: tuple[int, int
     """The total of the best matching in a sparse table of whole scores."""
     states = np.zeros(len(scores), np.int8)
     row_best, column_best = np.empty((shape[0], 2)), np.empty((shape[1], 2))
-    settled = _settle(rows, columns, scores.astype(float), states, row_best, column_best)
-    total = int(scores[states == MATCHED].sum())
-    if settled:
-        return total
+    candidates = rows, columns, scores.astype(float), states, row_best, column_best
+    if _settle(*candidates) or _finish(*candidates, MOST_IN_ALL, False):
+        return int(scores[states == MATCHED].sum())
     left = states == OPEN
-    return total + _solve_sparse(rows[left], columns[left], scores[left])
+    return int(scores[states == MATCHED].sum()) + _solve_sparse(
+        rows[left], columns[left], scores[left]
+    )
 
 
 def _solve_frame(shape: tuple[int, int], rows: Array, columns: Array, scores: Array) -> Array:
@@ -98,10 +109,11 @@ def _settle_steps(
             for pair in range(begin, end):
                 if scores[pair] > 0 and last_matched[links[pair]] == step - 1:
                     scores[pair] += bonus
-        if not _settle(
-            rows[begin:end], columns[begin:end], scores[begin:end], states[begin:end],
-            row_best, column_best,
-        ):  # fmt: skip
+        own = rows[begin:end], columns[begin:end], scores[begin:end], states[begin:end]
+        if not (
+            _settle(*own, row_best, column_best)
+            or _finish(*own, row_best, column_best, MOST_IN_FRAME, True)
+        ):
             return step
     return len(steps)
 
@@ -148,3 +160,77 @@ def _settle(
         if settled:
             return True
     return False
+
+
+@kernel
+def _finish(
+    rows: Array, columns: Array, scores: Array, states: Array,
+    row_places: Array, column_places: Array, most: int, refuses_ties: bool,
+) -> bool:  # fmt: skip
+    """Decides the open candidates, and returns whether it could. The places are working space."""
+    count = height = width = 0
+    for pair in range(len(scores)):
+        row_places[rows[pair], 0] = column_places[columns[pair], 0] = -1
+    for pair in range(len(scores)):
+        if states[pair] == OPEN:
+            count += 1
+            if row_places[rows[pair], 0] < 0:
+                row_places[rows[pair], 0], height = height, height + 1
+            if column_places[columns[pair], 0] < 0:
+                column_places[columns[pair], 0], width = width, width + 1
+    if count > most:
+        return False
+    table = np.zeros((height, max(height, width)))
+    for pair in range(len(scores)):
+        if states[pair] == OPEN:
+            row, column = int(row_places[rows[pair], 0]), int(column_places[columns[pair], 0])
+            table[row, column] = scores[pair]
+    total, owners = _assign(table)
+    for column, row in enumerate(owners):
+        # Any other matching lacks one of these pairs.
+        if refuses_ties and row >= 0 and table[row, column]:
+            score, table[row, column] = table[row, column], 0
+            if _assign(table)[0] > total - MARGIN:
+                return False
+            table[row, column] = score
+    for pair in range(len(scores)):
+        if states[pair] == OPEN:
+            owner = owners[int(column_places[columns[pair], 0])]
+            states[pair] = MATCHED if owner == row_places[rows[pair], 0] else OUT
+    return True
+
+
+@kernel
+def _assign(table: Array) -> tuple[float, Array]:
+    """The highest total, and each column's row or -1, by the Hungarian method.
+
+    Row by row, it finds the cheapest chain of moves that ends in a free column.
+    """
+    height, width = table.shape
+    owners, before = np.full(width, -1), np.full(width, -1)
+    profits, prices = np.zeros(height), np.zeros(width)
+    for new in range(height):
+        costs, is_reached = np.full(width, np.inf), np.zeros(width, np.bool_)
+        row, column, cost = new, -1, 0.0
+        while row >= 0:
+            nearest = -1
+            for other in range(width):
+                if not is_reached[other]:
+                    through = cost + profits[row] + prices[other] - table[row, other]
+                    if through < costs[other]:
+                        costs[other], before[other] = through, column
+                    if nearest < 0 or costs[other] < costs[nearest]:
+                        nearest = other
+            row, column, cost, is_reached[nearest] = owners[nearest], nearest, costs[nearest], True
+        profits[new] -= cost
+        for other in range(width):
+            if is_reached[other] and other != column:
+                prices[other] += cost - costs[other]
+                profits[owners[other]] -= cost - costs[other]
+        while column >= 0:
+            owners[column] = owners[before[column]] if before[column] >= 0 else new
+            column = before[column]
+    total = 0.0
+    for column in range(width):
+        total += table[owners[column], column] if owners[column] >= 0 else 0.0
+    return total, owners

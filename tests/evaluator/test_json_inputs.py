@@ -20,7 +20,6 @@ from tests.support import (
     box,
     coco_list,
     dataset,
-    mots_line,
     mousesis_text,
     small_submission,
     small_truth,
@@ -270,9 +269,7 @@ BAD_FILES = {
     "damaged or truncated (File is not a zip": as_zip({"a.json": CLEAN})[:-30],
     "damaged or truncated (Compressed file ended": gzip.compress(CLEAN)[:-30],
     "unusual compression": as_zip({"a.json": CLEAN}, zipfile.ZIP_BZIP2),
-    "is MOTS text, but this ground truth is JSON": as_zip(
-        {"03.txt": mots_line(0, 1, 1, box(1, 1))}
-    ),
+    "is boxes, but this ground truth is JSON": as_zip({"03.txt": "1,1,0,0,5,5,1,-1,-1,-1"}),
     "no-such-file.json: No such file": "no-such-file.json",
 }
 

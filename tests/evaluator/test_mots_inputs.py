@@ -1,7 +1,7 @@
 import pytest
 
 import evaluator
-from tests.support import as_json, as_zip, box, mots_line, small_submission
+from tests.support import as_zip, box, mots_line
 
 CAR, PEDESTRIAN, IGNORE = 1, 2, 10
 TRUTH = (
@@ -106,7 +106,7 @@ def test_a_bad_line_is_refused_with_place_and_cause(line, cause):
         ({"0002.txt": "n/a" + RESULT[1:]}, "line 1: cannot read"),
         ({"0003.txt": RESULT}, "wrong split"),
         ({"a/0002.txt": RESULT, "b/0002.txt": RESULT}, "a/0002.txt and b/0002.txt"),
-        ({"results.json": as_json(small_submission())}, "one SEQUENCE.txt for each of 0002"),
+        ({"results.csv": RESULT}, "one SEQUENCE.txt for each of 0002"),
     ],
 )
 def test_a_bad_archive_is_refused(files, cause):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from django.core.management import CommandError
@@ -212,3 +213,15 @@ def test_long_tables_of_sequences_have_pages(import_bundle, alice):
         assert [re.findall(r'"row">(v\d+)<', page) for page in pages] == [names[:30], names[30:]]
         assert all(">97.14<" in page for page in pages)  # DetA over all of them
     assert list(alice.read(number)["scores"]["sequences"]) == names
+
+
+@pytest.mark.full
+def test_the_mot17_example_with_the_real_labels(tmp_path, alice):
+    folder = reference_data() / "mot17"
+    shutil.unpack_archive(folder / "labels.zip", tmp_path / "train")
+    import_example("mot17", tmp_path, {"train": tmp_path / "train"})
+
+    alice.submit((folder / "mpntrack.zip").read_bytes())
+
+    assert leaderboard()["entries"][0]["scores"]["HOTA"] == pytest.approx(0.61904, abs=5e-6)
+    assert "left, top, width, height" in alice.browser.get(SUBMIT).text

@@ -24,6 +24,7 @@ async function loadMasks(url) {
         name: group.names[group.ids[n]],
         colour: `rgb(${group.colours[group.ids[n]]})`,
         wrong: group.wrong[n],
+        box: group.boxes?.[n],
         score: group.scores[group.ids[n]], // an object has that of the track that finds it
         code: bytes.subarray(lineEnd + 1 + group.offsets[n], lineEnd + 1 + group.offsets[n + 1]),
       });
@@ -77,22 +78,37 @@ function drawOutline(pen, columns, thickness) {
   }
 }
 
-function drawMask(pen, mask, height, pixel) {
-  const columns = columnsOf(mask.code, height);
-  if (!columns.size) return;
-  pen.fillStyle = mask.isTruth ? (mask.wrong ? MISSED : "#fff") : mask.colour;
-  drawOutline(pen, columns, (mask.isTruth && !mask.wrong ? 1 : 2) * pixel);
-  let widest = [0, 0, 0];
+// Both return the point for the name, or nothing if there is no pixel.
+function drawRuns(pen, code, height, thickness, isFilled) {
+  const columns = columnsOf(code, height);
+  drawOutline(pen, columns, thickness);
+  let [middle, longest] = [null, 0];
   pen.globalAlpha = 0.4;
   for (const [x, rows] of columns) {
     for (let n = 0; n < rows.length; n += 2) {
       const length = rows[n + 1] - rows[n];
-      if (mask.wrong && !mask.isTruth) pen.fillRect(x, rows[n], 1, length);
-      if (length > widest[2]) widest = [x, rows[n] + length / 2, length];
+      if (isFilled) pen.fillRect(x, rows[n], 1, length);
+      if (length > longest) [middle, longest] = [[x, rows[n] + length / 2], length];
     }
   }
-  pen.globalAlpha = 1;
-  const label = [mask.name, widest[0], widest[1] + (mask.isTruth ? -4 : 14) * pixel];
+  return middle;
+}
+
+function drawBox(pen, [left, top, right, bottom], thickness, isFilled) {
+  Object.assign(pen, { strokeStyle: pen.fillStyle, lineWidth: thickness });
+  pen.strokeRect(left, top, right - left, bottom - top);
+  pen.globalAlpha = 0.4;
+  if (isFilled) pen.fillRect(left, top, right - left, bottom - top);
+  return [(left + right) / 2, (top + bottom) / 2];
+}
+
+function drawMask(pen, mask, height, pixel) {
+  pen.fillStyle = mask.isTruth ? (mask.wrong ? MISSED : "#fff") : mask.colour;
+  const style = [(mask.isTruth && !mask.wrong ? 1 : 2) * pixel, mask.wrong && !mask.isTruth];
+  const middle = mask.box ? drawBox(pen, mask.box, ...style) : drawRuns(pen, mask.code, height, ...style);
+  Object.assign(pen, { globalAlpha: 1, strokeStyle: "#000", lineWidth: 3 * pixel });
+  if (!middle) return;
+  const label = [mask.name, middle[0], middle[1] + (mask.isTruth ? -4 : 14) * pixel];
   pen.strokeText(...label);
   pen.fillText(...label);
 }
@@ -108,7 +124,7 @@ function drawFrame(canvas, sequence, frame, picture, least) {
   pen.clearRect(0, 0, sequence.width + 1, sequence.height + 1);
   if (picture) pen.drawImage(picture, 0, 0, sequence.width, sequence.height);
   const font = `600 ${14 * pixel}px sans-serif`;
-  Object.assign(pen, { font, textAlign: "center", strokeStyle: "#000", lineWidth: 3 * pixel });
+  Object.assign(pen, { font, textAlign: "center" });
   for (const mask of sequence.byFrame.get(frame) ?? []) {
     if (!(mask.score < least)) drawMask(pen, mask, sequence.height, pixel);
     else if (mask.isTruth) drawMask(pen, { ...mask, wrong: true }, sequence.height, pixel);

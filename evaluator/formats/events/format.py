@@ -189,4 +189,5 @@ EVENTS = Format(
     lambda files: 2 * any(file.suffix in TRUTH_SUFFIXES for file in files),
     read_truth, read_submission, _sample, _instructions,
     ".npz", (".npy", ".npz"), r"\.(h5|hdf5)$|seqmap", named_suffix=".npy", needs_hdf5=True,
+    geometry="events",
 )  # fmt: skip

@@ -1,6 +1,5 @@
 """MOTS text, as in KITTI MOTS and MOTS20: which file is which sequence, and how long it is."""
 
-import configparser
 import re
 from functools import partial
 from itertools import compress
@@ -15,28 +14,25 @@ from evaluator.formats.format import SURE, Format, Instructions
 from evaluator.formats.mots import writing
 from evaluator.formats.mots.classes import IGNORE_CLASS, class_name, class_numbers
 from evaluator.formats.mots.lines import Lines, read_lines, size_of, to_rows
+from evaluator.formats.text import holds_boxes, sequence_files, stated_sequences
 from evaluator.geometry.rle import one_pixel
 from evaluator.geometry.rows import IGNORE_REGION, Rows
 from evaluator.manifest import Manifest, Sequence, id_key
 
-NOT_A_SEQUENCE = re.compile(r"(^|/)(seqmaps/|det/|readme|licen[cs]e)|seqmap[^/]*$", re.IGNORECASE)
 LINE = re.compile(rb"^(?:[0-9]+[ \t,;]+){5}\S", re.MULTILINE)
 FRAME_0 = re.compile(rb'^[^\w.]*0+(\.0*)?"?[ \t,;]', re.MULTILINE)
-SEQMAP_ROW = re.compile(r"^[ \t]*([^\s,]+)[ \t,]+[^\s,]+[ \t,]+(\d{1,9})[ \t,]+(\d{1,9})\b", re.M)
-
-
-def sequence_files(files: list[File]) -> list[File]:
-    texts = (file for file in files if file.suffix == ".txt")
-    return [file for file in texts if not NOT_A_SEQUENCE.search(str(file.path))]
+CLASS_2 = re.compile(rb"^[^\w.]*(?:[-\d.]+[ \t,;]+){2}2[ \t,;]", re.MULTILINE)
 
 
 def read_truth(files: list[File]) -> Contents[Rows]:
     lines = {name: read_lines(file) for name, file in by_sequence(sequence_files(files)).items()}
-    ranges = _frame_ranges(files)
+    stated = stated_sequences(files)
     sequences, usual_start = [], _first_frame(list(lines.values()))
     for name in sorted(lines):
-        first_frame, length = ranges.get(id_key(name), (usual_start, None))
-        sequences.append(Sequence(name, length, size_of(lines[name], name), first_frame))
+        known = stated.get(id_key(name), Sequence(name, None, None, usual_start))
+        sequences.append(
+            Sequence(name, known.length, size_of(lines[name], name), known.first_frame)
+        )
     classes = {number for one in lines.values() for number in one.fields[:, 2].tolist()}
     categories = {str(number): class_name(number) for number in sorted(classes - {IGNORE_CLASS})}
     if not categories:
@@ -59,18 +55,20 @@ def read_submission(files: list[File], manifest: Manifest, reading: Reading) -> 
     found, foreign = files_of_sequences(texts, manifest)
     contents = {name: file.read() for name, file in found.items()}  # a zip is not thread-safe
     is_foreign = manifest.format != "mots"
-    ranges = _frame_ranges(files) if is_foreign else {}
-    if is_foreign and not ranges:
+    stated, numbers = stated_sequences(files) if is_foreign else {}, class_numbers(manifest)
+    if is_foreign and not stated:
         _require_clear_start(contents, manifest)
+    if manifest.format == "mot" and any(map(CLASS_2.search, contents.values())):
+        numbers = {2: 0}  # pedestrians, whom boxes give the class 1
 
     def read(sequence: Sequence) -> Rows:
         path = found[sequence.id].path if sequence.id in found else PurePosixPath()
         data = contents.get(sequence.id, b"")
         lines = read_lines(File(path, len(data), lambda: data))
         if is_foreign:
-            first, _ = ranges.get(id_key(sequence.id), (sequence.first_frame, None))
+            first = stated.get(id_key(sequence.id), sequence).first_frame
             lines = _renumbered(lines, sequence, first, reading)
-        return to_rows(lines, sequence, class_numbers(manifest))
+        return to_rows(lines, sequence, numbers)
 
     readers = {one.id: partial(read, one) for one in manifest.sequences}
     filled = {name for name, data in contents.items() if data and not data.isspace()}
@@ -107,32 +105,10 @@ def _renumbered(lines: Lines, sequence: Sequence, first: int, reading: Reading) 
     return Lines(lines.file, lines.line_numbers[keep], fields, counts, lines.problems, warnings)
 
 
-def _frame_ranges(files: list[File]) -> dict[str, tuple[int, int | None]]:
-    """First frame and length by sequence, from KITTI's seqmaps and MOTS20's seqinfo.ini."""
-    ranges: dict[str, tuple[int, int | None]] = {}
-    for file in files:
-        if "seqmap" in file.path.name.lower():
-            for name, first, last in SEQMAP_ROW.findall("\n".join(_text(file).splitlines())):
-                ranges[id_key(name)] = int(first), int(last) - int(first) + 1
-        elif file.path.name.lower() == "seqinfo.ini":
-            info = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=(";", "#"))
-            try:
-                info.read_file(_text(file).lower().splitlines())
-                ranges[id_key(file.path.parent.name)] = 1, info.getint("sequence", "seqlength")
-            except (configparser.Error, ValueError):
-                raise InvalidInput(
-                    f"{file}: expected a [Sequence] section with a whole number as seqLength."
-                ) from None
-    return ranges
-
-
-def _text(file: File) -> str:
-    return file.utf8().decode()
-
-
 def _claim(files: list[File]) -> int:
     texts = sequence_files(files)
-    return SURE if any(LINE.search(file.read(), 0, 1000) for file in texts) else bool(texts)
+    first = next((file for file in texts if LINE.search(file.read(), 0, 1000)), None)
+    return SURE if first and not holds_boxes(first) else bool(texts)
 
 
 def _sample(manifest: Manifest) -> bytes:

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.template.loader import render_to_string
 
 import evaluator
+from evaluator.protocols import PROTOCOLS
 from evaluator.support.extras import MODULES, quoted, requirements
 from sischallenge.challenges.domain.access import schedule, visibility
 from sischallenge.challenges.models import Challenge, GroundTruth
@@ -62,8 +63,10 @@ def write(challenge: Challenge, target: IO[bytes]) -> None:
 
 
 def baselines_can_enter(truth: GroundTruth | None) -> bool:
-    """They write JSON, with the category 1."""
-    return truth is not None and truth.facts.format == "json" and "1" in truth.facts.categories
+    """They find masks of the category 1, and give them ids of their own."""
+    if truth is None or truth.format.geometry == "events" or "1" not in truth.facts.categories:
+        return False
+    return not PROTOCOLS[truth.protocol].gives_first_masks
 
 
 def _add(archive: zipfile.ZipFile, name: str, content: str | bytes) -> None:
