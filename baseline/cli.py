@@ -1,9 +1,9 @@
 """`python -m baseline`."""
 
 import argparse
-import shutil
+import logging
+import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,19 +11,16 @@ from pathlib import Path
 import yaml
 
 from baseline.running import ablation
+from baseline.running import run as running
 from baseline.running.pipeline import MissingWeights, Pipeline
 from baseline.running.preset import Preset, bundled
-from baseline.running.resuming import predict
 from baseline.training import provenance, trainer
 from baseline.training.validation import validation_part
 from evaluator.errors import InvalidInput, listed, shown
-from evaluator.reports.table import headline
 from evaluator.support.extras import python_command, quoted
 from recordings import Dataset, arguments
 from recordings.arguments import within
-from recordings.files.atomic import whole_or_nothing
 from recordings.progress import warn
-from recordings.storage.layout import annotation_paths
 
 
 def main(words: list[str]) -> int:
@@ -33,16 +30,26 @@ def main(words: list[str]) -> int:
     def command(name: str, run: arguments.Command, split: str) -> Callable[..., object]:
         add = arguments.command(commands, name, run)
         add("preset", metavar="PRESET", help=f"{', '.join(bundled())}, or a YAML file")
-        add("dataset", metavar="DATASET", help="a dataset folder, or one HDF5 file")
+        add(
+            "dataset",
+            metavar="DATASET",
+            help="a video, a folder of images, a folder of such, or HDF5 recordings",
+        )
         add("--split", help=f"default: {split}, if there are several")
         add("--sequences", metavar="A,B", type=_names, help="only these")
         add("--small", action="store_true", help="the smallest networks, for a CPU")
         add("--set", metavar="STAGE.OPTION=VALUE", action="append", default=[], dest="settings")
         add("--without", metavar="STAGE,STAGE", type=_names, action="extend", default=[])
+        add("--animals", metavar="N", type=within(1), help="default: it is worked out")
         return add
 
     add = command("run", _run, "val")
     add("--out", metavar="FILE", type=Path, default="final_results.json", help="%(default)s")
+    add("--to", choices=running.FORMATS, help="default: json, and png for a .zip or a folder")
+    add("--like", metavar="FILE", help="a manifest or ground truth, whose format to write")
+    add("--csv", metavar="FILE.csv", type=Path, help="also write each mask's place and heading")
+    add("--video", metavar="FILE.mp4", type=Path, help="also draw the masks and their trails")
+    add("--first-masks", metavar="PATH", help="for `prompted`: a folder or zip of PNG masks")
     add("--weights", metavar="DIR", type=Path)
 
     add = command("train", _train, "train")
@@ -62,33 +69,23 @@ def main(words: list[str]) -> int:
 
 def _run(options: argparse.Namespace) -> None:
     """Track every sequence and write a submission. Run it again to resume."""
-    preset, dataset, out = _preset(options), _dataset(options, "val"), options.out
-    labels = {path.resolve() for one in dataset for path in annotation_paths(one)}
-    if out.is_dir() or out.suffix.lower() not in (".json", ".gz") or out.resolve() in labels:
-        raise InvalidInput(f"{out}: name a .json or .json.gz file, other than the annotations.")
+    preset, dataset = _preset(options), _dataset(options, "val")
+    if options.first_masks:
+        preset = preset.with_option("first_masks", options.first_masks)
     with _advice_on_weights(options, options.weights):
         pipeline = Pipeline(preset, options.weights)
     for stage, weights in pipeline.weights.items():
         for mismatch in provenance.mismatches(weights, preset, stage, dataset):
             warn(mismatch)
-    memo, start = out.with_name(f"{out.name}.progress"), time.monotonic()
-    memo.mkdir(parents=True, exist_ok=True)
-    submission = predict(pipeline, dataset, memo)
-    with whole_or_nothing(out) as partial:
-        submission.write(partial)
-    shutil.rmtree(memo)
-    frames = sum(map(len, dataset))
-    print(f"Wrote {out}: {frames:,} frames in {time.monotonic() - start:.1f} s.")
-    try:
-        if report := ablation.score(dataset, submission.to_bytes()):
-            print(f"Against the dataset's annotations, under {report.protocol}: {headline(report)}")
-    except InvalidInput as error:
-        warn(f"it cannot be scored against the annotations. {error}")
+    _print_device(preset)
+    with _printing_findings():
+        running.run(pipeline, dataset, options)
 
 
 def _train(options: argparse.Namespace) -> None:
     """Train the stages that learn. Run it again to resume."""
     preset, dataset = _preset(options), _dataset(options, "train")
+    _print_device(preset)
     validation = validation_part(dataset) if options.validate else None
     with _advice_on_weights(options, options.out):
         files = trainer.train(
@@ -125,13 +122,31 @@ def _preset(options: argparse.Namespace) -> Preset:
             raise InvalidInput(
                 f"--set {shown(setting)} is not STAGE.OPTION=VALUE: {error}."
             ) from None
-    return preset.without(options.without)
+    preset = preset.without(options.without)
+    return preset.with_option("animals", options.animals) if options.animals else preset
+
+
+def _print_device(preset: Preset) -> None:
+    preset.build()  # only stages with a network import PyTorch
+    networks = sys.modules.get("baseline.networks.common")
+    print(f"Device: {networks.DEVICE if networks else 'cpu'}")
+
+
+@contextmanager
+def _printing_findings() -> Iterator[None]:
+    logger, handler = logging.getLogger("baseline"), logging.StreamHandler(sys.stdout)
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def _dataset(options: argparse.Namespace, usual_split: str) -> Dataset:
-    dataset = Dataset(options.dataset, options.split, options.sequences)
+    dataset = Dataset(options.dataset, options.split, options.sequences, takes_clips=True)
     if len(dataset.splits) > 1 and not options.sequences:
-        return Dataset(options.dataset, usual_split)
+        return Dataset(options.dataset, usual_split, takes_clips=True)
     return dataset
 
 

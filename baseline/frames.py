@@ -18,9 +18,26 @@ from recordings.parallel import run_ahead
 from recordings.storage.annotations import SequenceMasks
 
 Item = TypeVar("Item")
-Packed = tuple[int, int, int, int, bytes]  # top, left, height, width, pixels
+Body = tuple[float, ...]  # x, y and area without the tail, the score, and any numbers of the look
+Packed = tuple[int, int, int, int, bytes, Body]  # top, left, height, width, pixels, tuple(map(float, body))
 
 RUN = 48  # examples in a row, where not all frames are taken
+
+
+class Untrackable(InvalidInput):
+    """A stage's assumptions fail for one sequence."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a few frames tell of a sequence's animals."""
+
+    area: float  # of one, as a share of the frame
+    contrast: float  # its highest darkness
+    slimness: float  # its length over its width
+    total: float = 0  # the area of all
+    are_bright: bool = False
+    problem: str = ""  # why none can be found
 
 
 @dataclass(eq=False)
@@ -30,6 +47,8 @@ class Detection:
     view: str = "frames"  # the image in which it was found
     mask: Mask | None = None
     track: int | None = None
+    lineage: int | None = None  # the same in each frame in which a stage followed it
+    body: Body = ()
 
     @staticmethod
     def of_mask(mask: Mask, score: float, view: str = "frames") -> "Detection":
@@ -51,6 +70,7 @@ class Frame:
     index: int
     views: dict[str, Array] = field(default_factory=dict)
     detections: list[Detection] = field(default_factory=list)
+    survey: Survey | None = None
 
     @property
     def size(self) -> tuple[int, int]:
@@ -63,6 +83,8 @@ class Frame:
 
     def view(self, name: str) -> Array:
         """An image by name. The camera's is read only if a stage asks for it."""
+        if name == "colour":
+            return self.recording.frame(self.index)
         if name == "frames" and name not in self.views:
             self.views[name] = self.recording.gray(self.index)
         if name not in self.views:
@@ -74,16 +96,23 @@ class Frame:
 class Track(MutableMapping[int, Mask]):
     """Masks by frame, in order. They are kept compressed, at a few hundred bytes each."""
 
-    def __init__(self, packed: dict[int, Packed] | None = None) -> None:
+    def __init__(self, packed: dict[int, Packed] | None = None, number: int | None = None) -> None:
         self.packed = packed or {}
+        self.number = number  # if it was given
 
-    def __setitem__(self, frame: int, mask: Mask) -> None:
+    def add(self, frame: int, mask: Mask, body: Body = ()) -> None:
         height, width = mask.pixels.shape
         pixels = zlib.compress(np.packbits(mask.pixels).tobytes(), 1)
-        self.packed[frame] = mask.top, mask.left, height, width, pixels
+        self.packed[frame] = mask.top, mask.left, height, width, pixels, tuple(map(float, body))
+
+    def body(self, frame: int) -> Body:
+        return self.packed[frame][5] or (*(mask := self[frame]).centroid, mask.area, 1)
+
+    def __setitem__(self, frame: int, mask: Mask) -> None:
+        self.add(frame, mask)
 
     def __getitem__(self, frame: int) -> Mask:
-        top, left, height, width, pixels = self.packed[frame]
+        top, left, height, width, pixels, _ = self.packed[frame]
         bits = np.unpackbits(np.frombuffer(zlib.decompress(pixels), np.uint8), count=height * width)
         return Mask(top, left, bits.view(bool).reshape(height, width))
 

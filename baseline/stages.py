@@ -140,6 +140,8 @@ class Filter(FrameStage):
 class Tracker(FrameStage):
     """A stage whose `run` sets the `track` of detections. Those left without one are dropped."""
 
+    keeps_ids: ClassVar[bool] = False  # whether those numbers go into the submission
+
 
 @dataclass
 class Refiner(Stage, ABC):

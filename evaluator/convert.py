@@ -1,10 +1,9 @@
 """`python -m evaluator.convert`: masks from one format to another."""
 
 import argparse
-import gzip
 import re
 import sys
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +12,10 @@ from msgspec.structs import replace
 from evaluator import formats, limits
 from evaluator.errors import InvalidInput, Problems, listed, shown
 from evaluator.formats.contents import Contents, Reading
-from evaluator.formats.files import open_files, zipped
+from evaluator.formats.files import open_files
 from evaluator.formats.format import Format
 from evaluator.formats.json.format import JSON, own_manifest
+from evaluator.formats.writing import save, with_length
 from evaluator.geometry.rows import Rows
 from evaluator.geometry.tracks import Tracks, decode_rows
 from evaluator.manifest import Manifest, Sequence, id_key
@@ -72,6 +72,8 @@ def read(source: Path, like: GroundTruth | None, are_labels: bool) -> Masks:
         if given is JSON:
             own, are_labels = own_manifest(files)
             manifest = like.manifest if like and not are_labels else own
+            if not manifest:
+                raise InvalidInput(f"{source} has no tracks. Name its sequences with --like.")
             contents = given.read_submission(files, manifest, EVERYTHING)
         elif like and not are_labels:
             contents = given.read_submission(files, like.manifest, EVERYTHING)
@@ -97,7 +99,7 @@ def write(masks: Masks, target: Format, path: Path, like: GroundTruth | None) ->
         warnings.append("No length is stated, so each sequence ends at its last mask.")
     assert target.write
     manifest = replace(masks.manifest, sequences=sequences)
-    _save(dict(target.write(manifest, masks.tracks, masks.are_labels)), path, target)
+    save(dict(target.write(manifest, masks.tracks, masks.are_labels)), path, target is JSON)
     return warnings
 
 
@@ -112,17 +114,16 @@ def _target_format(path: Path, name: str | None, given: Format, like: GroundTrut
 
 def _completed(sequence: Sequence, masks: Masks, like: GroundTruth | None) -> Sequence:
     """With a length, and a name that can be a file's."""
-    if PurePosixPath(sequence.id).name != sequence.id or re.match(r"\.|$|.*[\\:\0]", sequence.id):
+    if re.search(r"^\.|^$|[/\\:\0]", sequence.id):
         raise InvalidInput(f"The sequence {shown(sequence.id)} has a name that no file can have.")
-    if sequence.length is not None:
-        return sequence
     frames = [masks.tracks[sequence.id].frames]
     if like and (other := like.manifest.by_key().get(id_key(sequence.id))):
         if other.length is not None and masks.are_labels:
             frames.append(np.array([sequence.first_frame + other.length - 1]))
+        if other.frames and not sequence.frames and other.length == sequence.length:
+            sequence = replace(sequence, frames=other.frames)
         frames.append(like.tracks[other.id].frames - other.first_frame + sequence.first_frame)
-    last = int(np.concatenate(frames).max(initial=sequence.first_frame))
-    return replace(sequence, length=last + 1 - sequence.first_frame)
+    return with_length(sequence, *frames)
 
 
 def _lost_beside_json(masks: Masks) -> list[str]:
@@ -132,19 +133,6 @@ def _lost_beside_json(masks: Masks) -> list[str]:
         raise InvalidInput(f"Sequence {listed(names)} has crowds, which only JSON can mark.")
     scores = {score for one in listings.values() for score in one.scores[np.isfinite(one.scores)]}
     return ["The tracks' scores are left out. Only JSON can hold them."] * (len(scores) > 1)
-
-
-def _save(files: dict[str, bytes], path: Path, target: Format) -> None:
-    if target is JSON:
-        [content] = files.values()
-        files = {path.name: gzip.compress(content, 6) if path.suffix.lower() == ".gz" else content}
-    elif path.suffix.lower() == ".zip":
-        files = {path.name: zipped(files.items())}
-    else:
-        files = {f"{path.name}/{name}": content for name, content in files.items()}
-    for name, content in files.items():
-        (file := path.parent / name).parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content)
 
 
 if __name__ == "__main__":

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-import msgspec
-
 from evaluator import formats, metrics
-from evaluator.errors import InvalidInput, Problems, shown
-from evaluator.formats.contents import Reading
+from evaluator.errors import InvalidInput, Problems
+from evaluator.formats.contents import Contents, Reading
 from evaluator.formats.events import masks as event_masks
 from evaluator.formats.files import Source
 from evaluator.geometry import filters
@@ -18,13 +16,15 @@ from evaluator.metrics.distractors import without_distracted
 from evaluator.protocols import PROTOCOLS, Protocol, protocol_named
 from evaluator.reports.report import Report
 from evaluator.truth import GroundTruth, load_ground_truth
+from evaluator.writer import SubmissionWriter
 
 Result = TypeVar("Result")
+Submission = Source | SubmissionWriter | list[Any]
 
 
 def evaluate(
     truth: GroundTruth | Source,
-    submission: Source,
+    submission: Submission,
     protocol: str | None = None,
     sequences: Iterable[str | int] | None = None,
     min_score: float | None = None,
@@ -46,7 +46,7 @@ def evaluate(
 def for_each_class(
     use: Callable[[Protocol, Sequence, Tracks, Tracks], Result],
     truth: GroundTruth | Source,
-    submission: Source,
+    submission: Submission,
     protocol: str | None,
     sequences: Iterable[str | int] | None,
     min_score: float | None,
@@ -86,28 +86,32 @@ def for_each_class(
 
 
 def check(
-    manifest: Manifest | Mapping[str, object], submission: Source, protocol: str | None = None
+    manifest: Manifest | Mapping[str, object], submission: Submission, protocol: str | None = None
 ) -> list[str]:
     """Validate a submission as `evaluate` would, with no labels. Returns its warnings."""
-    try:
-        facts = msgspec.convert(manifest, Manifest)
-    except msgspec.ValidationError as error:
-        raise InvalidInput(f"The manifest is malformed: {error}.") from None
-    if facts.format not in formats.FORMATS:
-        raise InvalidInput(f"This version knows no format {shown(facts.format)}. Get a newer one.")
+    facts = formats.read_manifest(manifest)
     rules = protocol_named(protocol or facts.protocol, facts.format)
     return _for_each_sequence(lambda *_: None, submission, facts, rules, None)[1]
 
 
 def _for_each_sequence(
-    use: Callable[[Sequence, Any], Result], source: Source, manifest: Manifest, rules: Protocol,
+    use: Callable[[Sequence, Any], Result], source: Submission, manifest: Manifest, rules: Protocol,
     min_score: float | None,
 ) -> tuple[dict[str, Result], list[str]]:  # fmt: skip
     """Hands each sequence's valid tracks, or ids of events, to `use`.
 
     Returns its results, and the warnings.
     """
-    contents = formats.read_submission(source, manifest, Reading.under(rules, min_score))
+    reading = Reading.under(rules, min_score)
+    if isinstance(source, list):
+        source = SubmissionWriter.of_tracks(source, manifest, reading)
+    contents: Contents[Any]
+    if not isinstance(source, SubmissionWriter):
+        contents = formats.read_submission(source, manifest, reading)
+    elif rules.per_event:
+        raise InvalidInput("These labels are ids of events, and a writer holds masks.")
+    else:
+        contents = source.contents(manifest, reading)
     warnings: dict[str, Problems] = {}
 
     def decode(sequence: Sequence, rows: Any) -> Any:

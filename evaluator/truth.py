@@ -1,12 +1,10 @@
 """Ground truth: loaded once, and prepared once for each protocol."""
 
 import hashlib
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -23,6 +21,7 @@ from evaluator.geometry.rows import IGNORE_REGION, VOID
 from evaluator.geometry.tracks import Tracks, decode_rows
 from evaluator.manifest import Manifest, Sequence, id_key
 from evaluator.protocols import PROTOCOLS, Protocol, protocol_named
+from evaluator.support.arrays import Array
 
 
 @dataclass(frozen=True)
@@ -76,17 +75,15 @@ class GroundTruth:
             return tracks
         return tracks.where(~tracks.first_masks() & (tracks.categories >= 0))
 
-    def telling_files(self, protocol: str) -> Callable[[PurePosixPath], bool]:
-        """Tells by its path whether one of its files holds anything that participants lack."""
-        frames = {
-            (id_key(one.id), id_key(one.frames[frame - one.first_frame]))
-            for one in self.manifest.sequences
-            if one.frames
-            for frame in self.withheld(one.id, protocol).frames.tolist()
-        }
-        if self.manifest.format == "png":
-            return lambda path: (id_key(path.parent.name), id_key(path.stem)) in frames
-        return lambda path: not re.search("seqmap|seqinfo", path.name, re.IGNORECASE)
+    def shapes(self, sequences: list[str], protocol: str) -> tuple[Array, Array]:
+        """Hashes of the masks that participants lack, and of those that they are given."""
+        hidden, given = [], []
+        for name in sequences:
+            own, tracks = self.withheld(name, protocol), self.tracks[name]
+            hidden.append(likeness.shapes(own.areas, own.boxes))
+            public = tracks.first_masks() & (own is not tracks)
+            given.append(likeness.shapes(tracks.areas[public], tracks.boxes[public]))
+        return np.concatenate(hidden), np.concatenate(given)
 
     def manifest_for(self, protocol: str | None, sequences: Iterable[Any] | None) -> Manifest:
         """What is public under a protocol, by default the format's, of some or all sequences."""
@@ -100,7 +97,7 @@ class GroundTruth:
     def first_masks(self, manifest: Manifest) -> bytes:
         """A zip with each object's first mask, as PNGs under the names of their frames."""
         tracks = {name: one.where(one.first_masks()) for name, one in self.tracks.items()}
-        return zipped(png_writing.write(manifest, tracks, True, skips_empty_frames=True))
+        return zipped(png_writing.write(manifest, tracks, False, are_prompts=True))
 
     def labels(self, protocol: str) -> dict[str, Labels]:
         """Each sequence as the protocol sees it. Raises `InvalidInput` if its rules refuse."""

@@ -5,8 +5,6 @@ import json
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from evaluator import limits
 from evaluator.errors import InvalidInput
 from evaluator.formats.events.format import COLUMNS
@@ -63,7 +61,7 @@ def main(words: list[str]) -> int:
     add("--labels", metavar="DIR", type=Path, help="an image of instance ids for each frame")
 
     add = command("render", _render)
-    add("path", metavar="PATH", help=PATH_HELP)
+    add("path", metavar="PATH", help="a dataset, an HDF5 file, a video, or a folder of images")
     add("out", metavar="OUT", type=Path, help=".mp4, .avi, .gif, .png, or a folder for JPEGs")
     add("--sequence", metavar="ID", help="of a dataset; default: the first")
     add("--predictions", metavar="FILE", help="a submission, drawn in colour under the truth")
@@ -148,7 +146,7 @@ def _convert(options: argparse.Namespace) -> None:
 
 def _render(options: argparse.Namespace) -> None:
     """Show frames, events and masks as a video, a GIF or pictures."""
-    dataset = Dataset(options.path)
+    dataset = Dataset(options.path, takes_clips=True)
     recording = dataset[options.sequence] if options.sequence else dataset.recordings[0]
     frames = range(len(recording))[options.start :][: options.frames]
     if not frames:
@@ -164,7 +162,5 @@ def _render(options: argparse.Namespace) -> None:
         predicted = Annotations(options.predictions, manifest).of(recording)
     shown = progress(f"Rendering {recording.path.name}", frames)
     drawn = pictures.pictures(recording, shown, truth, predicted, not options.no_events)
-    period = np.ptp(recording.frame_times) / max(len(recording) - 1, 1)
-    fps = np.clip(1e6 / period, 1, 120) if period else importing.FPS
-    pictures.save(options.out, drawn, fps, options.width)
+    pictures.save(options.out, drawn, recording.fps, options.width)
     print(f"Wrote sequence {recording.id} to {options.out}.")

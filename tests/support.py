@@ -135,10 +135,15 @@ def small_videos(shift=0):
 
 
 def as_tar_gz(content):
-    packed, entry = io.BytesIO(), tarfile.TarInfo("results.json")
-    entry.size = len(content)
+    packed, files = (
+        io.BytesIO(),
+        content if isinstance(content, dict) else {"results.json": content},
+    )
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        archive.addfile(entry, io.BytesIO(content))
+        for name, data in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(data)
+            archive.addfile(entry, io.BytesIO(data))
     return packed.getvalue()
 
 

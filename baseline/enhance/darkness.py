@@ -1,75 +1,133 @@
 """The view `darkness`: how far each pixel lies below the empty scene, in log intensity.
 
-It is computed at a lower resolution, and assumes a still camera and animals darker than the floor.
+It assumes a still camera. Footage of bright animals is inverted first. It is computed at a lower
+resolution if the animals are large.
 """
 
+import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Literal
 
 import cv2
 import numpy as np
 
-from baseline.frames import Frame
+from baseline.frames import Frame, Survey
 from baseline.stages import Count, FrameStage, Positive, Share
+from baseline.support import survey
+from baseline.support.survey import blurred, darkness_of
 from evaluator.support.arrays import Array
 from recordings import Events, Recording, event_frame
 
-WIDTH = 640
-BLACK_LEVEL = 0.5
+logger = logging.getLogger(__name__)
+
+WIDTH = 640  # for a first look, and for events alone
+WIDEST = 2048
+ANIMAL_SIDE = 36  # pixels that an animal keeps, as the root of its area
 NOISE = 3  # a grey value below which a frame shows nothing else
 PLAIN = 0.003  # a variance of log intensity that is too little to call a texture
+MOVING = "The camera seems to move, or the light to change. This method needs a still scene."
 
 
-def _shrunk(image: Array) -> Array:
-    height, width = image.shape
-    step = max(round(width / WIDTH), 1)
-    size = width // step, height // step
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA).astype(np.float32)
+def _shrunk(image: Array, step: int) -> Array:
+    size = max(image.shape[1] // step, 1), max(image.shape[0] // step, 1)
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
 
 
-def _blurred(image: Array, sigma: float) -> Array:
-    """A Gaussian blur. `sigma` is in pixels of an image that is `WIDTH` wide."""
-    return cv2.GaussianBlur(image, (0, 0), sigma * max(image.shape[1] / WIDTH, 0.6))
+def _usual_step(size: tuple[int, int]) -> int:
+    return max(round(max(size) / WIDTH), 1)
 
 
 @dataclass
 class Background(FrameStage):
-    """Compares each frame with the empty scene: a mean of the sequence, where it is bright."""
+    """Compares each frame with the empty scene, and surveys the animals."""
 
     makes = "darkness"
 
+    polarity: Literal["auto", "dark", "bright"] = "auto"  # of the animals
     samples: Count = 24
     quantile: Share = 0.85
     blur: Positive = 0.7
-    texture: float = 1.2  # the weight of hidden texture: a shadow leaves the floor's, fur does not
+    texture: float = 1.5  # the weight of hidden texture: a shadow leaves the floor's, fur does not
     grain: Positive = 1.1
 
     def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
         if not len(recording):
             return
-        empty = self._empty_scene(recording)
-        log_empty, dimness = cv2.log(empty + BLACK_LEVEL), _blurred(empty, 4)
-        pattern = log_empty - _blurred(log_empty, self.grain)
-        strength = _blurred(pattern**2, self.grain)
-        full_loss = strength + PLAIN
-        half_textured = strength / full_loss / 2
-        lit = dimness**4 / (dimness**4 + NOISE**4)
+        empty, found = self._survey(recording)
+        scale = float(np.clip(np.sqrt(found.area * empty.size) / ANIMAL_SIDE, 0.6, 1))
+        grain, dimness = self.grain * scale, blurred(empty, 4 * scale)
+        pattern = (log_empty := cv2.log(empty + survey.BLACK_LEVEL)) - blurred(log_empty, grain)
+        strength = blurred(pattern**2, grain)
+        weight = self.texture * found.contrast / survey.MOUSE.contrast
+        has_texture = weight and np.quantile(strength[::4, ::4], 0.7) > PLAIN / 4
+        pattern, half_textured = pattern / (strength + PLAIN), strength / (strength + PLAIN) / 2
+        lit = _lit(dimness)
         for frame in frames:
-            darkness = log_empty - cv2.log(_shrunk(frame.view("frames")) + BLACK_LEVEL)
-            lost = _blurred((darkness - _blurred(darkness, self.grain)) * pattern, self.grain)
-            hidden = np.clip(lost / full_loss, 0, 1) - half_textured
-            frame.views["empty"] = dimness
-            frame.views["darkness"] = lit * _blurred(darkness + self.texture * hidden, self.blur)
+            image = cv2.resize(
+                frame.view("frames"), empty.shape[::-1], interpolation=cv2.INTER_AREA
+            )
+            darkness = _darkness(255 - image if found.are_bright else image, empty)
+            if has_texture:
+                lost = blurred((darkness - blurred(darkness, grain)) * pattern, grain)
+                darkness += weight * (np.clip(lost, 0, 1) - half_textured)
+            frame.views["empty"], frame.survey = dimness, found
+            frame.views["darkness"] = lit * blurred(darkness, self.blur * scale)
             yield frame
 
-    def _empty_scene(self, recording: Recording) -> Array:
+    def _survey(self, recording: Recording) -> tuple[Array, Survey]:
+        """The empty scene, at the resolution to work on, and the animals."""
+        finest = -(-max(recording.size) // WIDEST)
         chosen = np.unique(np.linspace(0, len(recording) - 1, self.samples).astype(int))
-        samples = np.stack([_shrunk(recording.gray(index)) for index in chosen])
-        levels = np.stack([_blurred(sample, 3) for sample in samples])
-        bright = np.sort(levels, axis=0)[round(self.quantile * (len(chosen) - 1))]
-        uncovered = levels >= 0.88 * bright - BLACK_LEVEL
-        empty: Array = np.mean(samples, axis=0, where=uncovered)
-        return empty
+        samples = np.stack([_shrunk(recording.gray(index), finest) for index in chosen])
+        are_bright = self.polarity == "bright" or (
+            self.polarity == "auto" and survey.are_bright(samples)
+        )
+        samples = 255 - samples if are_bright else samples
+
+        def look(step: int) -> tuple[Array, Survey]:
+            shrunk = np.stack([_shrunk(one, step) for one in samples]).astype(np.float32)
+            empty = survey.empty_scene(shrunk, self.quantile)
+            lit, noise = _lit(blurred(empty, 4)), 0.7 + 8 / (2 + float(np.median(empty)))
+            return empty, survey.census(
+                [lit * blurred(_darkness(one, empty), noise) for one in shrunk]
+            )
+
+        step = _usual_step(samples.shape[1:])
+        empty, found = look(step)
+        side = 0 if found.problem else np.sqrt(found.area * samples[0].size)
+        if (best := max(round(side / ANIMAL_SIDE), 1)) < step:
+            empty, found = look(step := best)
+        elif best > step:
+            empty, step = (
+                cv2.resize(
+                    empty, _shrunk(samples[0], best).shape[::-1], interpolation=cv2.INTER_AREA
+                ),
+                best,
+            )
+        if survey.camera_moves(samples):
+            found = replace(found, problem=MOVING)
+        elif not found.problem:
+            logger.info(
+                "  The animals are %s than the floor.", "brighter" if are_bright else "darker"
+            )
+        return empty, replace(found, are_bright=are_bright)
+
+
+def _darkness(image: Array, empty: Array) -> Array:
+    """Less any change of the whole frame's brightness."""
+    darkness = darkness_of(image.astype(np.float32), empty)
+    step = max(len(darkness) // 30, 1)
+    darkness -= np.median(darkness[::step, ::step]) * (empty[::step, ::step].mean() > 4 * NOISE)
+    return darkness
+
+
+def _lit(empty: Array) -> Array:
+    """Near 0 where the floor is too dark to show an animal."""
+    least = max(NOISE, 0.06 * float(np.quantile(empty[::4, ::4], 0.9)))
+    lit: Array = empty**4 / (empty**4 + least**4)
+    return lit
 
 
 @dataclass
@@ -89,25 +147,34 @@ class EventActivity(FrameStage):
     dim: Positive = 8  # the grey value of the floor at which frames and events count the same
 
     def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
-        if not len(recording.events):
+        if not len(recording.events) or (first := next(frames, None)) is None:
             yield from frames
             return
-        level = self._change(Events(), recording.size)
+        step, empty = _usual_step(recording.size), first.views.get("empty")
+        shape = (
+            (recording.size[0] // step, recording.size[1] // step) if empty is None else empty.shape
+        )
+        sign = 1 if first.survey and first.survey.are_bright else -1
+        trust = 0 if empty is None else 1 - self.dim**2 / (self.dim**2 + empty**2)
+        if np.mean(trust) > 0.95:
+            yield from chain([first], frames)
+            return
+        level, levels = np.zeros(shape, np.float32), []
         for index in reversed(range(min(self.run_up, len(recording)))):
-            level = self._step(level, -self._change(recording.events_before(index), recording.size))
-        for frame in frames:
-            level = self._step(level, self._change(frame.events, frame.size))
-            if "empty" in frame.views:
-                trust = 1 - self.dim**2 / (self.dim**2 + frame.views["empty"] ** 2)
-                frame.views["darkness"] = level + trust * (frame.views["darkness"] - level)
-            else:
-                frame.views["darkness"] = level
+            change = self._change(recording.events_before(index), recording.size, shape)
+            level = self._step(level, -sign * change)
+            levels += [level] * (index % 4 == 0)
+        found = first.survey if np.mean(trust) > 0.5 else survey.census(levels[len(levels) // 2 :])
+        for frame in chain([first], frames):
+            level = self._step(level, sign * self._change(frame.events, frame.size, shape))
+            frame.views["darkness"] = level + trust * (frame.views.get("darkness", level) - level)
+            frame.survey = found
             yield frame
 
-    def _change(self, events: Events, size: tuple[int, int]) -> Array:
-        return _blurred(
-            _shrunk(event_frame(events, size).astype(np.float32)) * -self.contrast, self.blur
-        )
+    def _change(self, events: Events, size: tuple[int, int], shape: tuple[int, ...]) -> Array:
+        counts = event_frame(events, size).astype(np.float32)
+        small = cv2.resize(counts, shape[::-1], interpolation=cv2.INTER_AREA)
+        return blurred(small * self.contrast, self.blur * max(shape[1] / WIDTH, 0.6))
 
     def _step(self, level: Array, change: Array) -> Array:
         kept = np.where(level < self.faint, np.float32(1 - self.fading), np.float32(0.999))

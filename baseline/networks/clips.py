@@ -50,7 +50,7 @@ def voxel_input(events: Events, old: tuple[int, ...], size: tuple[int, int], bin
 
 
 def stacked(arrays: Iterable[Array]) -> Tensor:
-    batch = torch.from_numpy(np.array(arrays)).to(DEVICE, torch.float32)
+    batch = torch.from_numpy(np.array(arrays, np.float32)).to(DEVICE)
     return batch.contiguous(memory_format=torch.channels_last) if batch.ndim == 4 else batch
 
 

@@ -15,7 +15,9 @@ from evaluator.errors import InvalidInput, shown
 
 Network = TypeVar("Network", bound=nn.Module)
 
-DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+DEVICE = torch.device(
+    "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+)
 THREADS = torch.get_num_threads()  # ultralytics lowers this for the whole process
 
 
@@ -25,7 +27,7 @@ def half_precision() -> torch.autocast:
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.autocast("cuda", torch.bfloat16 if native else torch.float16)
     features = torch.cpu.get_capabilities()
-    return torch.autocast("cpu", enabled=bool(features.get("avx512_bf16")))
+    return torch.autocast("cpu", enabled=DEVICE.type == "cpu" and bool(features.get("avx512_bf16")))
 
 
 def placed(network: Network) -> Network:

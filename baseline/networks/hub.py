@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 from torch import Tensor
@@ -39,9 +40,12 @@ def load_sam(model: str, size: int, video: bool = False) -> Any:
 
 
 def as_input(images: list[Array], size: int) -> Tensor:
-    """Grey images, stretched to a square and normalized."""
-    grays = (torch.from_numpy(image).to(DEVICE)[None, None] / 255 for image in images)
-    squares = [interpolate(gray, (size, size), mode="bilinear", antialias=True) for gray in grays]
+    """Grey or RGB images, stretched to a square and normalized."""
+    planes = (torch.from_numpy(np.atleast_3d(one)).to(DEVICE).permute(2, 0, 1) for one in images)
+    squares = [
+        interpolate(one[None] / 255, (size, size), mode="bilinear", antialias=True)
+        for one in planes
+    ]
     mean, spread = torch.tensor([MEAN, SPREAD], device=DEVICE)[:, :, None, None]
     return torch.cat(squares).sub(mean).div(spread)
 

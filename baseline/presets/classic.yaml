@@ -10,7 +10,8 @@ segment:
 track:
   bytetrack: {use: baseline.track.bytetrack.ByteTrack, match: 0.9}
 refine:
-  merge: {use: baseline.refine.merging.Merge}
-  drop_short: {use: baseline.refine.gaps.DropShort}
-  rejoin: {use: baseline.refine.merging.Rejoin}
+  merge: {use: baseline.refine.merging.Merge, idle: true}
+  drop_short: {use: baseline.refine.gaps.DropShort, idle: true}
+  rejoin: {use: baseline.refine.merging.Rejoin, idle: true}
+  identities: {use: baseline.refine.identities.Identities}
   interpolate: {use: baseline.refine.gaps.Interpolate, longest: 3}

@@ -6,7 +6,7 @@ detect:
   yolo_e2vid:
     {use: baseline.detect.yolo.Yolo, model: yolov8m, confidence: 0.25, view: events, weights: yolo_e2vid.pt}
 segment:
-  sam: {use: baseline.segment.sam.Sam, model: facebook/sam-vit-huge}
+  sam: {use: baseline.segment.sam.Sam, model: facebook/sam-vit-huge, best_of_three: true}
   mask_nms: {use: baseline.detect.suppression.Suppress, by: mask, iou: 0.1}
 track:
   memory: {use: baseline.track.video_memory.MemorySort, max_age: 1, min_hits: 3, iou: 0.3}

@@ -11,6 +11,7 @@ from baseline.running.resuming import predict
 from baseline.stages import Stage
 from evaluator import Report
 from evaluator.errors import InvalidInput
+from evaluator.scoring import Submission
 from recordings import Dataset
 
 METRICS = ("HOTA", "DetA", "AssA", "MOTA", "IDF1")
@@ -18,7 +19,7 @@ METRICS = ("HOTA", "DetA", "AssA", "MOTA", "IDF1")
 SWITCHES = ("augment", "boxes", "events", "frames", "fuse_score", "propagate", "tuned")
 
 
-def score(dataset: Dataset, submission: bytes) -> Report | None:
+def score(dataset: Dataset, submission: Submission) -> Report | None:
     """The report of a submission, if one file holds the labels of all the sequences."""
     files = {dataset.annotations(recording.id) for recording in dataset}
     if len(files) > 1 or not (labels := files.pop()):
@@ -38,9 +39,9 @@ def table(
     if not score(dataset, b"[]"):
         raise InvalidInput(f"{dataset.path} has no annotations for all these sequences.")
     whole = None
-    rows = [*_variants(preset, preset.require(only or preset.stages))]
+    rows = [*_variants(preset, preset.require(only or preset.active))]
     for label, variant in rows + [(Path(one.name).stem, one) for one in others]:
-        report = score(dataset, predict(Pipeline(variant, weights), dataset, memo).to_bytes())
+        report = score(dataset, predict(Pipeline(variant, weights), dataset, memo))
         assert report
         if whole is None:
             whole = report.combined["HOTA"]
@@ -53,10 +54,10 @@ def table(
 def _variants(preset: Preset, names: list[str]) -> Iterator[tuple[str, Preset]]:
     yield Path(preset.name).stem, preset
     stages = preset.build()
-    for name in names:
+    for name in (name for name in names if name in stages):
         dropped = [name, *_dependants(stages, name)]
         left = preset.without(dropped)
-        if any(stages[one].finds for one in left.stages):
+        if any(stages[one].finds for one in left.active):
             yield f"without {' and '.join(dropped)}", left
         for option, value in asdict(stages[name]).items():
             if option in SWITCHES and value is True:

@@ -1,6 +1,5 @@
 """Stages, one after another, over one recording."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
@@ -39,19 +38,27 @@ class Pipeline:
         """Each frame, as the last stage before `refine` leaves it."""
         frames = (Frame(recording, index) for index in range(len(recording)))
         early = self.preset.section("enhance")
-        enhanced = ahead(self._chain(early, frames, recording), FRAMES_AHEAD)
-        return self._chain([name for name in self.stages if name not in early], enhanced, recording)
+        enhanced = ahead(self.chain(early, frames, recording), FRAMES_AHEAD)
+        return self.chain([name for name in self.stages if name not in early], enhanced, recording)
 
     def track(self, recording: Recording) -> list[Track]:
-        """A recording's tracks. With no tracker, each detection is a track of its own."""
-        tracks: dict[int, Track] = defaultdict(Track)
-        tracked, serial = any(isinstance(one, Tracker) for one in self.stages.values()), count()
-        frames = self.frames(recording)
-        for frame in progress(f"Sequence {recording.id}", frames, total=len(recording)):
+        frames = progress(f"Sequence {recording.id}", self.frames(recording), total=len(recording))
+        return self.gather(frames)
+
+    def gather(self, frames: Iterable[Frame]) -> list[Track]:
+        """The tracks of finished frames. With no tracker, each detection is a track of its own."""
+        tracks: dict[int, Track] = {}
+        trackers, serial = (
+            [one for one in self.stages.values() if isinstance(one, Tracker)],
+            count(),
+        )
+        keeps_ids = any(one.keeps_ids for one in trackers[-1:])
+        for frame in frames:
             for one in frame.detections:
-                number = one.track if tracked or one.track is not None else -1 - next(serial)
+                number = one.track if trackers or one.track is not None else -1 - next(serial)
                 if number is not None and (mask := one.shape(frame.size)):
-                    tracks[number][frame.index] = mask
+                    track = tracks.setdefault(number, Track(number=number if keeps_ids else None))
+                    track.add(frame.index, mask, one.body)
         return list(tracks.values())
 
     def refine(self, tracks: list[Track], size: tuple[int, int]) -> list[Track]:
@@ -61,7 +68,7 @@ class Pipeline:
             tracks = stage.refine(tracks, size)
         return tracks
 
-    def _chain(
+    def chain(
         self, names: Iterable[str], frames: Iterator[Frame], recording: Recording
     ) -> Iterator[Frame]:
         for stage in map(self._ready, names):

@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -17,6 +18,7 @@ from evaluator.support.extras import advice_for
 
 FOLDER = Path(__file__).parents[1] / "presets"
 SECTIONS = ("enhance", "detect", "segment", "track", "refine")
+OWN_KEYS = ("use", "idle")  # an idle stage runs only once something adjusts it
 
 Options = dict[str, Any]
 Document = dict[str, dict[str, Options | None]]
@@ -57,7 +59,18 @@ class Preset:
     def changed(self, stage: str, options: Options) -> "Preset":
         self.require([stage])
         section, before = self.stages[stage]
-        return Preset(self.name, self.stages | {stage: (section, before | options)})
+        return Preset(self.name, self.stages | {stage: (section, _adjusted(before, options))})
+
+    def with_option(self, option: str, value: object) -> "Preset":
+        """Sets an option in every stage that has it."""
+        owners = [name for name, stage in self.build().items() if hasattr(stage, option)]
+        if not owners:
+            raise InvalidInput(f"{self.name} has no stage with the option `{option}`.")
+        return reduce(lambda preset, name: preset.changed(name, {option: value}), owners, self)
+
+    @property
+    def active(self) -> list[str]:
+        return [name for name, (_, options) in self.stages.items() if not options.get("idle")]
 
     def without(self, names: Iterable[str]) -> "Preset":
         dropped = self.require(names)
@@ -73,12 +86,12 @@ class Preset:
         return wanted
 
     def section(self, section: str) -> list[str]:
-        return [name for name, (own, _) in self.stages.items() if own == section]
+        return [name for name in self.active if self.stages[name][0] == section]
 
     def build(self) -> dict[str, Stage]:
         """The stages, checked but not yet loaded."""
         classes, missing = {}, []
-        for name in self.stages:
+        for name in self.active:
             try:
                 classes[name] = self._class_of(name)
             except ModuleNotFoundError as error:
@@ -108,7 +121,7 @@ class Preset:
         return kind
 
     def _instance(self, name: str, kind: type[Stage]) -> Stage:
-        options = {key: value for key, value in self.stages[name][1].items() if key != "use"}
+        options = {key: value for key, value in self.stages[name][1].items() if key not in OWN_KEYS}
         known = [field.name for field in dataclasses.fields(kind)]
         if unknown := [key for key in options if key not in known]:
             raise InvalidInput(
@@ -122,6 +135,10 @@ class Preset:
 
     def _place(self, stage: str) -> str:
         return f"{self.name}, stage {shown(stage)}"
+
+
+def _adjusted(before: Options, changes: Options) -> Options:
+    return {key: value for key, value in before.items() if key != "idle"} | changes
 
 
 def _read(name: str, children: tuple[Path, ...]) -> Document:
@@ -151,5 +168,5 @@ def _read(name: str, children: tuple[Path, ...]) -> Document:
                 small.pop(stage, None)
                 inherited[stage] = options
             else:
-                inherited[stage] = (inherited.get(stage) or {}) | options
+                inherited[stage] = _adjusted(inherited.get(stage) or {}, options)
     return merged

@@ -2,44 +2,64 @@
 
 import hashlib
 import inspect
+import logging
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
 import evaluator
-from baseline.frames import Packed, Track
+from baseline.frames import Packed, Track, Untrackable
+from baseline.running.outputs import add_tracks
 from baseline.running.pipeline import Pipeline
 from baseline.stages import Refiner
 from evaluator import SubmissionWriter
 from recordings import Dataset, E2vidFrames, Recording
 from recordings.files.atomic import whole_or_nothing
+from recordings.progress import warn
+
+logger = logging.getLogger(__name__)
+
+Tracked = Iterator[tuple[Recording, dict[int, Track] | None]]  # by id; None where it failed
+
+
+def tracked(pipeline: Pipeline, dataset: Dataset, memo: Path) -> Tracked:
+    """Tracks every sequence. Finished ones are kept in the folder `memo`, to resume from."""
+    method = _describe(pipeline)
+    for recording in dataset:
+        files = [*recording.sources, *sorted(E2vidFrames.folder(recording).glob("*.png"))]
+        name = hashlib.sha256(repr((method, stamps(files))).encode()).hexdigest()
+        with recording:
+            logger.info("Sequence %s:", recording.id)
+            try:
+                tracks = pipeline.refine(_tracks(pipeline, recording, memo / name), recording.size)
+            except Untrackable as error:
+                warn(f"sequence {recording.id} is not tracked. {error}")
+                yield recording, None
+            else:
+                yield recording, numbered(tracks)
+
+
+def numbered(tracks: list[Track]) -> dict[int, Track]:
+    return {track.number or number: track for number, track in enumerate(tracks, 1)}
 
 
 def predict(pipeline: Pipeline, dataset: Dataset, memo: Path) -> SubmissionWriter:
-    """Tracks every sequence. Finished ones are kept in the folder `memo`, to resume from."""
     writer = SubmissionWriter({recording.id: len(recording) for recording in dataset})
-    method = _describe(pipeline)
-    for recording in dataset:
-        files = [recording.path, *sorted(E2vidFrames.folder(recording).glob("*.png"))]
-        name = hashlib.sha256(repr((method, stamps(files))).encode()).hexdigest()
-        with recording:
-            tracks = pipeline.refine(_tracks(pipeline, recording, memo / name), recording.size)
-            for number, track in enumerate(tracks, 1):
-                for frame, mask in track.items():
-                    if mask:
-                        writer.add(recording.id, frame, number, mask.to_coco(recording.size))
+    for recording, tracks in tracked(pipeline, dataset, memo):
+        add_tracks(writer, recording, tracks or {})
     return writer
 
 
 def _tracks(pipeline: Pipeline, recording: Recording, path: Path) -> list[Track]:
     if path.is_file():
         print(f"Sequence {recording.id}: tracked already.", file=sys.stderr)
-        kept = msgspec.msgpack.decode(path.read_bytes(), type=list[dict[int, Packed]])
-        return list(map(Track, kept))
+        kind = list[tuple[dict[int, Packed], int | None]]
+        return [Track(*one) for one in msgspec.msgpack.decode(path.read_bytes(), type=kind)]
     tracks = pipeline.track(recording)
     with whole_or_nothing(path) as partial:
-        partial.write_bytes(msgspec.msgpack.encode([track.packed for track in tracks]))
+        partial.write_bytes(msgspec.msgpack.encode([(one.packed, one.number) for one in tracks]))
     return tracks
 
 

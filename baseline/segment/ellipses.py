@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evaluator.support.arrays import Array
+from evaluator.support.jit import kernel
 from recordings import Mask
 
-SLIMNESS = 1.9  # length over width
 OUTSIDE = 0.6  # the cost of lying outside the blob, where covering a free part of it gains 1
 STIFFNESS = 0.15  # the cost of leaving the expected place by one radius
 SIDEWAYS = 2.0  # animals walk along their length, so a step across it counts this much more
 TURNING = 0.2  # the cost of turning by one radian
-STEPS = (0.3, 0.3, 0.15, 0.15, 0.07, 0.04)  # of the search, in radii and radians
+STEPS = (0.5, 0.3, 0.3, 0.15, 0.15, 0.07, 0.04)  # of the search, in radii and radians
 
 _spiral = np.arange(150) + 0.5
 DISC = np.sqrt(_spiral / len(_spiral)) * np.exp(1j * np.pi * (3 - np.sqrt(5)) * _spiral)
@@ -25,11 +25,12 @@ class Ellipse:
     centre: complex
     angle: float
     area: float
+    slimness: float  # length over width
 
     @staticmethod
-    def around(points: Array, area: float) -> "Ellipse":
+    def around(points: Array, area: float, slimness: float) -> "Ellipse":
         centre = complex(points.mean())
-        return Ellipse(centre, float(np.angle(((points - centre) ** 2).sum())) / 2, area)
+        return Ellipse(centre, float(np.angle(((points - centre) ** 2).sum())) / 2, area, slimness)
 
     @property
     def radius(self) -> float:
@@ -39,7 +40,7 @@ class Ellipse:
     def distances(self, points: Array) -> Array:
         """Squared distances from the centre, scaled to be 1 on the outline."""
         turned = (points - self.centre) * complex(np.exp(-1j * self.angle) / self.radius)
-        squared: Array = turned.real**2 / SLIMNESS + turned.imag**2 * SLIMNESS
+        squared: Array = turned.real**2 / self.slimness + turned.imag**2 * self.slimness
         return squared
 
 
@@ -49,25 +50,64 @@ def points_of(mask: Mask, step: int = 1) -> Array:
     return points.astype(np.complex64) if len(points) else np.array([complex(*mask.centroid)])
 
 
+def likeness_to_ellipse(points: Array, step: int) -> float:
+    """The share of these points that the ellipse with their area and spread holds."""
+    across, along = np.sqrt(np.linalg.eigvalsh(np.cov(points.real, points.imag, bias=True)) + 0.1)
+    ellipse = Ellipse.around(points, len(points) * step**2, along / across)
+    return float((ellipse.distances(points) < 1).mean())
+
+
 def cover(blob: Mask, expected: list[Ellipse], doubts: list[float]) -> list[Ellipse]:
     """Moves ellipses in turn until they cover a blob. `doubts` loosen the ties to `expected`."""
-    fitted, inside = list(expected), np.pad(blob.pixels, 1)
-    corner = complex(blob.left - 1.5, blob.top - 1.5)
-    shape = DISC.real * np.sqrt(SLIMNESS) + 1j * DISC.imag / np.sqrt(SLIMNESS)
+    centres, angles, radii = (
+        np.array([getattr(one, name) for one in expected]) for name in ("centre", "angle", "radius")
+    )
+    corner, stretch = complex(blob.left - 0.5, blob.top - 0.5), np.sqrt(expected[0].slimness)
+    centres -= corner
+    _search(np.ascontiguousarray(blob.pixels), centres, angles, radii, stretch, np.array(doubts))
+    return [
+        replace(one, centre=centre + corner, angle=angle)
+        for one, centre, angle in zip(expected, centres.tolist(), angles.tolist(), strict=True)
+    ]
+
+
+@kernel
+def _search(
+    inside: Array, centres: Array, angles: Array, radii: Array, stretch: float, doubts: Array
+) -> None:
+    first_centres, first_angles = centres.copy(), angles.copy()
     for step in STEPS:
-        for n, (prior, doubt) in enumerate(zip(expected, doubts, strict=True)):
-            one = fitted[n]
-            centres, angles = one.centre + step * one.radius * SHIFTS, one.angle + step * TURNS
-            points = centres[:, None] + one.radius * np.exp(1j * angles)[:, None] * shape
-            rows = (points - corner).imag.astype(int).clip(0, inside.shape[0] - 1)
-            columns = (points - corner).real.astype(int).clip(0, inside.shape[1] - 1)
-            free = np.ones(points.shape, bool)
-            for other in fitted[:n] + fitted[n + 1 :]:
-                free &= other.distances(points) > 1
-            gains = np.where(inside[rows, columns], free, -OUTSIDE)
-            moves = (centres - prior.centre) * np.exp(-1j * prior.angle) / one.radius
-            costs = STIFFNESS * (moves.real**2 + SIDEWAYS * moves.imag**2)
-            costs += TURNING * (angles - prior.angle) ** 2
-            best = (gains.mean(axis=1) - costs / doubt).argmax()
-            fitted[n] = replace(one, centre=centres[best], angle=angles[best])
-    return fitted
+        for n in range(len(centres)):
+            best, start, start_angle = -np.inf, centres[n], angles[n]
+            frames = np.exp(-1j * angles) / radii
+            for move in range(len(TURNS)):
+                centre = start + step * radii[n] * SHIFTS[move]
+                angle = start_angle + step * TURNS[move]
+                moved = (centre - first_centres[n]) * np.exp(-1j * first_angles[n]) / radii[n]
+                cost = STIFFNESS * (moved.real**2 + SIDEWAYS * moved.imag**2)
+                cost += TURNING * (angle - first_angles[n]) ** 2
+                turn = radii[n] * np.exp(1j * angle)
+                gain = _gain(inside, n, centre, turn, centres, frames, stretch) - cost / doubts[n]
+                if gain > best:
+                    best, centres[n], angles[n] = gain, centre, angle
+
+
+@kernel
+def _gain(
+    inside: Array, n: int, centre: complex, turn: complex,
+    centres: Array, frames: Array, stretch: float,
+) -> float:  # fmt: skip
+    """The mean over points in ellipse `n`. `frames` turn each ellipse's offsets into its own."""
+    total = 0.0
+    for spot in DISC:
+        point = centre + turn * complex(spot.real * stretch, spot.imag / stretch)
+        is_in_box = 0 <= point.imag < inside.shape[0] and 0 <= point.real < inside.shape[1]
+        if not (is_in_box and inside[int(point.imag), int(point.real)]):
+            total -= OUTSIDE
+            continue
+        is_free = True
+        for other in range(len(centres)):
+            own = (point - centres[other]) * frames[other]
+            is_free &= other == n or (own.real / stretch) ** 2 + (own.imag * stretch) ** 2 > 1
+        total += is_free
+    return total / len(DISC)

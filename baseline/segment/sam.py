@@ -37,6 +37,7 @@ class Sam(Segmenter):
     epochs: Count = 40
     learning_rate: Positive = 1e-5
     accumulate: Count = 8
+    best_of_three: bool = False  # of SAM's three masks, the one whose IoU it thinks highest
 
     def weights_file(self) -> str | None:
         return self.weights if self.tuned else None
@@ -114,12 +115,13 @@ class Sam(Segmenter):
             crops.append(images[index][top:bottom, left:right])
             shares = (np.array(boxes[index]) - [left, top] * 2) / ([right - left, bottom - top] * 2)
             prompts[index, : len(shares)] = self._size * shares
-        logits: Tensor = self._network(
+        found = self._network(
             pixel_values=hub.as_input(crops, self._size),
             input_boxes=torch.from_numpy(prompts).to(DEVICE),
-            multimask_output=False,
-        ).pred_masks
-        return logits[:, :, 0].float()
+            multimask_output=self.best_of_three,
+        )
+        best = found.iou_scores.argmax(dim=2)[..., None, None, None]
+        return torch.take_along_dim(found.pred_masks, best, dim=2)[:, :, 0].float()
 
 
 def mask_loss(logits: Tensor, targets: Tensor) -> Tensor:

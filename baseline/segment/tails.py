@@ -5,47 +5,62 @@ import cv2
 import numpy as np
 
 from baseline.frames import Frame
-from baseline.segment.morphology import dilated
 from baseline.stages import FrameStage, Positive
+from baseline.support.survey import MOUSE
 from evaluator.support.arrays import Array
 from recordings import Mask, Recording
+
+SQUARE = np.ones((3, 3), np.uint8)
 
 
 @dataclass
 class Tails(FrameStage):
-    """Gives each body the thin streaks of darkness that touch it. Its box stays the body's."""
+    """Gives each body the thin streaks of darkness that touch it. Its box stays the body's.
+
+    The options are those for a mouse in MouseSIS, and are scaled to the survey's animals.
+    """
 
     view: str = "darkness"
-    threshold: float = 0.38
+    threshold: float = 0.5
     width: Positive = 0.016  # of the frame's: more than any tail's
-    shortest: float = 0.04  # of the frame's width, too
+    shortest: float = 0.025  # of the frame's width, too
 
     def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
         for frame in frames:
-            bodies = [one for one in frame.detections if one.mask]
-            owners = np.zeros(frame.size, np.uint16)
-            for number, one in enumerate(bodies, 1):
-                owners[one.shape(frame.size).window][one.shape(frame.size).pixels] = number
-            for tail, reach in self._streaks(frame.view(self.view), frame.size):
-                near = np.bincount(owners[reach.window][reach.pixels])[1:]
-                if near.any():
-                    one = bodies[near.argmax()]
-                    free = tail.pixels & (owners[tail.window] == 0)
-                    one.mask = _union(one.shape(frame.size), Mask(tail.top, tail.left, free))
+            if bodies := [one for one in frame.detections if one.mask]:
+                owners = np.zeros(frame.size, np.uint16)
+                for number, mask in enumerate((one.shape(frame.size) for one in bodies), 1):
+                    owners[mask.window][mask.pixels] = number
+                for owner, tail in self._tails(frame, owners):
+                    one = bodies[owner - 1]
+                    free = Mask(tail.top, tail.left, tail.pixels & (owners[tail.window] == 0))
+                    one.mask = _union(one.shape(frame.size), free)
             yield frame
 
-    def _streaks(self, darkness: Array, size: tuple[int, int]) -> Iterator[tuple[Mask, Mask]]:
-        """The thin dark streaks, each with the surroundings in which its body must lie."""
-        side = 2 * round(self.width * darkness.shape[1] / 2) + 1
-        smooth = cv2.GaussianBlur(darkness, (0, 0), 0.5)
-        ridges = cv2.morphologyEx(smooth, cv2.MORPH_TOPHAT, np.ones((side, side)))
-        thin = (cv2.resize(ridges, size[::-1]) > self.threshold).view(np.uint8)
-        count, pieces, facts, _ = cv2.connectedComponentsWithStats(thin)
-        for n in range(1, count):
-            left, top, width, height, _ = facts[n].tolist()
-            if max(width, height) >= self.shortest * size[1]:
-                streak = Mask(top, left, pieces[top : top + height, left : left + width] == n)
-                yield streak, dilated(streak, size, side)
+    def _tails(self, frame: Frame, owners: Array) -> Iterator[tuple[int, Mask]]:
+        darkness, survey = frame.view(self.view), frame.survey or MOUSE
+        whole = np.sqrt(survey.area / MOUSE.area * darkness.size * 16 / 9)  # a mouse's frame
+        side, zoom = 2 * round(self.width * whole / 2) + 1, frame.size[1] / darkness.shape[1]
+        least = self.threshold * survey.contrast / MOUSE.contrast
+        ridges = cv2.morphologyEx(darkness, cv2.MORPH_TOPHAT, np.ones((side, side)))
+        taken = cv2.resize(owners, darkness.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        thin = ((ridges > least) & (taken == 0)).view(np.uint8)
+        for outline in cv2.findContours(thin, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+            left, top, width, height = cv2.boundingRect(outline)
+            if max(width, height) < self.shortest * whole:
+                continue
+            corner = max(left - side, 0), max(top - side, 0)
+            window = np.s_[corner[1] : top + height + side, corner[0] : left + width + side]
+            own = np.zeros(thin[window].shape, np.uint8)
+            cv2.fillPoly(own, [outline], 1, offset=(-corner[0], -corner[1]))
+            near = taken[window][cv2.dilate(own, SQUARE, iterations=side // 2).view(bool)]
+            if near.any():
+                fine = cv2.resize(cv2.dilate(own, SQUARE) * ridges[window], None, fx=zoom, fy=zoom)
+                right, down = (round(zoom * place) for place in corner)
+                yield (
+                    np.bincount(near)[1:].argmax() + 1,
+                    Mask.crop(fine > least).moved(right, down, frame.size),
+                )
 
 
 def _union(first: Mask, second: Mask) -> Mask:

@@ -89,6 +89,13 @@ class ByteTrack(Tracker):
             ious = mask_ious([one.expected(frame.size) for one in tracks], masks)
         else:
             ious = box_ious([one.motion.box for one in tracks], [one.box for one in found])
+        if any(
+            one.lineage is not None for one in found
+        ):  # an earlier stage has seen more than boxes
+            same = np.equal.outer(
+                [one.detection.lineage for one in tracks], [one.lineage for one in found]
+            )
+            ious = np.where(same, 1, ious / 2)
         chosen = pairs(ious * [one.score if fused else 1 for one in found], above)
         for row, column in chosen.items():
             track = tracks[row]

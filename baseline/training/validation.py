@@ -42,7 +42,7 @@ def validate(
             preset = preset.changed(tracker, {"propagate": False})
     try:
         pipeline = Pipeline(preset, weights, {name: draft})
-        report = ablation.score(dataset, predict(pipeline, dataset, draft.parent).to_bytes())
+        report = ablation.score(dataset, predict(pipeline, dataset, draft.parent))
     except InvalidInput as error:  # also if a later stage is not trained yet
         print(f"Training goes on with no validation. {error}", file=sys.stderr)
         return None

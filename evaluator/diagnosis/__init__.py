@@ -20,7 +20,7 @@ from evaluator.geometry.tracks import Tracks
 from evaluator.manifest import Manifest, Sequence
 from evaluator.protocols import PROTOCOLS, Protocol
 from evaluator.reports.report import Report
-from evaluator.scoring import for_each_class
+from evaluator.scoring import Submission, for_each_class
 from evaluator.support.parallel import on_threads
 from evaluator.truth import GroundTruth
 
@@ -93,7 +93,7 @@ def _errors(class_name: str, matches: AnyMatches) -> Iterable[Error]:
 
 def diagnose(
     truth: GroundTruth | Source,
-    submission: Source,
+    submission: Submission,
     protocol: str | None = None,
     sequences: Iterable[str | int] | None = None,
     min_score: float | None = None,

@@ -1,9 +1,14 @@
 """File formats: a folder for each, and the archives and folders that they come in."""
 
+import os
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from evaluator import limits
-from evaluator.errors import InvalidInput
+from evaluator.errors import InvalidInput, shown
 from evaluator.formats.contents import Contents, Reading
 from evaluator.formats.events.format import EVENTS
 from evaluator.formats.files import File, Source, open_files
@@ -20,6 +25,22 @@ FORMATS = {one.name: one for one in (JSON, MOTS, EVENTS, PNG, MOT)}
 def format_of(files: list[File]) -> Format:
     """The first, if none claims them."""
     return max(FORMATS.values(), key=lambda one: one.claim(files))
+
+
+def read_manifest(given: Manifest | Mapping[str, object] | str | os.PathLike[str]) -> Manifest:
+    """From itself, its parsed JSON, or the path of that."""
+    try:
+        if isinstance(given, str | os.PathLike):
+            manifest = msgspec.json.decode(Path(given).read_bytes(), type=Manifest)
+        else:
+            manifest = msgspec.convert(given, Manifest)
+    except msgspec.DecodeError as error:
+        raise InvalidInput(f"The manifest is malformed: {error}.") from None
+    if manifest.format not in FORMATS:
+        raise InvalidInput(
+            f"This version knows no format {shown(manifest.format)}. Get a newer one."
+        )
+    return manifest
 
 
 def read_truth(source: Source) -> Contents[Any]:

@@ -20,9 +20,11 @@ NOT_A_SEQUENCE = re.compile(
 )
 # Three numbers in a row anywhere, so that a damaged first line does not pass for a header.
 ROW = re.compile(r'\d"?[ \t]*([,; \t])[ \t,;"]*-?[\d.]+(?:[eE][-+]\d+)?[ \t,;"]+-?\d')
-NUMBERS = re.compile(r'[-+\d.eE,; \t"]+')
+NUMBERS = re.compile(r"[-+\d.eE]+")
 COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]?[ \t,;]+\d)")  # and not a spreadsheet's #N/A
-SEQMAP_ROW = re.compile(r"^[ \t]*([^\s,]+)[ \t,]+[^\s,]+[ \t,]+(\d{1,9})[ \t,]+(\d{1,9})\b", re.M)
+SEQMAP_ROW = re.compile(
+    r"^[ \t]*(.+(?= empty )|[^\s,]+)[ \t,]+[^\s,]+[ \t,]+(\d{1,9})[ \t,]+(\d{1,9})\b", re.M
+)
 MAX_HEADER_LINES = 20
 SAMPLE = 4000  # bytes
 
@@ -56,7 +58,8 @@ def holds_boxes(file: File) -> bool:
     """Whether most of its first rows are six numbers or more, of which the sixth is no mask."""
     lines = [line.strip("\ufeff\n") for line in lines_of(file.read()[:SAMPLE])]
     rows = [line for line in lines if ROW.search(line, 0, 200)]
-    fields = [re.findall(r'[^,; \t"]+', line) for line in rows if NUMBERS.fullmatch(line)]
+    fields = [re.findall(r'[^,; \t"]+', line) for line in rows]
+    fields = [one for one in fields if NUMBERS.fullmatch("".join(one[:6]))]
     boxes = [one for one in fields if len(one) > 6 or (len(one) == 6 and not _is_mask(*one[3:]))]
     return 2 * len(boxes) > len(rows)
 

@@ -38,7 +38,7 @@ def scored_masks(tracks: Tracks, sequence: Sequence, protocol: Protocol) -> Trac
 
 def as_boxes(tracks: Tracks) -> Tracks:
     own = tracks.where(tracks.areas > 0)
-    rest = own.frames, own.ids, own.categories, own.rows
+    rest = own.frames, own.ids, own.categories, own.rows, own.scores
     return of_boxes(own.size, own.given_ids, own.boxes.astype(float), *rest)
 
 

@@ -11,13 +11,14 @@ from evaluator.support.jit import kernel
 FEW_CHANGES = 20_000
 
 
-def masks_in(pixels: Array, margin: int = 0) -> tuple[list[int], list[str], int]:
+def masks_in(pixels: Array, margin: int = 0, most: int = 0) -> tuple[list[int], list[str], int]:
     """The values other than 0, the COCO string of each, and how many runs they have.
 
     `pixels` has 8 or 16 bits. Its first `margin` columns are constant, and no part of the image.
+    It is refused if it changes at over a quarter of its pixels, and at over `most`.
     """
     changes = pixels[1:] != pixels[:-1]
-    if np.count_nonzero(changes) > max(FEW_CHANGES, pixels.size // 4):
+    if np.count_nonzero(changes) > max(FEW_CHANGES, pixels.size // 4, most):
         raise InvalidInput(
             "the value changes from pixel to pixel, as in a photograph or a map of probabilities. "
             "A pixel must hold the id of its object, or 0."

@@ -6,6 +6,7 @@ import numpy as np
 
 from evaluator.geometry.tracks import Tracks
 from evaluator.manifest import id_key
+from evaluator.support.arrays import Array
 
 Sketch = list[int]  # the smallest hashes of a sequence's masks, in order
 Sketches = dict[str, Sketch]  # by sequence
@@ -16,13 +17,24 @@ FEWEST = 3  # equal masks, to take sequences of different names for the same
 
 def sketch(tracks: Tracks, first_frame: int) -> Sketch:
     """A sample of hashes of each mask's frame, area and box, which no encoding changes."""
-    facts = np.column_stack([tracks.frames - first_frame, tracks.areas, tracks.boxes])
-    hashes = np.zeros(np.count_nonzero(tracks.areas), np.uint64)
-    for column in facts[tracks.areas > 0].astype(np.int64).astype(np.uint64).T:
+    smallest: Sketch = _hashes(tracks.areas, tracks.boxes, tracks.frames - first_frame)[
+        :SAMPLED
+    ].tolist()
+    return smallest
+
+
+def shapes(areas: Array, boxes: Array) -> Array:
+    """A hash of each mask, whatever its frame."""
+    return _hashes(areas, boxes, np.zeros(len(areas)))
+
+
+def _hashes(areas: Array, boxes: Array, frames: Array) -> Array:
+    facts = np.column_stack([frames, areas, boxes])[areas > 0].astype(np.int64)
+    hashes = np.zeros(len(facts), np.uint64)
+    for column in facts.astype(np.uint64).T:
         hashes = (hashes + column + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> np.uint64(29)
-    smallest: Sketch = np.unique(hashes)[:SAMPLED].tolist()
-    return smallest
+    return np.unique(hashes)
 
 
 def same_sequences(ours: Sketches, theirs: Sketches) -> dict[str, list[str]]:

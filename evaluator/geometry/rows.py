@@ -39,3 +39,4 @@ class Rows:
     listing: Listing | None = None
     may_overlap: bool = True
     boxes: Array | None = None  # in place of `counts`: left, top, width and height
+    scores: Array | None = None  # NaN where a mask has none

@@ -32,6 +32,7 @@ class Tracks:
     ids: Array
     categories: Array
     rows: Array  # where each mask came from in `Rows`
+    scores: Array  # NaN where it has none
     listing: Listing | None = None  # only for protocols that score whole tracks
     scored_frames: range = range(0)  # only for those that score by object
 
@@ -91,11 +92,12 @@ def decode_rows(rows: Rows, limits_runs: bool = False) -> Tracks:
     frames = rows.frames[order]
     _check_crowding(rows, order, frames)
     ids, categories = rows.ids[order], rows.categories[order]
+    scores = np.full(len(order), np.nan) if rows.scores is None else rows.scores[order]
     if rows.boxes is not None:
         rows.problems.refuse()
         corners = rows.boxes.take(order, axis=0)
         corners[:, 2:] += corners[:, :2]
-        return of_boxes(rows.size, rows.given_ids, corners, frames, ids, categories, order)
+        return of_boxes(rows.size, rows.given_ids, corners, frames, ids, categories, order, scores)
     lengths = np.fromiter(map(len, rows.counts), np.int64, len(rows.counts))
     if limits_runs and lengths.sum() > 2 * min(limits.RUNS_PER_MASK, limits.RUNS_PER_SEQUENCE):
         _check_runs(rows, lengths)
@@ -111,7 +113,7 @@ def decode_rows(rows: Rows, limits_runs: bool = False) -> Tracks:
                 problems.add(rows.place(row), cause, count)
     problems.refuse()
     areas, boxes = measure(bounds, spans, rows.size[0])
-    columns = spans, is_text, areas, boxes, frames, ids, categories, order
+    columns = spans, is_text, areas, boxes, frames, ids, categories, order, scores
     return Tracks(rows.size, rows.given_ids, bounds, *columns, rows.listing)
 
 
@@ -119,10 +121,10 @@ def of_boxes(
     size: tuple[int, int], given_ids: list[object], corners: Array, *rest: Array
 ) -> Tracks:
     """`rest` are the columns from `frames` on."""
-    frames, ids, categories, rows = rest
+    frames, ids, categories, rows, scores = rest
     areas = (corners[:, 2] - corners[:, 0]) * (corners[:, 3] - corners[:, 1])
     no_runs = np.empty(0, np.int32), np.empty((len(ids), 0), np.int64), np.zeros(len(ids), bool)
-    return Tracks(size, given_ids, *no_runs, areas, corners, frames, ids, categories, rows)
+    return Tracks(size, given_ids, *no_runs, areas, corners, frames, ids, categories, rows, scores)
 
 
 def _check_runs(rows: Rows, lengths: Array) -> None:

@@ -7,7 +7,7 @@ from importlib.metadata import requires
 from pathlib import Path
 
 MODULES = {
-    "baselines": ("cv2", "h5py", "hdf5plugin"),
+    "baselines": ("av", "cv2", "h5py", "hdf5plugin"),
     "cameras": ("faery",),
     "models": ("peft", "safetensors", "timm", "torch", "torchvision", "transformers"),
     "report": ("jinja2", "matplotlib"),

@@ -22,6 +22,10 @@ def image_files(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[Path
     return sorted(files, key=lambda path: counting_order(path.name))
 
 
+def has_images(folder: Path) -> bool:
+    return any(path.suffix.lower() in SUFFIXES for path in folder.glob("[!.]*"))
+
+
 def open_folder(folder: Path) -> tuple[list[Path], tuple[int, int]]:
     """A folder's images in order, and the height and width of the first."""
     files = image_files(folder)

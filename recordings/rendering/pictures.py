@@ -1,7 +1,9 @@
 """Pictures of frames, events and masks, and the files that show them."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -16,7 +18,11 @@ from recordings.storage.annotations import Instance, SequenceMasks
 from recordings.storage.masks import Mask
 from recordings.storage.recording import Recording
 
-CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
+# The codec, its pixels and its options. Browsers play VP9.
+CODECS = {
+    ".mp4": ("libvpx-vp9", "yuv420p", {"deadline": "realtime", "cpu-used": "8", "crf": "28"}),
+    ".avi": ("mjpeg", "yuvj420p", {"qmax": "4"}),
+}
 WHITE = (255, 255, 255)
 GIF_PIXELS = 10**9  # a GIF is held in memory until it is written
 
@@ -39,7 +45,7 @@ def pictures(
     for frame in frames:
         picture = recording.frame(frame)
         if coloured:
-            _fill(picture, coloured.in_frame(frame), colours)
+            fill(picture, coloured.in_frame(frame), colours)
         if truth and predicted:
             for mask in truth.in_frame(frame).values():
                 _outline(picture, mask, WHITE)
@@ -53,8 +59,7 @@ def pictures(
 def save(path: Path, images: Iterator[Array], fps: float, width: int | None = None) -> None:
     """As a video, a GIF, one PNG (the first image) or, with no suffix, a folder of JPEGs."""
     suffix = path.suffix.lower()
-    if suffix not in (*CODECS, ".gif", ".png", ""):
-        raise InvalidInput(f"{path}: name an .mp4, .avi, .gif or .png file, or a folder.")
+    check_name(path)
     width = width or (960 if suffix == ".gif" else None)
     images = (_narrowed(image, width) for image in images)
     if not suffix:
@@ -70,7 +75,12 @@ def save(path: Path, images: Iterator[Array], fps: float, width: int | None = No
         elif suffix == ".gif":
             _save_gif(partial, images, fps)
         else:
-            _save_video(partial, images, fps, CODECS[suffix])
+            _save_video(partial, images, fps)
+
+
+def check_name(path: Path) -> None:
+    if path.suffix.lower() not in (*CODECS, ".gif", ".png", ""):
+        raise InvalidInput(f"{path}: name an .mp4, .avi, .gif or .png file, or a folder.")
 
 
 def _save_gif(path: Path, images: Iterator[Array], fps: float) -> None:
@@ -83,16 +93,17 @@ def _save_gif(path: Path, images: Iterator[Array], fps: float) -> None:
     frames[0].save(path, save_all=True, append_images=frames[1:], duration=milliseconds, loop=0)
 
 
-def _save_video(path: Path, images: Iterator[Array], fps: float, codec: str) -> None:
-    video = cv2.VideoWriter()
-    try:
-        for image in images:
-            size = image.shape[1], image.shape[0]
-            if not (video.isOpened() or video.open(str(path), video.fourcc(*codec), fps, size)):
-                raise InvalidInput(f"No video can be written in {path.parent}.")
-            video.write(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))
-    finally:
-        video.release()  # Windows removes no open file
+def _save_video(path: Path, images: Iterator[Array], fps: float) -> None:
+    import av  # OpenCV's VP9 is twenty times slower
+
+    codec, pixels, options = CODECS[path.suffix.lower()]
+    with av.open(str(path), "w") as video:
+        stream: Any = video.add_stream(codec, Fraction(fps).limit_denominator(1001), options)
+        for number, image in enumerate(images):
+            if not number:
+                stream.height, stream.width, stream.pix_fmt = *image.shape[:2], pixels
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
+        video.mux(stream.encode())
 
 
 def _narrowed(image: Array, width: int | None) -> Array:
@@ -102,7 +113,7 @@ def _narrowed(image: Array, width: int | None) -> Array:
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
 
 
-def _fill(
+def fill(
     picture: Array, masks: Mapping[Instance, Mask], colours: Mapping[Instance, tuple[int, ...]]
 ) -> None:
     text_size = max(0.35, len(picture) / 1000)

@@ -10,6 +10,7 @@ from evaluator.manifest import Manifest, Sequence, id_key
 from recordings.progress import warn
 from recordings.storage import hdf5, layout
 from recordings.storage.annotations import Annotations, SequenceMasks
+from recordings.storage.clips import clips_in
 from recordings.storage.layout import SPLITS, annotation_paths
 from recordings.storage.recording import Recording
 
@@ -18,16 +19,20 @@ PLACES = (["top/*/*"], ["top/*"], [f"{split}/*" for split in SPLITS], ["*"], ["*
 
 
 class Dataset:
-    """A dataset folder, a folder in one, or an HDF5 file. `split` and `sequences` keep a part."""
+    """A dataset folder, a folder in one, or an HDF5 file. `split` and `sequences` keep a part.
+
+    With `takes_clips`, it may also be a video, a folder of images, or a folder of such.
+    """
 
     def __init__(
         self,
         path: str | os.PathLike[str],
         split: str | None = None,
         sequences: Iterable[str | int] | None = None,
+        takes_clips: bool = False,
     ) -> None:
         self.path = Path(path)
-        self.recordings = [Recording(file) for file in _find_files(self.path)]
+        self.recordings = _find(self.path, takes_clips)
         self._listed_splits: dict[Path, dict[str, str]] = {}
         self._searched: set[Path] = set()
         self._needs_splits = bool(split)
@@ -120,16 +125,19 @@ class Dataset:
         self._searched |= {own, own.parent}
 
 
-def _find_files(path: Path) -> list[Path]:
+def _find(path: Path, takes_clips: bool) -> list[Recording]:
     if not path.exists():
         raise InvalidInput(f"{path}: no such file or folder.")
-    if not path.is_dir():
-        return [path]
-    for place in PLACES:
+    for place in PLACES if path.is_dir() else ():
         if files := [
             file
             for file in sorted(file for pattern in place for file in path.glob(pattern))
             if file.suffix.lower() in hdf5.SUFFIXES and not is_litter(file.relative_to(path))
         ]:
-            return files
-    raise InvalidInput(f"{path} holds no recordings. They lie at top/SPLIT/seqNN.h5.")
+            return list(map(Recording, files))
+    if takes_clips and (clips := clips_in(path)):
+        return clips
+    if not path.is_dir():
+        return [Recording(path)]
+    others = " Nor does it hold videos, images, or folders of images." * takes_clips
+    raise InvalidInput(f"{path} holds no recordings. They lie at top/SPLIT/seqNN.h5.{others}")

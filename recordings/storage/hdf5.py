@@ -1,10 +1,14 @@
 """HDF5 files of the MouseSIS layout: their datasets, and what is wrong with one."""
 
+import math
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import h5py
 import hdf5plugin  # noqa: F401 (adds Blosc, LZ4 and Zstandard to HDF5's filters)
+import numpy as np
+from zlib_ng import zlib_ng
 
 from evaluator.errors import InvalidInput, shown
 from evaluator.formats.events.columns import column_problems, missing_datasets
@@ -76,6 +80,20 @@ def read(dataset: h5py.Dataset, which: int | slice) -> Array:
             f"{dataset.file.filename}: `{dataset.name[1:]}` is damaged ({shown(error, 150)})."
         ) from None
     return values
+
+
+def read_image(images: h5py.Dataset, index: int) -> Array:
+    """One that is a gzipped chunk of its own goes to zlib-ng, which is thrice as fast as HDF5's."""
+    shape, has_other_filters = images.shape[1:], images.fletcher32 or images.scaleoffset is not None
+    if (images.chunks, images.compression, images.dtype) == ((1, *shape), "gzip", np.uint8):
+        with suppress(
+            OSError, RuntimeError, ValueError, zlib_ng.error
+        ):  # `read` says what is wrong
+            skipped, chunk = images.id.read_direct_chunk((index, *[0] * len(shape)))
+            if not (skipped or has_other_filters):
+                content = zlib_ng.decompressobj().decompress(chunk, math.prod(shape) + 1)
+                return np.frombuffer(content, np.uint8).reshape(shape).copy()
+    return read(images, index)
 
 
 def new_column(file: h5py.File, name: str, kind: type) -> h5py.Dataset:

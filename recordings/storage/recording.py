@@ -60,13 +60,29 @@ class Recording:
         return self._open().events
 
     @property
+    def sources(self) -> list[Path]:
+        """The files that it is read from."""
+        return [self.path]
+
+    @property
+    def frame_names(self) -> list[str]:
+        """Those that PNG masks of its frames have."""
+        return [f"{number:05}" for number in range(len(self))]
+
+    @property
+    def fps(self) -> float:
+        """For playing it."""
+        period = np.ptp(self.frame_times) / max(len(self) - 1, 1)
+        return float(np.clip(1e6 / period, 1, 120)) if period else 30
+
+    @property
     def description(self) -> str:
         """What a file that we wrote says of its origin."""
         return str(self._open().file.attrs.get("description", ""))
 
     def frame(self, index: int) -> Array:
         """A frame's image: (height, width, 3), RGB."""
-        image = hdf5.read(self._open().images, self._checked(index))
+        image = hdf5.read_image(self._open().images, self._checked(index))
         return image if image.shape[2:] == (3,) else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
 
     def gray(self, index: int) -> Array:

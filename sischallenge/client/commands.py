@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from tqdm import tqdm
 from tqdm.utils import CallbackIOWrapper
 
@@ -43,7 +42,7 @@ def check(options: Namespace) -> Answer:
 
 
 def submit(options: Namespace) -> Answer:
-    from evaluator.formats import packing  # which loads Numba
+    from evaluator.formats import packing, read_manifest  # which loads Numba
 
     site = Site(*saved_login.load())
     phase = _phase_path(site, options)
@@ -55,7 +54,7 @@ def submit(options: Namespace) -> Answer:
         name: value for name in UPLOAD_FIELDS if (value := getattr(options, name)) is not None
     }
     with tempfile.TemporaryFile() as packed:
-        facts = msgspec.convert(manifest, evaluator.Manifest)
+        facts = read_manifest(manifest)
         name = packing.pack(options.file, packed, packing.submission_suffixes(options.file, facts))
         size = os.fstat(packed.fileno()).st_size
         with tqdm(desc="Uploading", total=size, unit="B", unit_scale=True, disable=None) as bar:

@@ -115,6 +115,7 @@ def test_the_example_is_perfect(run):
         RESULTS.replace(",", "\t").replace("\n", "\r\n"),
         RESULTS.replace(",", ";").replace(".", ","),
         RESULTS.replace(",-1", ""),
+        RESULTS.replace("-1", "person"),
         RESULTS.replace(",0.9,-1,-1,-1", ""),
         RESULTS.replace("\n", ",\n\n,,,\n"),
         RESULTS.replace(",7,", ",7.0,").replace("\n", "\r"),
@@ -176,6 +177,9 @@ def test_a_wrong_line_is_refused_with_its_number(line, cause):
 @pytest.mark.parametrize(
     ("truth", "files", "cause"),
     [
+        (TRUTH, {"a.txt": "frame,id,x1,y1,x2,y2\n" + RESULTS}, "names other columns"),
+        (TRUTH, {"a.txt": "id,frame,x,y,w,h\n" + RESULTS}, "names other columns"),
+        (TRUTH, {"a.txt": ",frame,id,x,y,w,h\n" + RESULTS}, "index=False"),
         (TRUTH, {"a/det/det.txt": "1,-1,2,2,6,6,0.9"}, "detections in det/"),
         (TRUTH, {"a.txt": RESULTS + "3,9,4,1,6,6"}, "cut short"),
         (as_json(small_truth()), {"3.txt": RESULTS}, "is boxes, but this ground truth is JSON"),

@@ -145,3 +145,9 @@ def test_kitti_scores_the_same_as_pngs(convert):
     for pair in ((labels, tracks), (labels, results), (truth, tracks)):
         for name, rows in evaluator.evaluate(*pair).classes.items():
             assert rows["combined"] == pytest.approx(expected[name]["combined"], abs=1e-9)
+
+
+def test_labels_keep_the_names_of_their_frames_through_json(convert):
+    back = convert(convert(as_zip(png_files(small_videos(), step=5)), "out.json"), "out")
+
+    assert sorted(path.stem for path in back.glob("dog/*")) == ["00000", "00005", "00010", "00015"]

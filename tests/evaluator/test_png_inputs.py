@@ -236,3 +236,10 @@ def test_the_same_images_in_other_sequences_are_other_content():
     ]
 
     assert digests[0] == digests[1] != digests[2]
+
+
+def test_text_answers_sparse_labels_by_their_numbers_whatever_its_seqmap():
+    labels, text = as_zip(png_files(VIDEOS, first=5, step=5)), as_text(SHIFTED, first=5, step=5)
+
+    for seqmap in ("", "cats empty 5 20\ndog empty 0 30"):
+        assert evaluator.evaluate(labels, as_zip(text | {"a.seqmap": seqmap})).sequences == EXPECTED

@@ -4,7 +4,19 @@ import numpy as np
 import pytest
 
 import evaluator
-from tests.support import as_json, box, small_submission, small_truth
+from tests.support import (
+    VIDEO_AP,
+    as_json,
+    as_zip,
+    box,
+    dataset,
+    mots_line,
+    png_files,
+    small_submission,
+    small_truth,
+    small_videos,
+    track,
+)
 
 
 @pytest.mark.parametrize("name", ["results.json", "results.json.gz"])
@@ -31,7 +43,9 @@ def test_written_masks_score_like_the_same_masks_from_pycocotools(tmp_path, name
         ((4, 0, 1, box(1, 1)), "not one of 03"),
         ((3, -1, 1, box(1, 1)), "frames run from 0 to 2"),
         ((3, 0, 1, box(1, 1)), "already has a mask"),
-        ((3, 1, 1, box(1, 1)[None]), "shape"),
+        ((3, 1, 1, np.stack([box(1, 1)] * 2)), "shape"),
+        ((3, 1, 1, box(1, 1).T), "swapped"),
+        ((3, 1, 1, None, 1, None, [0, 0, 1, 1]), "a box will not do"),
         ((3, 1, 1, box(1, 1) - 0.3), "Threshold it"),
     ],
 )
@@ -41,3 +55,96 @@ def test_mistakes_are_refused(arguments, cause):
 
     with pytest.raises(evaluator.InvalidInput, match=cause):
         writer.add(*arguments)
+
+
+class Tensor:
+    """Only NumPy's protocol."""
+
+    def __init__(self, pixels):
+        self.pixels = pixels
+
+    def __array__(self, *_, **__):
+        return self.pixels
+
+
+VIDEOS, SHIFTED = small_videos(), small_videos(shift=1)
+MASKS = [
+    (name, frame, int(number), ids == number)
+    for name, frames in VIDEOS.items()
+    for frame, ids in enumerate(frames)
+    for number in np.unique(ids)[1:]
+]
+LABELS = {
+    "json": as_json(
+        dataset(
+            [track(name, one == n) for name, one in VIDEOS.items() for n in (1, 2)],
+            dict.fromkeys(VIDEOS, 4),
+        )
+    ),
+    "png": as_zip(png_files(VIDEOS, step=5)),
+    "mots": as_zip(
+        {
+            f"{name}/gt/gt.txt": "".join(
+                mots_line(f + 1, n, 2, m) for own, f, n, m in MASKS if own == name
+            )
+            for name in VIDEOS
+        }
+    ),
+    "mot": as_zip(
+        {
+            f"{name}/gt/gt.txt": "".join(
+                f"{f + 1},{n},{m.any(0).argmax()},{m.any(1).argmax()},6,6\n"
+                for own, f, n, m in MASKS
+                if own == name
+            )
+            for name in VIDEOS
+        }
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LABELS)
+def test_a_manifest_decides_the_format_and_scoring_needs_no_file(tmp_path, name):
+    truth = evaluator.load_ground_truth(LABELS[name])
+    (tmp_path / "manifest.json").write_text(json.dumps(truth.manifest.to_dict()))
+    writer = evaluator.SubmissionWriter(tmp_path / "manifest.json")
+    for frame in range(4):
+        writer.add_frame("cats", frame, Tensor(SHIFTED["cats"][frame][None].astype(np.int64)))
+        writer.add("dog", frame, np.int64(1), Tensor(SHIFTED["dog"][frame][None] > 0), score=0.5)
+    writer.write(path := tmp_path / ("a.json" if name == "json" else "a.zip"))
+
+    expected = evaluator.evaluate(LABELS["png"], as_zip(png_files(SHIFTED, step=5))).sequences
+    for submission in (writer, path, writer.to_bytes()):
+        assert evaluator.evaluate(truth, submission).sequences == expected
+    assert (
+        evaluator.load_ground_truth(path).manifest.format == name
+        if name != "json"
+        else path.read_text()[0] == "["
+    )
+    assert evaluator.diagnose(truth, writer).errors == []
+
+
+def test_boxes_keep_their_scores():
+    truth = evaluator.load_ground_truth(LABELS["mot"])
+    writer = evaluator.SubmissionWriter(truth.manifest)
+    writer.add("dog", 0, 7, box=[5, 5, 6, 6.5], score=0.25)
+    writer.add("dog", 1, 7, box=np.array([6, 5, 6, 6]), score=0.75)
+
+    for submission in (writer, writer.to_bytes()):
+        found = [
+            evaluator.evaluate(truth, submission, min_score=x).combined["CLR_TP"] for x in (0, 0.5)
+        ]
+        assert found == [2, 1]
+
+
+def test_a_list_of_tracks_scores_as_its_file():
+    tracks = json.loads((VIDEO_AP / "results.json").read_text())
+    truth = evaluator.load_ground_truth(VIDEO_AP / "annotations.json")
+
+    for protocol in ("youtube-vis", "standard"):
+        reports = [
+            evaluator.evaluate(truth, one, protocol, None, 0.2) for one in (tracks, as_json(tracks))
+        ]
+        assert reports[0].classes == reports[1].classes
+    arrays = [{"video_id": 12, "segmentations": [box(5, 5), None, box(5, 7) > 0]}]
+    assert evaluator.evaluate(as_json(small_truth()), arrays).combined["CLR_TP"] == 2

@@ -10,7 +10,7 @@ from django.core.management import CommandError
 from PIL import Image
 
 from tests.sischallenge.people import SUBMIT, consequences, import_example, leaderboard
-from tests.support import as_zip, png_files, reference_data, small_videos
+from tests.support import as_png, as_tar_gz, as_zip, png_files, reference_data, small_videos
 
 PHASE = "/challenges/mice/phases/test/"
 FILES = png_files(small_videos())
@@ -87,6 +87,24 @@ def test_a_download_may_hold_first_masks_and_no_later_ones(import_bundle):
     offer("cats/00000.png", "dog/00000.png")
     with pytest.raises(CommandError, match="holds a phase's ground truth"):
         offer("dog/00000.png", "dog/00002.png")
+
+
+@pytest.mark.parametrize("pack", [as_zip, as_tar_gz])
+def test_hidden_masks_are_recognized_however_they_are_saved(import_bundle, pack):
+    some = png_files({"renamed": small_videos()["dog"][1::2]}, "L", first=7)
+    files = {"data.bin": pack(some | {"logo.png": as_png([[1]], "RGB")})}
+
+    with pytest.raises(CommandError, match="holds a phase's ground truth"):
+        import_bundle(truth=TRUTH, files=files, downloads=[{"title": "Data", "file": "data.bin"}])
+
+
+def test_what_comes_beside_box_labels_may_be_offered(import_bundle):
+    beside = {"a/det/det.txt": "1,-1,2,2,6,6,0.9", "a/img1/000001.jpg": "picture"}
+    truth, files = as_zip(beside | {"a/gt/gt.txt": "1,1,2,1,6,6,1,1,1"}), {"d.zip": as_zip(beside)}
+
+    challenge = import_bundle(truth=truth, files=files, downloads=[{"title": "D", "file": "d.zip"}])
+
+    assert challenge.downloads.count() == 1
 
 
 def test_objects_and_the_diagnosis_go_to_those_who_may_see_the_labels(

@@ -51,6 +51,7 @@ def as_tracks(ids: Array, truth: EventLabels, sequence: str) -> Tracks:
         ids=numbers,
         categories=np.zeros(len(firsts), np.int64),
         rows=np.arange(len(firsts)),
+        scores=np.full(len(firsts), np.nan),
     )
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from itertools import count
+from pathlib import PureWindowsPath
 from typing import Any
 
 import msgspec
@@ -74,12 +75,13 @@ def read_submission(files: list[File], manifest: Manifest, reading: Reading) -> 
     return Contents(manifest, readers, file.size, warnings)
 
 
-def own_manifest(files: list[File]) -> tuple[Manifest, bool]:
-    """What a file tells of itself, and whether it holds labels."""
+def own_manifest(files: list[File]) -> tuple[Manifest | None, bool]:
+    """What a file tells of itself, with the names of frames, and whether it holds labels."""
     file = _the_json_file(files)
     document = _decode(file, list[Track] | Annotated, SUBMISSION_FORM)
     if not isinstance(document, list) and document.videos:
-        return read_truth(files).manifest, True
+        manifest, videos = read_truth(files).manifest, _decode(file, Dataset, TRUTH_FORM).videos
+        return replace(manifest, sequences=tuple(map(_named, manifest.sequences, videos))), True
     tracks = document if isinstance(document, list) else document.annotations
     grouped: dict[str, list[Numbered]] = {}
     for number, track in enumerate(tracks):
@@ -87,7 +89,18 @@ def own_manifest(files: list[File]) -> tuple[Manifest, bool]:
     sequences = tuple(Sequence(str(own[0][1].video_id), *_shape(own)) for own in grouped.values())
     keys = {id_key(one.category_id) for one in tracks if one.category_id is not None} or {"1"}
     names = {key: key for key in sorted(keys, key=counting_order)}
-    return Manifest("json", "standard", sequences, names), False
+    return Manifest("json", "standard", sequences, names) if sequences else None, False
+
+
+def _named(sequence: Sequence, video: Video) -> Sequence:
+    paths = (str(msgspec.json.decode(one)) for one in entries(video.file_names))
+    names = tuple(PureWindowsPath(path).stem for path in paths)
+    are_usable = len(set(map(id_key, names))) == sequence.length and all(names)
+    return (
+        replace(sequence, frames=names)
+        if are_usable and list(names) == sorted(names, key=counting_order)
+        else sequence
+    )
 
 
 def _shape(tracks: list[Numbered]) -> tuple[int, tuple[int, int]]:

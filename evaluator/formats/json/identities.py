@@ -63,4 +63,5 @@ def join_parts(rows: Rows, tracks: list[Track], sequence: Sequence) -> Rows:
         counts=[rows.counts[row] for row in kept],
         place=lambda row: rows.place(kept[row]),
         listing=listing,
+        scores=None if rows.scores is None else rows.scores[kept],
     )

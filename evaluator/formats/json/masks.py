@@ -93,6 +93,7 @@ class TrackReader:
             place=lambda row: self._place(ids[row], self.frames[row]),
             problems=self.problems,
             warnings=self.warnings,
+            scores=np.array(self.scores, float)[ids],
             listing=self._listing() if are_labels or self.keeps_scores else None,
         )
         tracks = [track for _, track in self.tracks]
@@ -111,7 +112,7 @@ class TrackReader:
         )
 
     def _read(self, track_id: int) -> None:
-        track, category, score = self.tracks[track_id][1], 0, 0.0
+        track, category, score = self.tracks[track_id][1], 0, math.nan
         frames: list[int] = []
         try:
             frames, counts = self._masks(track_id, track.segmentations)
@@ -123,7 +124,7 @@ class TrackReader:
             self.frames += frames
             self.counts += counts
             category = self._category(track)
-            score = track.confidence if self.keeps_scores else 0.0
+            score = track.confidence if track.score else math.nan
             if self.reading.needs_scores and not math.isfinite(score):
                 raise InvalidInput(NO_SCORE)
             if self.reading.needs_ids and track.instance_id is None and track.id is None:

@@ -1,8 +1,11 @@
 """MOTChallenge's boxes: which file is which sequence."""
 
 import re
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import PurePosixPath
+
+import numpy as np
 
 from evaluator.errors import InvalidInput, listed
 from evaluator.formats.contents import Contents, Reading, coverage_warnings, files_of_sequences
@@ -10,7 +13,9 @@ from evaluator.formats.files import File, by_sequence, described, zipped
 from evaluator.formats.format import SURE, Format, Instructions
 from evaluator.formats.mot.lines import predicted_rows, true_rows
 from evaluator.formats.text import holds_boxes, sequence_files, stated_sequences
+from evaluator.formats.writing import whole_ids
 from evaluator.geometry.rows import Rows
+from evaluator.geometry.tracks import Tracks
 from evaluator.manifest import Manifest, Sequence, id_key
 
 LABELS, DETECTIONS = (re.compile(rf"(^|/){name}/{name}\.txt$", re.I) for name in ("gt", "det"))
@@ -69,6 +74,25 @@ def _claim(files: list[File]) -> int:
     return SURE if any(map(holds_boxes, texts[:20])) else bool(texts)
 
 
+def _write(
+    manifest: Manifest, tracks: Mapping[str, Tracks], _: bool
+) -> Iterator[tuple[str, bytes]]:
+    """Only submissions."""
+    for name, own in ((one.id, tracks[one.id]) for one in manifest.sequences):
+        boxes = np.hstack([own.boxes[:, :2], own.boxes[:, 2:] - own.boxes[:, :2]])
+        columns = (
+            own.frames,
+            whole_ids(own, range(10**9)),
+            *boxes.T,
+            np.nan_to_num(own.scores, nan=1),
+        )
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        yield (
+            f"{name}.txt",
+            "".join(f"{','.join(map(str, row))},-1,-1,-1\n" for row in rows).encode(),
+        )
+
+
 def _sample(manifest: Manifest) -> bytes:
     """One small box in the first frame of each sequence."""
     line = b"1,1,0,0,1,1,1,-1,-1,-1\n"
@@ -86,5 +110,5 @@ def _instructions(manifest: Manifest) -> Instructions:
 MOT = Format(
     "mot", "boxes", _claim, read_truth, read_submission, _sample, _instructions,
     ".zip", (".txt",), r"^(?!det\.txt$).*\.(txt|ini)$", named_suffix=".txt", has_scores=True,
-    geometry="boxes",
+    geometry="boxes", write=_write,
 )  # fmt: skip

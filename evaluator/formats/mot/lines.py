@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 
 import msgspec
@@ -18,6 +19,7 @@ from evaluator.support.arrays import Array
 LINE_FORM = "Each line must begin with the numbers `frame, id, left, top, width, height`."
 BOX, WITH_SCORE, WITH_CLASS = 6, 7, 8  # columns
 CLASSES = range(1, 14)
+CORNERS = re.compile(r"(bb_)?(x_?2|x_?max|right)")
 FARTHEST = 1e9
 BLOCK = 2**15  # bytes, whose numbers fit into the cache
 DETECTIONS = (
@@ -28,9 +30,9 @@ decode_numbers = msgspec.json.Decoder(list[float]).decode
 
 
 class Lines:
-    """A file's numbers. `most` is how many columns are of use."""
+    """A file's numbers. `most` is how many columns are of use, and `least` how many will do."""
 
-    def __init__(self, file: File, most: int) -> None:
+    def __init__(self, file: File, most: int, least: int = 0) -> None:
         self.file, data = file, file.utf8(LINE_FORM)
         if text.count_lines(data) > limits.BOXES_PER_FILE:
             raise InvalidInput(
@@ -39,8 +41,9 @@ class Lines:
         self._header_lines, self._separator = text.layout(data)
         self._data = data if self._separator == "," else data.replace(b",", b".")  # decimal commas
         first = next((line for _, line in self._numbered()), "")
+        self._check_header(first)
         self._columns = range(max(BOX, min(most, self._count(first))))
-        self.table = self._read() if first else np.empty((0, most))
+        self.table = self._read(least) if first else np.empty((0, most))
 
     def number(self, row: int) -> int:
         return next(islice(self._numbered(), row, None))[0]
@@ -48,6 +51,19 @@ class Lines:
     def _numbered(self) -> Iterator[tuple[int, str]]:
         lines = islice(enumerate(text.lines_of(self._data), 1), self._header_lines, None)
         return ((number, line) for number, line in lines if not text.is_blank(line))
+
+    def _check_header(self, first: str) -> None:
+        """Columns are known by their place, so a header must not say otherwise."""
+        header = [*islice(text.lines_of(self._data), self._header_lines), ""][-2:][0]
+        names = [one.strip(' "#\ufeff\n').lower() for one in header.split(self._separator)]
+        is_odd = len(names) >= BOX and (
+            re.fullmatch(r"|(track|object)?_?id", names[0]) or CORNERS.fullmatch(names[4])
+        )
+        if is_odd or re.match(r"[,;]?0\W1\W2\W3\W4\W5(\W6|\s*$)", first):
+            raise InvalidInput(
+                f"{self.file}: the header `{shown((header if is_odd else first).strip())}` names other "
+                f"columns. {LINE_FORM} In pandas, set index=False, header=False."
+            )
 
     def _count(self, line: str) -> int:
         return len(line.strip(" \t,;\n").split(self._separator))
@@ -61,10 +77,14 @@ class Lines:
         except ValueError:
             return None
 
-    def _read(self) -> Array:
+    def _read(self, least: int) -> Array:
         if (table := _plain_table(self._data)) is not None and table.shape[1] >= BOX:
             return table[:, : len(self._columns)]
-        if (table := self._parse(line for _, line in self._numbered())) is None:
+        table = self._parse(line for _, line in self._numbered())
+        if table is None and least:
+            self._columns = range(least)
+            table = self._parse(line for _, line in self._numbered())
+        if table is None:
             self.file.refuse_other_kinds(self._data, LINE_FORM)
             raise self._first_fault()
         *others, last = re.split(r"[\r\n]+", self._data[-1000:].decode(errors="replace"))
@@ -117,19 +137,32 @@ def true_rows(file: File, sequence: Sequence) -> Rows:
         lines.table[:, column] if column < lines.table.shape[1] else np.ones(len(lines.table))
         for column in (BOX, WITH_SCORE)
     )
-    classes = classes if np.isin(classes, CLASSES).all() else np.ones(len(classes))
+    is_class, warnings = np.isin(classes, CLASSES), []
+    if not is_class.all():
+        if is_class.mean() > 0.5:
+            warnings.append(
+                f"the class {classes[~is_class][0]:g} is not from 1 to 13, so all classes count."
+            )
+        classes = np.ones(len(classes))
     categories = np.where((flags != 0) & (classes == 1), 0, UNSCORED - classes)
-    return _rows(lines, sequence, categories.astype(np.int64), np.ones(len(classes), bool))
+    if len(categories) and categories.all():
+        warnings.append("no box is scored: that needs a flag other than 0, and the class 1.")
+    rows = _rows(lines, sequence, categories.astype(np.int64), np.ones(len(classes), bool))
+    for warning in warnings:
+        rows.warnings.add(str(file), warning)
+    return rows
 
 
 def predicted_rows(file: File, sequence: Sequence, min_score: float | None) -> Rows:
-    lines = Lines(file, BOX if min_score is None else WITH_SCORE)
-    keep = np.ones(len(lines.table), bool)
-    if min_score is not None:
-        if lines.table.shape[1] < WITH_SCORE or np.isnan(lines.table[:, BOX]).any():
-            raise InvalidInput(f"{file} has no scores in column 7, so a least score cannot apply.")
-        keep = lines.table[:, BOX] >= min_score
-    return _rows(lines, sequence, np.zeros(len(keep), np.int64), keep)
+    lines = Lines(file, WITH_SCORE, BOX)
+    scores = (
+        lines.table[:, BOX] if lines.table.shape[1] > BOX else np.full(len(lines.table), np.nan)
+    )
+    if min_score is not None and np.isnan(scores).any():
+        raise InvalidInput(f"{file} has no scores in column 7, so a least score cannot apply.")
+    keep = np.ones(len(scores), bool) if min_score is None else scores >= min_score
+    rows = _rows(lines, sequence, np.zeros(len(keep), np.int64), keep)
+    return replace(rows, scores=scores[keep])
 
 
 def _rows(lines: Lines, sequence: Sequence, categories: Array, keep: Array) -> Rows:

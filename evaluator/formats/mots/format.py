@@ -17,7 +17,7 @@ from evaluator.formats.mots.lines import Lines, read_lines, size_of, to_rows
 from evaluator.formats.text import holds_boxes, sequence_files, stated_sequences
 from evaluator.geometry.rle import one_pixel
 from evaluator.geometry.rows import IGNORE_REGION, Rows
-from evaluator.manifest import Manifest, Sequence, id_key
+from evaluator.manifest import Manifest, Sequence, frame_numbers, id_key
 
 LINE = re.compile(rb"^(?:[0-9]+[ \t,;]+){5}\S", re.MULTILINE)
 FRAME_0 = re.compile(rb'^[^\w.]*0+(\.0*)?"?[ \t,;]', re.MULTILINE)
@@ -56,8 +56,10 @@ def read_submission(files: list[File], manifest: Manifest, reading: Reading) -> 
     contents = {name: file.read() for name, file in found.items()}  # a zip is not thread-safe
     is_foreign = manifest.format != "mots"
     stated, numbers = stated_sequences(files) if is_foreign else {}, class_numbers(manifest)
-    if is_foreign and not stated:
-        _require_clear_start(contents, manifest)
+    if is_foreign:
+        _require_clear_start(
+            {n: one for n, one in contents.items() if id_key(n) not in stated}, manifest
+        )
     if manifest.format == "mot" and any(map(CLASS_2.search, contents.values())):
         numbers = {2: 0}  # pedestrians, whom boxes give the class 1
 
@@ -66,8 +68,7 @@ def read_submission(files: list[File], manifest: Manifest, reading: Reading) -> 
         data = contents.get(sequence.id, b"")
         lines = read_lines(File(path, len(data), lambda: data))
         if is_foreign:
-            first = stated.get(id_key(sequence.id), sequence).first_frame
-            lines = _renumbered(lines, sequence, first, reading)
+            lines = _renumbered(lines, sequence, stated.get(id_key(sequence.id), sequence), reading)
         return to_rows(lines, sequence, numbers)
 
     readers = {one.id: partial(read, one) for one in manifest.sequences}
@@ -83,7 +84,9 @@ def _first_frame(files: list[Lines]) -> int:
 
 def _require_clear_start(contents: dict[str, bytes], manifest: Manifest) -> None:
     """Text counts from 0 in KITTI and from 1 in MOTS20, and other labels do not say which."""
-    from_0 = [one.id for one in manifest.sequences if one.first_frame == 0]
+    from_0 = [
+        one.id for one in manifest.sequences if not (one.sparse_numbers or [one.first_frame])[0]
+    ]
     filled = [data for name in from_0 if (data := contents.get(name, b"")).strip()]
     if filled and not any(map(FRAME_0.search, filled)):
         raise InvalidInput(
@@ -92,9 +95,12 @@ def _require_clear_start(contents: dict[str, bytes], manifest: Manifest) -> None
         )
 
 
-def _renumbered(lines: Lines, sequence: Sequence, first: int, reading: Reading) -> Lines:
-    """With the frames that labels of another format have. `first` is the text's own first."""
-    frames, warnings = lines.fields[:, 0] - first + sequence.first_frame, Problems()
+def _renumbered(lines: Lines, sequence: Sequence, own: Sequence, reading: Reading) -> Lines:
+    """With the frames of labels in another format. `own` is what the text states of itself."""
+    frames, warnings = lines.fields[:, 0], Problems()
+    is_named = bool(sequence.frames and frame_numbers(sequence.frames))
+    if not is_named or (own.length == sequence.length and not sequence.sparse_numbers):
+        frames = frames - own.first_frame + sequence.first_frame
     keep = np.ones(len(frames), bool)
     if numbers := sequence.sparse_numbers:
         keep, frames = np.isin(frames, numbers), np.searchsorted(numbers, frames)

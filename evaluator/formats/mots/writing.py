@@ -6,6 +6,7 @@ import numpy as np
 
 from evaluator.errors import InvalidInput, shown
 from evaluator.formats.mots.classes import written_classes
+from evaluator.formats.text import NOT_A_SEQUENCE
 from evaluator.formats.writing import coco_strings, refuse_loss, whole_ids
 from evaluator.geometry.rows import VOID
 from evaluator.geometry.tracks import Tracks
@@ -20,6 +21,10 @@ def write(
     for sequence in manifest.sequences:
         own, numbers = tracks[sequence.id], sequence.sparse_numbers
         refuse_loss(sequence.id, own, [VOID], "MOTS text")
+        if NOT_A_SEQUENCE.search(f"{sequence.id}.txt"):
+            raise InvalidInput(
+                f"{shown(sequence.id)}.txt would not be read as a sequence. Rename it."
+            )
         if numbers and are_labels:
             raise InvalidInput(
                 f"Sequence {shown(sequence.id)} has frames with no labels, which MOTS text cannot "

@@ -26,6 +26,11 @@ BYTES_PER_PIXEL = 0.02  # of JSON that takes as long to read
 
 def read_truth(files: list[File]) -> Contents[Rows]:
     folders = _by_folder(files)
+    folders = {
+        name: own
+        for name, own in folders.items()
+        if name.name and not _is_beside_ids(name, folders)
+    } or folders
     _check_count(sum(map(len, folders.values())), limits.PNG_FRAMES, "images")
     pictures, found = {}, []
     for name, frames in _by_sequence(folders).items():
@@ -89,6 +94,18 @@ def _by_folder(files: list[File]) -> dict[PurePosixPath, list[File]]:
         if file.suffix == ".png":
             folders.setdefault(file.path.parent, []).append(file)
     return folders
+
+
+def _is_beside_ids(folder: PurePosixPath, folders: dict[PurePosixPath, list[File]]) -> bool:
+    """Whether it holds a sequence's frames in colour, and another folder its labels."""
+    twins = (own for other, own in folders.items() if other.name == folder.name)
+    return not _has_ids(folders[folder]) and any(map(_has_ids, twins))
+
+
+def _has_ids(folder: list[File]) -> bool:
+    with suppress(InvalidInput):
+        return bool(images.header_of(folder[0].read()))
+    return False
 
 
 def _by_sequence(folders: dict[PurePosixPath, list[File]]) -> dict[str, Frames]:
@@ -160,11 +177,21 @@ def _true_rows(masks: Masks, manifest: Manifest) -> Rows:
             return IGNORE_REGION if value == IGNORE_VALUE else numbers[str(value // PER_CLASS)]
         return VOID if has_void and value == VOID_VALUE else 0
 
-    return masks.rows(category, Problems())
+    warnings = Problems()
+    if masks.modes == {"L"} and {VOID_VALUE - 1, VOID_VALUE} <= {*masks.values}:
+        cause = "255 is void beside other values. If white is the object, save only 0 and 255."
+        warnings.add(f"Sequence {shown(masks.sequence.id)}", cause)
+    return masks.rows(category, warnings)
 
 
 def _predicted_rows(masks: Masks, manifest: Manifest) -> Rows:
     numbers, warnings, name = manifest.category_numbers(), Problems(), masks.sequence.id
+    found, has_classes = {*masks.values}, values.tell_classes(manifest)
+    if manifest.format == "mot" and values.are_mots(found, masks.modes):
+        has_classes = True  # pedestrians are 2 in MOTS, and 1 among boxes
+        numbers = {"2": 0} if any(value // PER_CLASS == 2 for value in found) else numbers
+    if VOID_VALUE in found and values.has_void(found, masks.modes):
+        warnings.add(f"Sequence {shown(name)}", "255 counts as a track. Only in labels is it void.")
 
     def category(value: int) -> int | None:
         if value < PER_CLASS and len(numbers) > 1:
@@ -174,7 +201,7 @@ def _predicted_rows(masks: Masks, manifest: Manifest) -> Rows:
                 f"the value {value} names no class, and these labels have several. Save 16-bit "
                 "grey PNGs whose values are class * 1000 + instance.",
             )
-        if value < PER_CLASS or not values.tell_classes(manifest):
+        if value < PER_CLASS or not has_classes:
             return 0
         number = None if value == IGNORE_VALUE else numbers.get(str(value // PER_CLASS))
         if number is None:
@@ -188,11 +215,7 @@ def _predicted_rows(masks: Masks, manifest: Manifest) -> Rows:
 def _claim(files: list[File]) -> int:
     """Pictures in colour are likelier to be plots or frames."""
     folders = _by_folder(files)
-    for own in folders.values():
-        with suppress(InvalidInput):
-            images.header_of(own[0].read())
-            return LIKELY
-    return any(folder.name for folder in folders)
+    return LIKELY if any(map(_has_ids, folders.values())) else any(one.name for one in folders)
 
 
 def _instructions(manifest: Manifest) -> Instructions:

@@ -11,9 +11,11 @@ from evaluator.errors import Faults, InvalidInput, Problems, shown
 from evaluator.formats.files import File
 from evaluator.formats.png import images
 from evaluator.formats.png.values import is_one_object
-from evaluator.geometry import id_maps, rle
+from evaluator.geometry import id_maps, likeness, rle
 from evaluator.geometry.rows import Rows
+from evaluator.geometry.tracks import measure
 from evaluator.manifest import Sequence
+from evaluator.support.arrays import Array
 
 
 class Picture(NamedTuple):
@@ -105,3 +107,21 @@ def _header(name: str, picture: Picture, size: tuple[int, int] | None = None) ->
 
 def _place(sequence: str, file: File) -> str:
     return f"Sequence {shown(sequence)} ({file})"
+
+
+def shapes_in(data: bytes) -> Array:
+    """Hashes of the masks in one PNG. It has none if it cannot be labels."""
+    try:
+        header = images.header_of(data)
+        is_in_limits = 0 < min(header.size) <= max(header.size) <= limits.FRAME_SIDE
+        is_in_limits &= header.height * header.width <= limits.PNG_PIXELS
+        counts = id_maps.masks_in(*images.pixels_of(data, header))[1] if is_in_limits else []
+    except InvalidInput:
+        counts = []
+    if not counts:
+        return np.empty(0, np.uint64)
+    lengths = np.array(list(map(len, counts)))
+    bounds, spans, *_ = rle.decode(
+        counts, lengths, np.arange(len(counts)), header.height * header.width
+    )
+    return likeness.shapes(*measure(bounds, spans, header.height))

@@ -25,19 +25,20 @@ PALETTE = bytes([0] * 3 + [part for n in range(254) for part in track_colour(n)]
 
 def write(
     manifest: Manifest, tracks: Mapping[str, Tracks], are_labels: bool,
-    skips_empty_frames: bool = False,
+    are_prompts: bool = False,
 ) -> Iterator[tuple[str, bytes]]:  # fmt: skip
+    """Prompts have no image for an empty frame."""
     has_classes = tell_classes(manifest) or (are_labels and list(manifest.categories) != ["1"])
     classes = written_classes(manifest, range(1, HIGHEST // PER_CLASS)) if has_classes else None
     for sequence in manifest.sequences:
         own = tracks[sequence.id]
         _refuse_overlaps(sequence, own)
-        values = _values(sequence, own, classes)
+        values = _values(sequence, own, classes, are_labels)
         for frame, path in _paths(sequence):
             masks = slice(*own.frames.searchsorted([frame, frame + 1]))
             if masks.stop > masks.start:
                 yield path, encoded(id_maps.paint(own, masks, values))
-            elif not skips_empty_frames:
+            elif not are_prompts:
                 yield path, _blank(own.size, values.dtype)
 
 
@@ -65,7 +66,9 @@ def _refuse_overlaps(sequence: Sequence, tracks: Tracks) -> None:
         )
 
 
-def _values(sequence: Sequence, tracks: Tracks, classes: list[int] | None) -> Array:
+def _values(
+    sequence: Sequence, tracks: Tracks, classes: list[int] | None, are_labels: bool
+) -> Array:
     refuse_loss(sequence.id, tracks, [VOID] if classes else [IGNORE_REGION], "these PNGs")
     values = np.full(len(tracks), IGNORE_VALUE if classes else VOID_VALUE)
     for number in np.unique(tracks.categories[tracks.categories >= 0]).tolist():
@@ -73,7 +76,7 @@ def _values(sequence: Sequence, tracks: Tracks, classes: list[int] | None) -> Ar
         start = classes[number] * PER_CLASS if classes else 0
         allowed = range(start, start + PER_CLASS) if classes else range(1, HIGHEST + 1)
         ids = whole_ids(tracks.where(own), allowed)
-        if not classes and ids.min() >= PER_CLASS:  # which would be read as a class
+        if are_labels and not classes and ids.min() >= PER_CLASS:  # which would be read as a class
             ids = whole_ids(tracks.where(own), range(0))
         values[own] = ids if ids[0] in allowed else start + ids
         if int(values[own].max()) not in allowed:

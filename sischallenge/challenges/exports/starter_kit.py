@@ -12,7 +12,6 @@ from django.conf import settings
 from django.template.loader import render_to_string
 
 import evaluator
-from evaluator.protocols import PROTOCOLS
 from evaluator.support.extras import MODULES, quoted, requirements
 from sischallenge.challenges.domain.access import schedule, visibility
 from sischallenge.challenges.models import Challenge, GroundTruth
@@ -63,10 +62,10 @@ def write(challenge: Challenge, target: IO[bytes]) -> None:
 
 
 def baselines_can_enter(truth: GroundTruth | None) -> bool:
-    """They find masks of the category 1, and give them ids of their own."""
-    if truth is None or truth.format.geometry == "events" or "1" not in truth.facts.categories:
+    """They find masks of one class: the only one, or that with the id 1."""
+    if truth is None or truth.format.geometry == "events":
         return False
-    return not PROTOCOLS[truth.protocol].gives_first_masks
+    return len(truth.facts.categories) == 1 or "1" in truth.facts.categories
 
 
 def _add(archive: zipfile.ZipFile, name: str, content: str | bytes) -> None:

@@ -2,11 +2,11 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import PurePath, PurePosixPath
+from pathlib import PurePath
 from typing import Any
 
 from django.core.files import File
@@ -17,6 +17,7 @@ from django.db import transaction
 import evaluator
 from evaluator.geometry.likeness import Sketches, same_sequences
 from evaluator.protocols import PROTOCOLS
+from evaluator.support.arrays import Array
 from sischallenge.challenges.domain.locks import locked
 from sischallenge.challenges.domain.scoring import results
 from sischallenge.challenges.models import FirstMasks, GroundTruth, Phase
@@ -152,8 +153,8 @@ def sketches(truth: GroundTruth) -> Sketches:
     return _sketches(_content(truth))
 
 
-def telling_files(truth: GroundTruth) -> Callable[[PurePosixPath], bool]:
-    return _parse(_content(truth)).telling_files(truth.protocol)
+def shapes(truth: GroundTruth) -> tuple[Array, Array]:
+    return _parse(_content(truth)).shapes(truth.sequence_ids, truth.protocol)
 
 
 def _content(truth: GroundTruth) -> _Content:

@@ -1,6 +1,8 @@
 import hashlib
+import json
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from sischallenge.challenges.domain.scoring import ground_truth
 from sischallenge.challenges.domain.scoring.results import require_todays_rules
 from sischallenge.challenges.domain.submissions.accepting import submit_reference
 from sischallenge.challenges.exports.starter_kit import baselines_can_enter
-from sischallenge.challenges.models import Phase
+from sischallenge.challenges.models import FirstMasks, GroundTruth, Phase
 from sischallenge.database import ensure_migrated
 
 
@@ -30,6 +32,7 @@ class Command(BaseCommand):
         parser.add_argument("--division", metavar="SLUG", help="default: the challenge's first")
         passed_on = parser.add_argument_group("as for `python -m baseline run`").add_argument
         passed_on("--weights", metavar="DIR")
+        passed_on("--animals", metavar="N", type=int)
         passed_on("--small", action="store_true")
         passed_on("--set", metavar="STAGE.OPTION=VALUE", action="append", default=[])
         passed_on("--without", metavar="STAGE,STAGE")
@@ -39,7 +42,9 @@ class Command(BaseCommand):
         phase = _phase(options["challenge"], options["phase"])
         truth = ground_truth.newest(phase)
         if not truth or not baselines_can_enter(truth):
-            raise CommandError("The baselines write JSON with category 1, which this phase lacks.")
+            raise CommandError(
+                "The baselines find masks of one class, which this phase cannot score."
+            )
         division = phase.challenge.divisions.filter(slug=options["division"]).first()
         if options["division"] and not division:
             known = listed(phase.challenge.divisions.values_list("slug", flat=True))
@@ -52,11 +57,11 @@ class Command(BaseCommand):
             require_todays_rules(phase)
         except Refusal as refusal:
             raise CommandError(refusal) from None
-        results = _run_baseline(options, truth.sequence_ids)
+        results = _run_baseline(options, truth)
         try:
             evaluator.check(truth.manifest, results)
             with results.open("rb") as file:
-                upload = File(file, f"{method}.json")
+                upload = File(file, f"{method}{results.suffix}")
                 submission = submit_reference(
                     name, phase, None, upload, method=method, division=division
                 )
@@ -77,16 +82,23 @@ def _phase(challenge: str, phase: str) -> Phase:
     raise CommandError(f"There is no such challenge and phase. There is: {known or 'none'}.")
 
 
-def _run_baseline(options: dict[str, Any], sequences: list[str]) -> Path:
+def _run_baseline(options: dict[str, Any], truth: GroundTruth) -> Path:
     """In a process of its own. The same call gets the same file, so that it can resume."""
-    words = [options["preset"], options["dataset"], f"--sequences={','.join(sequences)}"]
-    words += [f"--{name}={options[name]}" for name in ("weights", "without") if options[name]]
+    words = [options["preset"], options["dataset"], f"--sequences={','.join(truth.sequence_ids)}"]
+    names = ("weights", "without", "animals")
+    words += [f"--{name}={options[name]}" for name in names if options[name]]
     words += [f"--set={setting}" for setting in options["set"]] + ["--small"] * options["small"]
-    results: Path = (
-        settings.DATA_DIR
-        / f"reference-{hashlib.sha256(repr(words).encode()).hexdigest()[:12]}.json"
-    )
-    line = [sys.executable, "-m", "baseline", "run", *words, f"--out={results}"]
-    if subprocess.run(line, check=False).returncode:
-        raise CommandError("The baseline did not finish, so nothing was entered.")
+    name = f"reference-{hashlib.sha256(repr(words).encode()).hexdigest()[:12]}"
+    results: Path = settings.DATA_DIR / f"{name}{truth.format.suffix}"
+    with tempfile.TemporaryDirectory() as folder:
+        (manifest := Path(folder, "manifest.json")).write_text(json.dumps(truth.manifest))
+        words += [f"--like={manifest}", f"--out={results}"]
+        if masks := FirstMasks.objects.filter(ground_truth=truth).first():
+            with masks.file.open("rb") as file:
+                (prompts := Path(folder, "first-masks.zip")).write_bytes(file.read())
+            words.append(f"--first-masks={prompts}")
+        if subprocess.run(
+            [sys.executable, "-m", "baseline", "run", *words], check=False
+        ).returncode:
+            raise CommandError("The baseline did not finish, so nothing was entered.")
     return results

@@ -1,0 +1,133 @@
+"""A video or a folder of images, read as a recording with no events."""
+
+import threading
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from evaluator.errors import InvalidInput
+from evaluator.formats.files import counting_order, is_litter
+from evaluator.support.arrays import Array
+from recordings.events.columns import Events
+from recordings.files import images, videos
+from recordings.progress import warn
+from recordings.storage.recording import Recording, sequence_id
+
+FPS = 30  # where none is stated
+
+
+def clips_in(path: Path) -> list[Recording]:
+    """The one at `path`, or those in the folder."""
+    if not path.is_dir():
+        return [Video(path)] * (path.suffix.lower() in videos.SUFFIXES)
+    entries = sorted(path.iterdir(), key=lambda one: counting_order(one.name))
+    entries = [one for one in entries if not is_litter(Path(one.name))]
+    inner: list[Recording] = [
+        Images(one) if one.is_dir() else Video(one)
+        for one in entries
+        if (_pictures(one) if one.is_dir() else one.suffix.lower() in videos.SUFFIXES)
+    ]
+    return inner or [Images(path)] * bool(_pictures(path))
+
+
+def _pictures(folder: Path) -> Path | None:
+    """The folder of a sequence's images: its own or, as in MOTChallenge, its `img1`."""
+    places = (one for one in (folder, folder / "img1") if one.is_dir())
+    return next((one for one in places if images.has_images(one)), None)
+
+
+class Clip(Recording):
+    @property
+    def events(self) -> Any:
+        return Events()
+
+    @property
+    def description(self) -> str:
+        return ""
+
+    def events_before(self, index: int) -> Events:
+        return Events()
+
+    def events_between(self, first: int, last: int) -> Events:
+        return Events()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.path,)
+
+
+class Images(Clip):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.id = sequence_id(Path(f"{path.resolve().name}.suffix"))
+        self.files, self._size = images.open_folder(_pictures(path) or path)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._size
+
+    @property
+    def sources(self) -> list[Path]:
+        return self.files
+
+    @property
+    def frame_names(self) -> list[str]:
+        return [file.stem for file in self.files]
+
+    @cached_property
+    def frame_times(self) -> Array:  # type: ignore[override]
+        return np.arange(len(self.files)) * 1e6 / FPS
+
+    def frame(self, index: int) -> Array:
+        return images.read_image(self.files[self._checked(index)], self.size)
+
+
+class Video(Clip):
+    """Reading forwards is quick. Going back starts again, since seeking is not exact."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._readers = threading.local()  # so that one thread can read ahead of another
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._facts[0]
+
+    @property
+    def frame_times(self) -> Array:
+        return self._facts[1]
+
+    def frame(self, index: int) -> Array:
+        return cv2.cvtColor(self._decoded(index), cv2.COLOR_BGR2RGB)
+
+    def gray(self, index: int) -> Array:
+        return cv2.cvtColor(self._decoded(index), cv2.COLOR_BGR2GRAY)
+
+    def close(self) -> None:
+        self._readers = threading.local()
+
+    def _decoded(self, index: int) -> Array:
+        index, reader = self._checked(index), self._readers
+        if getattr(reader, "frame", index + 1) > index:
+            reader.video, reader.frame = videos.open_video(self.path)[0], 0
+        while reader.frame < index and reader.video.grab():
+            reader.frame += 1
+        found, image = reader.video.retrieve()
+        if not found or reader.frame < index or image.shape[:2] != self.size:
+            raise InvalidInput(f"{self.path} is damaged at frame {index}, or changes its size.")
+        return np.asarray(image)
+
+    @cached_property
+    def _facts(self) -> tuple[tuple[int, int], Array]:
+        """The frames are counted, since many files only estimate their length."""
+        video, size = videos.open_video(self.path)
+        times = [video.get(cv2.CAP_PROP_POS_MSEC)]
+        while video.grab():
+            times.append(video.get(cv2.CAP_PROP_POS_MSEC))
+        if len(times) < (stated := int(video.get(cv2.CAP_PROP_FRAME_COUNT))) - 1:
+            warn(f"{self.path} states {stated:,} frames, but has only {len(times):,}.")
+        if (np.diff(times) <= 0).any():
+            return size, np.arange(len(times)) * 1e6 / (max(video.get(cv2.CAP_PROP_FPS), 0) or FPS)
+        return size, 1000 * (np.array(times) - times[0])
