@@ -13,7 +13,7 @@ demo: $(VENV)/.site
 install: $(VENV)/.site
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -m "not full" -n $(WORKERS)
+	$(BIN)/pytest $(TESTS) -m "not full" -n $(WORKERS)
 
 test-full: test-slow test-postgres
 

@@ -7,10 +7,11 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import yaml
 
-from baseline.running import ablation
+from baseline.running import ablation, tuning
 from baseline.running import run as running
 from baseline.running.pipeline import MissingWeights, Pipeline
 from baseline.running.preset import Preset, bundled
@@ -64,6 +65,14 @@ def main(words: list[str]) -> int:
     add("--weights", metavar="DIR", type=Path)
     add("--only", metavar="STAGE,STAGE", type=_names, help="switch only these off")
     add("--against", metavar="PRESET,PRESET", type=_names, default=[], help="a row for each")
+
+    add = command("tune", _tune, "val")
+    add(
+        "--try", metavar="STAGE.OPTION=A,B", nargs="+", action="extend", required=True, dest="tries"
+    )
+    add("--hold-out", metavar="A,B", type=_names, help="sequences; default: every second one")
+    add("--out", metavar="FILE.yaml", type=Path, default="tuned.yaml", help="%(default)s")
+    add("--weights", metavar="DIR", type=Path)
     return arguments.run(parser, words)
 
 
@@ -105,23 +114,44 @@ def _ablate(options: argparse.Namespace) -> None:
             print(line, flush=True)
 
 
+def _tune(options: argparse.Namespace) -> None:
+    """Try every combination of settings, and write the best preset."""
+    if (
+        options.out.suffix.lower() not in (".yaml", ".yml")
+        or options.out.resolve() == Path(options.preset).resolve()
+    ):
+        raise InvalidInput(f"{options.out}: name a .yaml file, other than the preset.")
+    preset, dataset = _preset(options), _dataset(options, "val")
+    choices = dict(_setting("--try", text, "[{}]") for text in options.tries)
+    if not all(choices.values()):
+        raise InvalidInput("--try needs values, as in bytetrack.buffer=10,30,60.")
+    _print_device(preset)
+    with _advice_on_weights(options, options.weights):
+        for line in tuning.tune(
+            preset, dataset, options.weights, choices, options.hold_out, options.out
+        ):
+            print(line, flush=True)
+
+
+def _setting(flag: str, setting: str, form: str = "{}") -> tuple[tuple[str, str], Any]:
+    target, equals, text = setting.partition("=")
+    stage, _, option = target.partition(".")
+    try:
+        if not (equals and option):
+            raise ValueError("it lacks a dot or an equals sign")
+        return (stage, option), yaml.safe_load(form.format(text))
+    except (ValueError, yaml.YAMLError) as error:
+        raise InvalidInput(f"{flag} {shown(setting)} is not STAGE.OPTION=VALUE: {error}.") from None
+
+
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def _preset(options: argparse.Namespace) -> Preset:
     preset = Preset.read(options.preset, options.small)
-    for setting in options.settings:
-        target, equals, text = setting.partition("=")
-        stage, _, option = target.partition(".")
-        try:
-            if not (equals and option):
-                raise ValueError("it lacks a dot or an equals sign")
-            preset = preset.changed(stage, {option: yaml.safe_load(text)})
-        except (ValueError, yaml.YAMLError) as error:
-            raise InvalidInput(
-                f"--set {shown(setting)} is not STAGE.OPTION=VALUE: {error}."
-            ) from None
+    for (stage, option), value in (_setting("--set", text) for text in options.settings):
+        preset = preset.changed(stage, {option: value})
     preset = preset.without(options.without)
     return preset.with_option("animals", options.animals) if options.animals else preset
 

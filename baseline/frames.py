@@ -19,7 +19,9 @@ from recordings.storage.annotations import SequenceMasks
 
 Item = TypeVar("Item")
 Body = tuple[float, ...]  # x, y and area without the tail, the score, and any numbers of the look
-Packed = tuple[int, int, int, int, bytes, Body]  # top, left, height, width, pixels, tuple(map(float, body))
+Packed = tuple[
+    int, int, int, int, bytes, Body
+]  # top, left, height, width, pixels, tuple(map(float, body))
 
 RUN = 48  # examples in a row, where not all frames are taken
 
@@ -93,6 +95,11 @@ class Frame:
         return self.views[name]
 
 
+def unpacked(top: int, left: int, height: int, width: int, pixels: bytes) -> Mask:
+    bits = np.unpackbits(np.frombuffer(zlib.decompress(pixels), np.uint8), count=height * width)
+    return Mask(top, left, bits.view(bool).reshape(height, width))
+
+
 class Track(MutableMapping[int, Mask]):
     """Masks by frame, in order. They are kept compressed, at a few hundred bytes each."""
 
@@ -102,8 +109,14 @@ class Track(MutableMapping[int, Mask]):
 
     def add(self, frame: int, mask: Mask, body: Body = ()) -> None:
         height, width = mask.pixels.shape
-        pixels = zlib.compress(np.packbits(mask.pixels).tobytes(), 1)
-        self.packed[frame] = mask.top, mask.left, height, width, pixels, tuple(map(float, body))
+        self.packed[frame] = (
+            mask.top,
+            mask.left,
+            height,
+            width,
+            mask.packed,
+            tuple(map(float, body)),
+        )
 
     def body(self, frame: int) -> Body:
         return self.packed[frame][5] or (*(mask := self[frame]).centroid, mask.area, 1)
@@ -112,9 +125,7 @@ class Track(MutableMapping[int, Mask]):
         self.add(frame, mask)
 
     def __getitem__(self, frame: int) -> Mask:
-        top, left, height, width, pixels, _ = self.packed[frame]
-        bits = np.unpackbits(np.frombuffer(zlib.decompress(pixels), np.uint8), count=height * width)
-        return Mask(top, left, bits.view(bool).reshape(height, width))
+        return unpacked(*self.packed[frame][:5])
 
     def __delitem__(self, frame: int) -> None:
         del self.packed[frame]

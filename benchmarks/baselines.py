@@ -1,8 +1,10 @@
 """The baselines on sequences that they have not seen, through their command."""
 
+import csv
 import os
 import sys
 import tempfile
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +16,16 @@ from recordings import Dataset
 from recordings.simulation import simulate_dataset
 
 PARTS = ["classic", "emilmed"]
+VIDEOS = {
+    "one-mouse.mp4": (1, 0.99, 150),
+    "eight-zebrafish.avi": (8, 0.95, 0),
+    "three-flies.mp4": (3, 0.95, 0),
+}
+TRIES = (
+    "bytetrack.buffer=10,20,30,60,90",
+    "bytetrack.match=0.7,0.8,0.9,0.95",
+    "identities.jump=0.25,0.5,1,2,4",
+)
 WEIGHTS = ROOT / "weights/benchmark"  # kept, since training takes most of the time
 FRAMES = 200
 
@@ -32,11 +44,21 @@ def run(parts: list[str], seed: int, targets: Targets) -> None:
                 Path(data, "mousesis-real"), real, [2, 3, 4, 5, 6], FRAMES, seed
             )
             runs["real mice"] = measure(rows, "classic", real, "classic")
+            _real_videos(Path(data, "animal-videos"), Path(name), targets)
         else:
             print("Left out: the real mice need SIS_REFERENCE_DATA.", file=sys.stderr)
         for data_name, (hota, rate) in runs.items():
-            targets.at_least(f"classic, {data_name}: HOTA", hota, 0.6, "")
-            targets.at_least(f"classic, {data_name}: speed", rate, 30, " frames/s")
+            targets.at_least(
+                f"classic, {data_name}: HOTA", hota, 0.74 if data_name == "real mice" else 0.7, ""
+            )
+            targets.at_least(f"classic, {data_name}: speed", rate, 60, " frames/s")
+        tuning = "tune", "classic", simulated, f"--out={name}/a.yaml", "--try", *TRIES
+        plain_runs = (
+            seconds(partial(python, "-m", "baseline", *tuning))
+            * runs["simulated"][1]
+            / (5 * FRAMES)
+        )
+        targets.at_most("tune, 100 settings", plain_runs, 10, " plain runs")
         ablations: list[tuple[object, ...]] = [("classic", simulated)]
         if "emilmed" in parts:
             options = "--small", "--weights", str(_trained(Path(name, "train")))
@@ -66,6 +88,28 @@ def measure(
         | {"Frames a second": f"{rate:.1f}"}
     )
     return scores["HOTA"], rate
+
+
+def _real_videos(folder: Path, scratch: Path, targets: Targets) -> None:
+    rows, table = [], scratch / "tracks.csv"
+    for name, (animals, share, speed) in VIDEOS.items():
+        words = "run", "classic", folder / name, f"--out={scratch}/a.json", f"--csv={table}"
+        taken = seconds(partial(python, "-m", "baseline", *words))
+        length = len(Dataset(folder / name, takes_clips=True).recordings[0])
+        masks = list(csv.DictReader(table.read_text().splitlines()))
+        counts = list(Counter(one["frame"] for one in masks).values())
+        full = counts.count(animals) / length
+        targets.at_least(f"classic, {name}: frames with every animal", full, share, "")
+        if speed:
+            targets.at_least(f"classic, {name}: speed", length / taken, speed, " frames/s")
+        rows.append(
+            {"Video": name, "Tracks": str(len({one["id"] for one in masks}))}
+            | {
+                "Frames with every animal": f"{full:.1%}",
+                "Frames a second": f"{length / taken:.0f}",
+            }
+        )
+    print_table("Real videos", rows)
 
 
 def _trained(folder: Path) -> Path:

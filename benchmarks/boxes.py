@@ -53,8 +53,10 @@ def write_crowd(folder: Path, length: int, seed: int) -> tuple[Path, Path]:
     turns, ages = np.divmod(frames + random.integers(0, STAY, PEOPLE)[slots], STAY)
     ids = turns * PEOPLE + slots
     starts, speeds, sizes = (
-        random.uniform(*ends, (ids.max() + 1, 2))[ids]
-        for ends in (([0, 0], [1850, 930]), ([-0.5] * 2, [0.5] * 2), ([45, 110], [75, 170]))
+        random.uniform(low, high, (ids.max() + 1, 2))[ids]
+        for low, high in np.array(
+            [[0, 0, 1850, 930], [-0.5, -0.5, 0.5, 0.5], [45, 110, 75, 170]]
+        ).reshape(3, 2, 2)
     )
     boxes = np.column_stack([starts + speeds * ages[:, None], sizes]).round()
     is_person = slots >= 5  # the others are distractors

@@ -19,6 +19,7 @@ from evaluator.support.extras import advice_for
 if TYPE_CHECKING:
     from evaluator import GroundTruth, Report
     from evaluator.diagnosis import Diagnosis
+    from evaluator.reports.bootstrap import Verdict
     from evaluator.reports.conditions import Tags
 
 DESCRIPTION = "Score tracks against ground truth: HOTA, CLEAR and Identity, video AP, or J and F."
@@ -73,7 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--report",
         metavar="FILE.html",
         type=partial(_file_to_write, ".html"),
-        help="write charts, errors and a frame viewer as one file; two submissions are compared",
+        help="write charts, errors and a frame viewer as one file, or compare the submissions",
     )
     add("--frames", metavar="DIR", help="for the report: a folder or zip of SEQUENCE/NUMBER.jpg")
     add("--tags", metavar="FILE", type=Path, help="scores by condition: YAML, or a challenge.yaml")
@@ -100,8 +101,8 @@ def run(options: argparse.Namespace) -> int:
     from evaluator.support.jit import announce_compiling
 
     paths = dict.fromkeys(options.submissions)
-    if (options.report and len(paths) > 2) or (options.frames and not options.report):
-        print("--report takes one or two submissions, and --frames needs it.", file=sys.stderr)
+    if options.frames and not options.report:
+        print("--frames needs --report.", file=sys.stderr)
         return 2
     with announce_compiling():
         try:
@@ -163,6 +164,11 @@ def _output(
         tags = read_tags(options.tags, truth.manifest)
     if options.json:
         documents = {path: _document(one, tags, options.errors) for path, one in outcomes.items()}
+        for path, one in _verdicts(outcomes).items():
+            documents[path] |= {
+                "interval": one.interval,
+                "differs_from_best": one.differs_from_best,
+            }
         several = len(options.submissions) > 1
         print(json.dumps(documents if several else next(iter(documents.values())), indent=2))
     else:
@@ -178,6 +184,13 @@ def _output(
         print(f"Wrote {options.report}.", file=sys.stderr)
 
 
+def _verdicts(outcomes: dict[str, Outcome]) -> dict[str, "Verdict"]:
+    from evaluator.reports.bootstrap import against_the_best
+
+    reports = {path: one.report for path, one in outcomes.items()}
+    return against_the_best(reports) if len(reports) > 1 else {}
+
+
 def _document(outcome: Outcome, tags: "Tags", with_errors: bool) -> dict[str, object]:
     report, diagnosis = outcome
     document = diagnosis.to_dict() if diagnosis and with_errors else report.to_dict()
@@ -191,6 +204,10 @@ def _print_tables(
     reports = {path: one.report for path, one in outcomes.items()}
     if several:
         print(table.comparison_table(reports))
+    if len(reports) > 1:
+        print(
+            table.verdict_table(_verdicts(outcomes), next(iter(reports.values())).columns.ranked_by)
+        )
     for path, (report, diagnosis) in outcomes.items():
         if options.per_sequence or not several:
             print(f"\n{path}:\n" * several + table.report_table(report, options.per_sequence))

@@ -14,4 +14,4 @@ refine:
   drop_short: {use: baseline.refine.gaps.DropShort, idle: true}
   rejoin: {use: baseline.refine.merging.Rejoin, idle: true}
   identities: {use: baseline.refine.identities.Identities}
-  interpolate: {use: baseline.refine.gaps.Interpolate, longest: 3}
+  interpolate: {use: baseline.refine.gaps.Interpolate, longest: 3, idle: true}

@@ -108,7 +108,7 @@ def drawn(recording: Recording, tracks: Tracks) -> Iterator[Array]:
             trails[number].append(mask.centroid.round())
             line = np.array(trails[number], np.int32)
             cv2.polylines(picture, [line], False, colours[number], thickness, cv2.LINE_AA)
-        pictures.fill(picture, {**masks}, {**colours})
+        pictures.fill(picture, masks, colours)
         yield picture
 
 

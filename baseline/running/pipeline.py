@@ -1,6 +1,7 @@
 """Stages, one after another, over one recording."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -34,12 +35,13 @@ class Pipeline:
             raise MissingWeights(missing)
         self._loaded: set[str] = set()
 
-    def frames(self, recording: Recording) -> Iterator[Frame]:
-        """Each frame, as the last stage before `refine` leaves it."""
+    def frames(self, recording: Recording, names: list[str] | None = None) -> Iterator[Frame]:
+        """Each frame, as these stages leave it. By default they are all before `refine`."""
         frames = (Frame(recording, index) for index in range(len(recording)))
-        early = self.preset.section("enhance")
+        names = list(self.stages) if names is None else names
+        early = [name for name in self.preset.section("enhance") if name in names]
         enhanced = ahead(self.chain(early, frames, recording), FRAMES_AHEAD)
-        return self.chain([name for name in self.stages if name not in early], enhanced, recording)
+        return self.chain([name for name in names if name not in early], enhanced, recording)
 
     def track(self, recording: Recording) -> list[Track]:
         frames = progress(f"Sequence {recording.id}", self.frames(recording), total=len(recording))
@@ -75,6 +77,12 @@ class Pipeline:
             if isinstance(stage, FrameStage):
                 frames = stage.run(frames, recording)
         return frames
+
+    def unload(self, names: list[str]) -> None:
+        """Frees the networks of these stages."""
+        for name in self._loaded.intersection(names):
+            self.stages[name] = replace(self.stages[name])
+            self._loaded.remove(name)
 
     def _ready(self, name: str) -> Stage:
         if name not in self._loaded:

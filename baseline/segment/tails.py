@@ -58,7 +58,7 @@ class Tails(FrameStage):
                 fine = cv2.resize(cv2.dilate(own, SQUARE) * ridges[window], None, fx=zoom, fy=zoom)
                 right, down = (round(zoom * place) for place in corner)
                 yield (
-                    np.bincount(near)[1:].argmax() + 1,
+                    int(np.bincount(near)[1:].argmax()) + 1,
                     Mask.crop(fine > least).moved(right, down, frame.size),
                 )
 

@@ -38,5 +38,5 @@ def first_masks(path: Path, recording: Recording) -> dict[int, dict[int, Mask]]:
         if id_key(name) not in frames:
             raise InvalidInput(f"{recording.path} has no frame {name}, which has a first mask.")
         track = int(str(tracks.given_ids[tracks.ids[mask]]))
-        found.setdefault(frames[id_key(name)], {})[track] = Mask.from_tracks(tracks, mask)
+        found.setdefault(frames[id_key(name)], {})[track] = Mask.from_tracks(tracks, int(mask))
     return found

@@ -1,5 +1,6 @@
 """What a few frames tell: the empty scene, and the animals' polarity, contrast and size."""
 
+from dataclasses import replace
 from itertools import product
 
 import cv2
@@ -118,7 +119,7 @@ def census(darknesses: list[Array]) -> Survey:
     ]
     found = np.concatenate(bodies)
     if contrast < FAINTEST or len(found) < len(darknesses) / 4:
-        return Survey(**vars(MOUSE) | {"problem": "Nothing that moves stands out from the floor."})
+        return replace(MOUSE, problem="Nothing that moves stands out from the floor.")
     least = np.quantile(found[:, 0], 0.5, weights=found[:, 0], method="inverted_cdf") / 5
     found = found[found[:, 0] >= least]
     area, _, slimness = np.median(found[found[:, 1] >= np.median(found[:, 1])], axis=0)

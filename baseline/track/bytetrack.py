@@ -63,7 +63,9 @@ class ByteTrack(Tracker):
     def _associate(self, tracks: list[_Candidate], frame: Frame) -> list[Detection]:
         """Returns the sure detections that no track took."""
         now = frame.index
-        usable = [one for one in frame.detections if (one.box[2:] > one.box[:2]).all()]
+        usable = [
+            one for one in frame.detections if one.box[2] > one.box[0] and one.box[3] > one.box[1]
+        ]
         sure = [one for one in usable if one.score >= self.high]
         doubtful = [one for one in usable if self.low < one.score < self.high]
         known = [track for track in tracks if track.confirmed]
@@ -84,17 +86,16 @@ class ByteTrack(Tracker):
         fused: bool,
     ) -> list[Detection]:
         """Returns the detections that are left."""
+        if not (tracks and found):
+            return found
         if self.by == "mask":
             masks = [one.shape(frame.size) for one in found]
             ious = mask_ious([one.expected(frame.size) for one in tracks], masks)
         else:
             ious = box_ious([one.motion.box for one in tracks], [one.box for one in found])
-        if any(
-            one.lineage is not None for one in found
-        ):  # an earlier stage has seen more than boxes
-            same = np.equal.outer(
-                [one.detection.lineage for one in tracks], [one.lineage for one in found]
-            )
+        lineages = np.array([one.lineage for one in found], float)
+        if not np.isnan(lineages).all():  # an earlier stage has seen more than boxes
+            same = np.array([one.detection.lineage for one in tracks], float)[:, None] == lineages
             ious = np.where(same, 1, ious / 2)
         chosen = pairs(ious * [one.score if fused else 1 for one in found], above)
         for row, column in chosen.items():
@@ -108,6 +109,8 @@ def _without_duplicates(tracks: list[_Candidate], now: int) -> list[_Candidate]:
     """The tracks, less the shorter of each lost and present one that lie on each other."""
     present = [track for track in tracks if track.last == now]
     lost = [track for track in tracks if track.last < now]
+    if not (present and lost):
+        return tracks
     ious = box_ious([one.motion.box for one in present], [one.motion.box for one in lost])
     dropped = {
         min(present[row], lost[column], key=lambda track: track.last - track.first)

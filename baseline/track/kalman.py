@@ -1,46 +1,62 @@
 """A box that moves at a steady speed, with the noise model of DeepSORT and ByteTrack."""
 
-import numpy as np
-
 from evaluator.support.arrays import Array
 
 POSITION_NOISE, SPEED_NOISE = 1 / 20, 1 / 160  # in heights of the box
-STEP = np.eye(8) + np.eye(8, k=4)
+ASPECT = 2
+
+
+class _Number:
+    """A Kalman filter of one number and its speed. Noises are standard deviations."""
+
+    def __init__(self, value: float, noise: float, speed_noise: float) -> None:
+        self.value, self.speed = value, 0.0
+        self.variance, self.covariance, self.speed_variance = noise**2, 0.0, speed_noise**2
+
+    def advance(self, noise: float, speed_noise: float) -> None:
+        self.value += self.speed
+        self.variance += 2 * self.covariance + self.speed_variance + noise**2
+        self.covariance += self.speed_variance
+        self.speed_variance += speed_noise**2
+
+    def correct(self, measured: float, noise: float) -> None:
+        doubt, error = self.variance + noise**2, measured - self.value
+        gain, speed_gain = self.variance / doubt, self.covariance / doubt
+        self.value += gain * error
+        self.speed += speed_gain * error
+        self.speed_variance -= speed_gain * self.covariance
+        self.variance, self.covariance = (1 - gain) * self.variance, (1 - gain) * self.covariance
 
 
 class MovingBox:
-    """A Kalman filter of a box's centre, width / height and height, and the speed of each."""
+    """Filters a box's centre, width / height and height, each on its own."""
 
     def __init__(self, box: Array) -> None:
-        self._state = np.concatenate([_measured(box), np.zeros(4)])
-        self._covariance = self._noise((2 * POSITION_NOISE, 1e-2), (10 * SPEED_NOISE, 1e-5))
+        values = _measured(box)
+        noises = 2 * POSITION_NOISE * values[3], 10 * SPEED_NOISE * values[3]
+        self._numbers = [
+            _Number(value, *((1e-2, 1e-5) if place == ASPECT else noises))
+            for place, value in enumerate(values)
+        ]
 
     @property
-    def box(self) -> Array:
-        centre, (aspect, height) = self._state[:2], self._state[2:4]
-        reach = np.array([aspect * height, height]) / 2
-        return np.concatenate([centre - reach, centre + reach])
+    def box(self) -> list[float]:
+        x, y, aspect, height = (one.value for one in self._numbers)
+        return [x - aspect * height / 2, y - height / 2, x + aspect * height / 2, y + height / 2]
 
     def advance(self, keep_height: bool) -> None:
         if keep_height:
-            self._state[7] = 0
-        noise = self._noise((POSITION_NOISE, 1e-2), (SPEED_NOISE, 1e-5))
-        self._state = STEP @ self._state
-        self._covariance = STEP @ self._covariance @ STEP.T + noise
+            self._numbers[3].speed = 0
+        noises = POSITION_NOISE * self._numbers[3].value, SPEED_NOISE * self._numbers[3].value
+        for place, one in enumerate(self._numbers):
+            one.advance(*((1e-2, 1e-5) if place == ASPECT else noises))
 
     def correct(self, box: Array) -> None:
-        doubt = self._covariance[:4, :4] + self._noise((POSITION_NOISE, 1e-1))
-        gain = np.linalg.solve(doubt, self._covariance[:4]).T
-        self._state = self._state + gain @ (_measured(box) - self._state[:4])
-        self._covariance = self._covariance - gain @ doubt @ gain.T
-
-    def _noise(self, *spreads: tuple[float, float]) -> Array:
-        """A covariance. Each pair is the spread of the lengths, in heights, and of the aspect."""
-        height = self._state[3]
-        rows = [[length * height] * 2 + [aspect, length * height] for length, aspect in spreads]
-        return np.diag(np.ravel(rows) ** 2)
+        noise = POSITION_NOISE * self._numbers[3].value
+        for place, (one, value) in enumerate(zip(self._numbers, _measured(box), strict=True)):
+            one.correct(value, 1e-1 if place == ASPECT else noise)
 
 
-def _measured(box: Array) -> Array:
-    width, height = box[2:] - box[:2]
-    return np.array([box[0] + width / 2, box[1] + height / 2, width / height, height])
+def _measured(box: Array) -> tuple[float, float, float, float]:
+    left, top, right, bottom = box.tolist()
+    return (left + right) / 2, (top + bottom) / 2, (right - left) / (bottom - top), bottom - top

@@ -89,7 +89,7 @@ class VideoMemory(Memory):
 
     def _logits(self, session: Any, **options: Any) -> Array:
         logits = self._step(session, **options).pred_masks[0, 0].float().cpu()
-        return cv2.resize(logits.numpy(), self._frame.size[::-1])
+        return np.asarray(cv2.resize(logits.numpy(), self._frame.size[::-1]))
 
     def _step(self, session: Any, **options: Any) -> Any:
         with half_precision():

@@ -1,19 +1,23 @@
 """Why a submission scored what it did. All of it reveals the ground truth."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from evaluator import metrics
 from evaluator.diagnosis import corrections
-from evaluator.diagnosis.errors import Error, errors_in
+from evaluator.diagnosis.costs import errors_in
+from evaluator.diagnosis.errors import Error
 from evaluator.diagnosis.matches import Matches
 from evaluator.diagnosis.objects import Curves, ObjectMatches
+from evaluator.diagnosis.threshold import best_threshold
 from evaluator.diagnosis.viewer import AnyMatches
-from evaluator.diagnosis.whole_tracks import TrackMatches
+from evaluator.diagnosis.whole_tracks import Costs, TrackMatches
 from evaluator.errors import InvalidInput
 from evaluator.formats.files import Source
 from evaluator.geometry.tracks import Tracks
@@ -33,19 +37,38 @@ class Diagnosis:
 
     @cached_property
     def errors(self) -> list[Error]:
-        """Under the protocol's matching, by sequence and then by frame."""
-        return [
-            error
-            for by_class in self.matches.values()
-            for error in sorted(
-                (error for name, one in by_class.items() for error in _errors(name, one)),
-                key=lambda error: error.first_frame,
-            )
-        ]
+        """The costliest come first, and equal ones by sequence and frame."""
+        places = {sequence: place for place, sequence in enumerate(self.matches)}
+        errors = (error for name in self.report.by_class for error in self._errors_of(name))
+        return sorted(errors, key=lambda one: (-one.cost, places[one.sequence], one.first_frame))
+
+    def _errors_of(self, name: str) -> Iterator[Error]:
+        rules, tallies = PROTOCOLS[self.report.protocol], self.report.by_class[name]
+        ranked = self.report.classes_with_truth
+        weight = (name in ranked) / max(len(ranked), 1)
+        every = [self.matches[sequence][name] for sequence in tallies]
+        if rules.by_object:
+            weight /= max(sum(len(one.courses) for one in every), 1)
+            return chain.from_iterable(one.errors(weight) for one in every)
+        if rules.whole_tracks:
+            costs = Costs({sequence: one["ap"] for sequence, one in tallies.items()}, weight)
+            return chain.from_iterable(one.errors(name, costs) for one in every)
+        total = np.sum([one["hota"] for one in tallies.values()], axis=0)
+        return chain.from_iterable(errors_in(one, total, weight) for one in every)
+
+    @cached_property
+    def _threshold(self) -> tuple[float, float] | None:
+        is_tracking = PROTOCOLS[self.report.protocol].is_tracking
+        return best_threshold(self.report.protocol, self.matches) if is_tracking else None
+
+    @property
+    def best_threshold(self) -> float | None:
+        """The `min_score` behind `what_if["threshold"]`."""
+        return self._threshold[0] if self._threshold else None
 
     @cached_property
     def what_if(self) -> dict[str, float]:
-        """The HOTA with perfect `identities`, no `false` masks, no `misses`, perfect `outlines`."""
+        """The HOTA after each correction, and with the best `threshold` if masks have scores."""
         if not PROTOCOLS[self.report.protocol].is_tracking:
             return {}
 
@@ -65,7 +88,7 @@ class Diagnosis:
                 [],
             ).combined["HOTA"]
             for fix in corrections.CORRECTIONS
-        }
+        } | ({"threshold": self._threshold[1]} if self._threshold else {})
 
     @cached_property
     def curves(self) -> list[Curves]:
@@ -76,7 +99,7 @@ class Diagnosis:
 
     def to_dict(self) -> dict[str, Any]:
         found = {"errors": msgspec.to_builtins(self.errors), "what_if": self.what_if}
-        return self.report.to_dict() | found
+        return self.report.to_dict() | found | {"best_threshold": self.best_threshold}
 
 
 def _find(rules: Protocol, sequence: Sequence, *sides: Tracks) -> AnyMatches:
@@ -85,10 +108,6 @@ def _find(rules: Protocol, sequence: Sequence, *sides: Tracks) -> AnyMatches:
     if rules.by_object:
         return ObjectMatches.find(rules, sequence, *sides)
     return (TrackMatches if rules.whole_tracks else Matches).find(sequence, *sides)
-
-
-def _errors(class_name: str, matches: AnyMatches) -> Iterable[Error]:
-    return errors_in(matches) if isinstance(matches, Matches) else matches.errors(class_name)
 
 
 def diagnose(

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 ACCENT = "#0b6e66"
-COLOURS = {"HOTA": ACCENT, "DetA": "#1d4fa8", "AssA": "#b45309"}
+COLOURS = ACCENT, "#1d4fa8", "#b45309"
 MISSED = (168, 35, 27)
 MOST_ROWS, MOST_COLUMNS = 150, 1500
 STYLE = {
@@ -46,40 +46,52 @@ def svg(draw: Callable[["Axes"], None], width: float, height: float, left: float
     with _drawing, matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph")  # the browser has its own fonts
         figure = Figure((width, height))
-        box = left / width, 0.55 / height, (width - left - 0.2) / width, (height - 0.7) / height
-        draw(figure.add_axes(box))
+        draw(figure.add_axes(_box(width, height, left)))
         picture = io.BytesIO()
         figure.savefig(picture, format="svg", metadata={"Date": None})
     return picture.getvalue()
 
 
+def _box(width: float, height: float, left: float) -> tuple[float, float, float, float]:
+    """The axes' left, bottom, width and height, as shares of the picture."""
+    return left / width, 0.55 / height, (width - left - 0.2) / width, (height - 0.7) / height
+
+
+def _lines(axes: "Axes", across: Array, curves: dict[str, dict[str, Array]]) -> None:
+    """By submission and name. A second submission is dashed, and of more, one name shows."""
+    for place, (label, own) in enumerate(curves.items()):
+        for name, colour in (
+            zip(own, COLOURS, strict=True) if len(curves) < 3 else [(next(iter(own)), f"C{place}")]
+        ):
+            text, line = (
+                f"{name}, {label}" if len(curves) > 1 else name,
+                "--" if (place, len(curves)) == (1, 2) else "-",
+            )
+            axes.plot(across, 100 * own[name], line, color=colour, label=text)
+    axes.grid()
+    axes.legend(ncols=min(len(curves), 2))
+
+
 def curves(reports: Mapping[str, Report]) -> bytes:
-    """HOTA, DetA and AssA over the IoU threshold. A second submission is dashed."""
+    """HOTA, DetA and AssA over the IoU threshold."""
 
     def draw(axes: "Axes") -> None:
-        for (label, report), line in zip(reports.items(), ("-", "--"), strict=False):
-            for name, values in report.curves().items():
-                text = f"{name}, {label}" if len(reports) > 1 else name
-                axes.plot(THRESHOLDS, 100 * values, line, color=COLOURS[name], label=text)
+        _lines(axes, THRESHOLDS, {label: report.curves() for label, report in reports.items()})
         axes.set(xlabel="IoU threshold", ylabel="Percent", xlim=(0, 1), ylim=(0, 102))
-        axes.grid()
-        axes.legend(loc="lower left", ncols=len(reports))
 
     return svg(draw, 5.6, 3.3)
 
 
 def precision_and_recall(reports: Mapping[str, Report]) -> bytes:
-    """At three IoU thresholds. A second submission is dashed."""
+    """At three IoU thresholds."""
+
+    def of(report: Report) -> dict[str, Array]:
+        found = report.mean_over_classes(lambda own: ap.curves([one["ap"] for one in own]))
+        return {f"IoU {ap.THRESHOLDS[level]:.2g}": found[level] for level in (0, 5, 8)}
 
     def draw(axes: "Axes") -> None:
-        for (label, report), line in zip(reports.items(), ("-", "--"), strict=False):
-            found = report.mean_over_classes(lambda own: ap.curves([one["ap"] for one in own]))
-            for level, colour in zip((0, 5, 8), COLOURS.values(), strict=True):
-                text = f"IoU {ap.THRESHOLDS[level]:.2g}" + f", {label}" * (len(reports) > 1)
-                axes.plot(100 * ap.RECALLS, 100 * found[level], line, color=colour, label=text)
+        _lines(axes, 100 * ap.RECALLS, {label: of(report) for label, report in reports.items()})
         axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 100), ylim=(0, 102))
-        axes.grid()
-        axes.legend(ncols=len(reports))
 
     return svg(draw, 5.6, 3.3)
 
@@ -93,14 +105,19 @@ class _Row(NamedTuple):
     faults: int
 
 
-def timeline(matches: list[Matches]) -> tuple[bytes, int]:
-    """A row for each object, coloured by its track, and how many objects were left out.
+class Timeline(NamedTuple):
+    picture: bytes
+    objects_left_out: int  # those with the fewest errors
+    sequences: list[str]  # of each row
+    frames: tuple[int, int]  # at the left edge and the right
+    box: tuple[float, float, float, float]  # of the rows, as `_box` gives it
 
-    Those with the fewest errors are left out.
-    """
+
+def timeline(matches: list[Matches]) -> Timeline:
+    """A row for each object, coloured by its track."""
     rows = []
     for one in matches:
-        names, covering, switched = one.truth.names(), one.covering, switches(one)
+        names, covering, switched = one.truth.names(), one.covering, switches(one).masks
         faulty = np.append(np.flatnonzero(covering == NONE), switched)
         faults = np.bincount(one.truth.ids[faulty], minlength=len(names)).tolist()
         for number in np.unique(one.truth.ids).tolist():
@@ -133,4 +150,5 @@ def timeline(matches: list[Matches]) -> tuple[bytes, int]:
         for row, label in enumerate(labels):  # far quicker than ticks
             axes.text(first - (end - first) / 120, row, label, ha="right", va="center", size=9)
 
-    return svg(draw, 11, 0.7 + 0.2 * len(picture), left=1.3), len(rows) - len(kept)
+    size, sequences = (11, 0.7 + 0.2 * len(picture), 1.3), [row.matches.sequence.id for row in kept]
+    return Timeline(svg(draw, *size), len(rows) - len(kept), sequences, (first, end), _box(*size))

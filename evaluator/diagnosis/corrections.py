@@ -10,18 +10,14 @@ from typing import Any
 import numpy as np
 
 from evaluator import metrics
-from evaluator.diagnosis.matches import NONE, Matches, covering_tracks, is_unpaired, partners_of
-from evaluator.geometry.intersections import EPSILON
+from evaluator.diagnosis.matches import NONE, Matches, covering_tracks, is_unpaired
 from evaluator.geometry.overlaps import find_overlaps
 from evaluator.geometry.tracks import Tracks
-from evaluator.metrics import hota
 from evaluator.support.arrays import Array
 
 
 def tallies(matches: Matches) -> dict[str, metrics.Tally]:
-    truth, overlaps = matches.truth, matches.overlaps
-    counted = hota.matches(overlaps) & (overlaps.iou >= hota.THRESHOLDS[0] - EPSILON)
-    partners = partners_of(overlaps, counted)
+    truth, partners = matches.truth, matches.loose_partners
     return {
         name: metrics.tally(
             find_overlaps(truth, correct(truth, matches.predicted, partners)), ["hota"]
@@ -41,19 +37,23 @@ def _no_false_masks(truth: Tracks, predicted: Tracks, partners: Array) -> Tracks
 
 
 def _no_misses(truth: Tracks, predicted: Tracks, partners: Array) -> Tracks:
+    missed = (partners == NONE) & (truth.areas > 0)
+    ids = adopting_tracks(truth, predicted, partners, missed)
+    return _joined(predicted, replace(truth.where(missed), ids=ids))
+
+
+def adopting_tracks(truth: Tracks, predicted: Tracks, partners: Array, missed: Array) -> Array:
     """A missed mask joins the track that had its object last, or else has it first.
 
     Where that track has a mask already, it joins a new one.
     """
-    missed = (partners == NONE) & (truth.areas > 0)
     tracks = _nearest_tracks(truth, covering_tracks(partners, predicted))[missed]
     stride = len(predicted.given_ids) + 1
     slots = truth.frames[missed] * stride + tracks
     is_free = np.zeros(len(slots), bool)
     is_free[np.unique(slots, return_index=True)[1]] = True
     is_free &= (tracks != NONE) & ~np.isin(slots, predicted.frames * stride + predicted.ids)
-    ids = np.where(is_free, tracks, stride + truth.ids[missed])
-    return _joined(predicted, replace(truth.where(missed), ids=ids))
+    return np.where(is_free, tracks, stride + truth.ids[missed])
 
 
 def _perfect_outlines(truth: Tracks, predicted: Tracks, partners: Array) -> Tracks:

@@ -1,7 +1,6 @@
 """Identity switches, and spans of misses and of false masks."""
 
-from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -22,6 +21,8 @@ class Error(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     last_frame: int
     truth_id: Name | None
     track_id: Name | None
+    cost: float  # the gain in the metric that ranks, if it alone were mended
+    previous_track_id: Name | None = None  # of a switch
     class_name: str | None = None  # these two only where whole tracks are scored
     score: float | None = None
 
@@ -30,34 +31,39 @@ class Error(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
         return self.last_frame - self.first_frame + 1
 
 
-def errors_in(matches: Matches) -> Iterator[Error]:
-    truth, sequence = matches.truth, matches.sequence.id
-    objects, tracks, covering = truth.names(), matches.predicted.names(), matches.covering
-    for mask in switches(matches).tolist():
-        frame = int(truth.frames[mask])
-        yield Error(
-            "switch", sequence, frame, frame, objects[truth.ids[mask]], tracks[covering[mask]]
-        )
-    for number, first, last in spans(truth, covering == NONE):
-        yield Error("miss", sequence, first, last, objects[number], None)
-    for number, first, last in spans(matches.predicted, matches.is_false):
-        yield Error("false", sequence, first, last, None, tracks[number])
+class Spans(NamedTuple):
+    """Unbroken runs of one track's chosen masks."""
+
+    masks: Array  # track by track
+    numbers: Array  # each one's span
+    rows: list[tuple[int, int, int]]  # for each span: its track, and its first and last frame
 
 
-def switches(matches: Matches) -> Array:
+class Switches(NamedTuple):
     """The true masks that another track has than had their object's last matched one."""
-    found = np.flatnonzero(matches.partners != NONE)
-    found = found[matches.truth.ids[found].argsort(kind="stable")]
-    same_object = np.diff(matches.truth.ids[found]) == 0
-    switched: Array = found[1:][same_object & (np.diff(matches.covering[found]) != 0)]
-    return switched
+
+    masks: Array
+    losers: Array  # tracks
+    takers: Array
+    ends: Array  # the frame of the object's next switch
 
 
-def spans(tracks: Tracks, chosen: Array) -> Iterator[tuple[int, int, int]]:
-    """The track, first and last frame of each unbroken run of chosen masks."""
-    order = tracks.ids[chosen].argsort(kind="stable")
-    ids, frames = tracks.ids[chosen][order], tracks.frames[chosen][order]
+def switches(matches: Matches) -> Switches:
+    truth, found = matches.truth, np.flatnonzero(matches.partners != NONE)
+    found = found[truth.ids[found].argsort(kind="stable")]
+    covering = matches.covering[found]
+    places = np.flatnonzero((np.diff(truth.ids[found]) == 0) & (np.diff(covering) != 0))
+    masks = found[places + 1]
+    ends = np.full(len(masks), 2**40)
+    has_next = np.diff(truth.ids[masks]) == 0
+    ends[:-1][has_next] = truth.frames[masks[1:]][has_next]
+    return Switches(masks, covering[places], covering[places + 1], ends)
+
+
+def spans(tracks: Tracks, chosen: Array) -> Spans:
+    masks = np.flatnonzero(chosen)[tracks.ids[chosen].argsort(kind="stable")]
+    ids, frames = tracks.ids[masks], tracks.frames[masks]
     begins = np.ones(len(ids), bool)
     begins[1:] = (np.diff(ids) != 0) | (np.diff(frames) != 1)
-    ends = np.roll(begins, -1)
-    return zip(ids[begins].tolist(), frames[begins].tolist(), frames[ends].tolist(), strict=True)
+    columns = ids[begins].tolist(), frames[begins].tolist(), frames[np.roll(begins, -1)].tolist()
+    return Spans(masks, begins.cumsum() - 1, list(zip(*columns, strict=True)))

@@ -16,8 +16,8 @@ class Findings(msgspec.Struct, frozen=True):
     tallies: list[dict[str, Any]]  # the scores that the rest explains
     errors: list[Error]
     what_if: dict[str, float]
-    timeline: bytes
-    objects_left_out: int  # of the timeline
+    best_threshold: float | None
+    timeline: charts.Timeline | None
     masks: dict[str, bytes]  # by sequence; none for events, whose places are not read
     curves: list[Curves]
 
@@ -30,13 +30,14 @@ def findings_of(diagnosis: Diagnosis) -> Findings:
     rules = PROTOCOLS[diagnosis.report.protocol]
     drawn = [] if rules.per_event else list(diagnosis.manifest.sequences)
     everything = [one for group in classes.values() for one in group]
-    timeline = charts.timeline(everything) if rules.is_tracking else (b"", 0)
+    timeline = charts.timeline(everything) if rules.is_tracking else None
     masks = on_threads(lambda one: pack_masks(one, classes[one.id], errors[one.id]), drawn)
     return Findings(
         diagnosis.report.to_tallies(),
         diagnosis.errors,
         diagnosis.what_if,
-        *timeline,
+        diagnosis.best_threshold,
+        timeline,
         {one.id: packed for one, packed in zip(drawn, masks, strict=True)},
         diagnosis.curves,
     )

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evaluator.geometry.intersections import EPSILON
 from evaluator.geometry.overlaps import Overlaps, find_overlaps
 from evaluator.geometry.tracks import Tracks
 from evaluator.manifest import Sequence
-from evaluator.metrics import clear
+from evaluator.metrics import clear, hota
 from evaluator.support.arrays import Array
 
 NONE = -1
@@ -20,12 +21,18 @@ class Matches:
     predicted: Tracks
     overlaps: Overlaps
     partners: Array  # for each true mask: its predicted one, or NONE
+    loose_partners: Array  # the same by HOTA's matching, down to its lowest threshold
+    levels: Array  # and how many of HOTA's thresholds they reach
 
     @staticmethod
     def find(sequence: Sequence, truth: Tracks, predicted: Tracks) -> "Matches":
         overlaps = find_overlaps(truth, predicted)
         partners = partners_of(overlaps, clear.matches(overlaps))
-        return Matches(sequence, truth, predicted, overlaps, partners)
+        reached = (hota.THRESHOLDS - EPSILON).searchsorted(overlaps.iou, "right")
+        counted, levels = hota.matches(overlaps) & (reached > 0), np.zeros(len(truth), np.int64)
+        levels[overlaps.truth_masks[counted]] = reached[counted]
+        loose = partners_of(overlaps, counted)
+        return Matches(sequence, truth, predicted, overlaps, partners, loose, levels)
 
     @property
     def covering(self) -> Array:

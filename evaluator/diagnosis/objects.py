@@ -52,12 +52,30 @@ class ObjectMatches:
             false |= (predicted.ids == one.track) & np.isin(predicted.frames, lost)
         return ObjectMatches(sequence, truth, predicted, overlaps, courses, missed, false)
 
-    def errors(self, _: str) -> Iterator[Error]:
-        objects, tracks = self.truth.names(), self.predicted.names()
-        for number, first, last in spans(self.truth, self.is_missed):
-            yield Error("miss", self.sequence.id, first, last, objects[number], None)
-        for number, first, last in spans(self.predicted, self.is_false):
-            yield Error("false", self.sequence.id, first, last, None, tracks[number])
+    def errors(self, weight: float) -> Iterator[Error]:
+        """`weight` is one object's part in the score."""
+        objects, tracks, name = self.truth.names(), self.predicted.names(), self.sequence.id
+
+        def cost(course: jf.Course, first: int, last: int) -> float:
+            frames = slice(first - course.first_frame, last + 1 - course.first_frame)
+            return weight * float((1 - (course.j + course.f)[frames] / 2).sum()) / len(course.j)
+
+        by_object = {one.object: one for one in self.courses}
+        by_track = {one.track: one for one in self.courses}
+        for number, *span in spans(self.truth, self.is_missed).rows:
+            yield Error(
+                "miss",
+                name,
+                span[0],
+                span[1],
+                objects[number],
+                None,
+                cost(by_object[number], *span),
+            )
+        for number, *span in spans(self.predicted, self.is_false).rows:
+            yield Error(
+                "false", name, span[0], span[1], None, tracks[number], cost(by_track[number], *span)
+            )
 
     def curves(self) -> Iterator[Curves]:
         objects, tracks = self.truth.names(), self.predicted.names()

@@ -1,10 +1,12 @@
-"""The diagnosis of one submission, or of two side by side, as HTML."""
+"""The diagnosis of one submission, or of several side by side, as HTML."""
 
 import base64
-import heapq
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any
 
 import jinja2
@@ -12,17 +14,21 @@ import jinja2
 import evaluator
 from evaluator.diagnosis import Diagnosis, charts, pictures
 from evaluator.diagnosis.comparison import differences
+from evaluator.diagnosis.errors import Error
 from evaluator.diagnosis.findings import Findings, findings_of
-from evaluator.diagnosis.text import fixes, surest_first, things
+from evaluator.diagnosis.text import fixes, things
 from evaluator.formats.files import Source, open_files
 from evaluator.manifest import Manifest
 from evaluator.protocols import PROTOCOLS
+from evaluator.reports.bootstrap import against_the_best
 from evaluator.reports.conditions import Tags
 from evaluator.reports.report import Report
-from evaluator.reports.table import format_gain, format_score
+from evaluator.reports.table import format_gain, format_interval, format_score
 
 FOLDER = Path(__file__).parent
 MOST_ROWS = 200
+ROWS_TO_FILTER = 3000
+LETTERS = ["".join(one) for count in (1, 2, 3) for one in product(ascii_uppercase, repeat=count)]
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ def body(
     """The HTML, for a page that loads static/. `masks_url` takes a subject's index."""
     reports = [one.report for one in subjects]
     findings = [one.findings for one in subjects if one.findings]
-    letters, rules = "AB"[: len(subjects)], PROTOCOLS[reports[0].protocol]
+    letters, rules = LETTERS[: len(subjects)], PROTOCOLS[reports[0].protocol]
     by_letter = dict(zip(letters, reports, strict=True))
     template, own = "objects.html", {}
     if rules.is_tracking:
@@ -68,24 +74,33 @@ def body(
             for tag, names in reports[0].conditions(tags).items()
         },
         findings=findings,
+        listed=[_listed(one.errors, len(reports[0].by_sequence)) for one in findings],
+        counts=[Counter(f"{e.kind} {e.sequence}" for e in one.errors) for one in findings],
+        ranked_by=rules.columns.ranked_by,
+        verdicts=against_the_best(by_letter) if len(subjects) > 1 else {},
         most_rows=MOST_ROWS,
         masks_url=masks_url,
         picture_urls=picture_urls,
     )
 
 
+def _listed(errors: list[Error], sequences: int) -> list[Error]:
+    """The costliest in all, and enough of each kind and sequence for the table's filters."""
+    most, counts = min(max(ROWS_TO_FILTER // (3 * sequences), 2), MOST_ROWS), Counter[object]()
+    kept = []
+    for place, one in enumerate(errors):
+        counts[one.kind, one.sequence] += 1
+        if place < MOST_ROWS or counts[one.kind, one.sequence] <= most:
+            kept.append(one)
+    return kept
+
+
 def _of_tracking(reports: dict[str, Report], findings: list[Findings]) -> dict[str, Any]:
     labels = fixes(reports["A"].protocol)
-    gains = findings[0].what_if if findings else {}
+    gains = {fix: hota for one in findings[::-1] for fix, hota in one.what_if.items()}
     return {
         "curves": charts.curves(reports),
         "fixes": [(fix, labels[fix]) for fix in sorted(gains, key=lambda fix: -gains[fix])],
-        "longest": [
-            heapq.nlargest(
-                MOST_ROWS, one.errors, lambda error: (error.kind == "switch", error.frames)
-            )
-            for one in findings
-        ],
         "differences": differences(*(one.errors for one in findings)) if len(findings) == 2 else [],
     }
 
@@ -147,6 +162,6 @@ TEMPLATES = jinja2.Environment(
 TEMPLATES.filters |= {
     "score": format_score,
     "gain": format_gain,
-    "surest_first": surest_first,
+    "interval": format_interval,
     "svg": lambda picture: _data_url(picture, "image/svg+xml"),
 }

@@ -57,8 +57,8 @@ def is_blank(line: str) -> bool:
 def holds_boxes(file: File) -> bool:
     """Whether most of its first rows are six numbers or more, of which the sixth is no mask."""
     lines = [line.strip("\ufeff\n") for line in lines_of(file.read()[:SAMPLE])]
-    rows = [line for line in lines if ROW.search(line, 0, 200)]
-    fields = [re.findall(r'[^,; \t"]+', line) for line in rows]
+    rows = [row for line in lines if (row := ROW.search(line, 0, 200))]
+    fields = [re.findall(f'[^{row[1]}, \t"]+', row.string) for row in rows]  # masks hold ";"
     fields = [one for one in fields if NUMBERS.fullmatch("".join(one[:6]))]
     boxes = [one for one in fields if len(one) > 6 or (len(one) == 6 and not _is_mask(*one[3:]))]
     return 2 * len(boxes) > len(rows)
@@ -127,7 +127,7 @@ def _last_frame(sequence: Sequence) -> int:
 
 def repeats(frames: Array, tracks: Array) -> Array:
     """The rows whose frame and track an earlier row has."""
-    keys = frames * limits.TRACKS + tracks
+    keys: Array = frames * limits.TRACKS + tracks
     if np.diff(np.sort(keys)).all():
         return keys[:0]
     return np.setdiff1d(np.arange(len(keys)), np.unique(keys, return_index=True)[1])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evaluator.geometry.intersections import intersect
+from evaluator.geometry.intersections import Intersections, intersect
 from evaluator.geometry.tracks import Tracks
 from evaluator.support.arrays import Array
 from evaluator.support.jit import kernel
@@ -35,11 +35,11 @@ class Overlaps(NamedTuple):
     link_tracks: Array = NO_INDEX
 
 
-def find_overlaps(truth: Tracks, predicted: Tracks) -> Overlaps:
+def find_overlaps(truth: Tracks, predicted: Tracks, known: Intersections | None = None) -> Overlaps:
     sides = truth, predicted, np.bincount(truth.ids), np.bincount(predicted.ids)
     if not (len(truth) and len(predicted)):  # as for most classes, where there are many
         return Overlaps(*sides, len(truth), len(predicted))
-    truth_masks, predicted_masks, shared = intersect(truth, predicted)
+    truth_masks, predicted_masks, shared = known or intersect(truth, predicted)
     stride = len(sides[3])
     keys = truth.ids[truth_masks] * stride + predicted.ids[predicted_masks]
     link_keys, links = _distinct(keys, len(sides[2]) * stride)
@@ -57,6 +57,14 @@ def find_overlaps(truth: Tracks, predicted: Tracks) -> Overlaps:
         link_truths=link_truths,
         link_tracks=link_tracks,
     )
+
+
+def with_only(overlaps: Overlaps, keep: Array) -> Overlaps:
+    """The same with only these predicted masks."""
+    pairs = keep[overlaps.predicted_masks]
+    masks = overlaps.truth_masks[pairs], (keep.cumsum() - 1)[overlaps.predicted_masks[pairs]]
+    known = Intersections(*masks, overlaps.shared[pairs])
+    return find_overlaps(overlaps.truth, overlaps.predicted.where(keep), known)
 
 
 def _distinct(keys: Array, bound: int) -> tuple[Array, Array]:

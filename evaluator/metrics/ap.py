@@ -87,26 +87,33 @@ class AveragePrecision(Family):
     """Tallies are merged by score. Of equal scores, that of the earlier tally comes first."""
 
     def scores(self, tallies: list[Array]) -> dict[str, float]:
-        values, _ = _merged(tallies, np.ones((1, len(tallies))))
+        values, _ = Merged(tallies).measure()
         return dict(zip(self.metrics, values[0].tolist(), strict=True))
 
     def each(self, tallies: list[Array]) -> list[dict[str, float]]:
         return [self.scores([one]) for one in tallies]
 
     def weighted(self, tallies: list[Array], weights: Array) -> dict[str, Array]:
-        return dict(zip(self.metrics, _merged(tallies, weights)[0].T, strict=True))
+        return dict(zip(self.metrics, Merged(tallies).measure(weights)[0].T, strict=True))
 
 
 def curves(tallies: list[Array]) -> Array:
     """The precision at each of `THRESHOLDS` and `RECALLS`."""
-    return _merged(tallies, np.ones((1, len(tallies))))[1]
+    return Merged(tallies).measure()[1]
 
 
-def _merged(tallies: list[Array], weights: Array) -> tuple[Array, Array]:
-    rows = np.concatenate([np.empty((0, 3)), *tallies])
-    lengths = np.array([len(one) for one in tallies], np.int64)
-    order = np.argsort(-rows[:, 0], kind="stable")
-    return _measure(rows, lengths, order, np.ascontiguousarray(weights, float))
+class Merged:
+    def __init__(self, tallies: list[Array]) -> None:
+        self.rows = np.concatenate([np.empty((0, 3)), *tallies])
+        self.lengths = np.array([len(one) for one in tallies], np.int64)
+        self.order = np.argsort(-self.rows[:, 0], kind="stable")
+
+    def measure(self, weights: Array | None = None) -> tuple[Array, Array]:
+        weights = np.ones((1, len(self.lengths))) if weights is None else weights
+        return _measure(self.rows, self.lengths, self.order, np.ascontiguousarray(weights, float))
+
+    def ap(self) -> float:
+        return float(self.measure()[0][0, 0])
 
 
 @kernel

@@ -5,7 +5,7 @@ combined from the tallies as the metrics prescribe. Percentile intervals are far
 handful of sequences, so an interval is Student's t around the score, with the bootstrap's spread.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -36,8 +36,19 @@ class Place(NamedTuple):
 
     best_rank: int
     worst_rank: int
-    ahead_of_next: bool  # beyond chance; true for the last
     share_first: float  # of the draws
+
+
+class Verdict(NamedTuple):
+    score: float
+    interval: tuple[float, float]
+    differs_from_best: bool
+    is_best: bool
+
+    def __str__(self) -> str:
+        if self.is_best:
+            return "the best"
+        return "worse than the best" if self.differs_from_best else "cannot be told from the best"
 
 
 def resample(report: Report) -> Resampled | None:
@@ -54,6 +65,36 @@ def resample(report: Report) -> Resampled | None:
     return Resampled(_margin(count), report.combined[name], drawn[name], intervals)
 
 
+def are_ahead(submissions: Sequence[Resampled]) -> Array:
+    """The paired test: whether each row's submission is better than each column's beyond chance."""
+    scores, draws = (
+        np.array([one.score for one in submissions]),
+        np.array([one.draws for one in submissions]),
+    )
+    deviations = draws - draws.mean(axis=1, keepdims=True)
+    covariances = deviations @ deviations.T / DRAWS
+    variances = np.add.outer(covariances.diagonal(), covariances.diagonal()) - 2 * covariances
+    leads = np.subtract.outer(scores, scores)
+    ahead: Array = (leads > 1e-12) & (leads**2 > submissions[0].margin ** 2 * variances)
+    return ahead
+
+
+def against_the_best(reports: Mapping[str, Report]) -> dict[str, Verdict]:
+    """By name, the best first. One sequence gives none."""
+    found = {name: one for name, report in reports.items() if (one := resample(report))}
+    names = sorted(found, key=lambda name: -found[name].score)
+    if len(names) < 2:
+        return {}
+    behind, metric = (
+        are_ahead([found[name] for name in names])[0].tolist(),
+        reports[names[0]].columns.ranked_by,
+    )
+    return {
+        name: Verdict(found[name].score, found[name].intervals[metric], is_behind, name == names[0])
+        for name, is_behind in zip(names, behind, strict=True)
+    }
+
+
 def places(submissions: Sequence[Resampled]) -> list[Place]:
     """For submissions on the same sequences, best first.
 
@@ -61,18 +102,12 @@ def places(submissions: Sequence[Resampled]) -> list[Place]:
     """
     if not submissions:
         return []
-    count, scores = len(submissions), np.array([one.score for one in submissions])
+    count, ahead = len(submissions), are_ahead(submissions)
     draws = np.array([one.draws for one in submissions])
-    deviations = draws - draws.mean(axis=1, keepdims=True)
-    covariances = deviations @ deviations.T / DRAWS
-    variances = np.add.outer(covariances.diagonal(), covariances.diagonal()) - 2 * covariances
-    leads = np.subtract.outer(scores, scores)
-    ahead = (leads > 1e-12) & (leads**2 > submissions[0].margin ** 2 * variances)
     wins = draws == draws.max(axis=0)
     columns = (
         1 + ahead.sum(axis=0),
         count - ahead.sum(axis=1),
-        np.append(ahead.diagonal(1), True),
         (wins / wins.sum(axis=0)).mean(axis=1),
     )
     return [Place(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]

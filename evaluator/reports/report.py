@@ -67,6 +67,10 @@ class Report:
         }
 
     @cached_property
+    def classes_with_truth(self) -> list[str]:
+        return [name for name, own in self.by_class.items() if _has_truth(list(own.values()))]
+
+    @cached_property
     def class_scores(self) -> dict[str, Scores]:
         return {name: self._scores(list(own.values())) for name, own in self.by_class.items()}
 

@@ -9,6 +9,7 @@ from evaluator.errors import shown
 from evaluator.protocols import Columns
 
 if TYPE_CHECKING:
+    from evaluator.reports.bootstrap import Verdict
     from evaluator.reports.report import Report
 
 Rows = list[tuple[str, dict[str, float]]]
@@ -77,6 +78,19 @@ def comparison_table(reports: dict[str, "Report"]) -> str:
         ("pooled", [(name, one.pooled) for name, one in ranked]),
     ]
     return f"{_layout(first, blocks)}\n\n{TOTALS}"
+
+
+def verdict_table(verdicts: Mapping[str, "Verdict"], metric: str) -> str:
+    if not verdicts:
+        return "\nOne sequence cannot tell whether a lead is real."
+    width = max(len(shown(name, 200)) for name in ["submission", *verdicts])
+    header = f"{'submission':<{width}} {metric:>7}  {'95% interval':<14}  by the paired test"
+    lines = (
+        f"{shown(name, 200):<{width}} {format_score(one.score):>7}  "
+        f"{format_interval(one.interval):<14}  {one}"
+        for name, one in verdicts.items()
+    )
+    return "\n".join(["", header, "-" * len(header), *lines])
 
 
 def comparison_csv(reports: dict[str, "Report"]) -> str:

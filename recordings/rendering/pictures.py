@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -113,8 +113,11 @@ def _narrowed(image: Array, width: int | None) -> Array:
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
 
 
+Name = TypeVar("Name", bound=Instance)
+
+
 def fill(
-    picture: Array, masks: Mapping[Instance, Mask], colours: Mapping[Instance, tuple[int, ...]]
+    picture: Array, masks: Mapping[Name, Mask], colours: Mapping[Name, tuple[int, ...]]
 ) -> None:
     text_size = max(0.35, len(picture) / 1000)
     for name, mask in masks.items():

@@ -77,7 +77,7 @@ class Images(Clip):
         return [file.stem for file in self.files]
 
     @cached_property
-    def frame_times(self) -> Array:  # type: ignore[override]
+    def frame_times(self) -> Array:
         return np.arange(len(self.files)) * 1e6 / FPS
 
     def frame(self, index: int) -> Array:

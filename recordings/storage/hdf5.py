@@ -86,9 +86,7 @@ def read_image(images: h5py.Dataset, index: int) -> Array:
     """One that is a gzipped chunk of its own goes to zlib-ng, which is thrice as fast as HDF5's."""
     shape, has_other_filters = images.shape[1:], images.fletcher32 or images.scaleoffset is not None
     if (images.chunks, images.compression, images.dtype) == ((1, *shape), "gzip", np.uint8):
-        with suppress(
-            OSError, RuntimeError, ValueError, zlib_ng.error
-        ):  # `read` says what is wrong
+        with suppress(Exception):  # `read` says what is wrong
             skipped, chunk = images.id.read_direct_chunk((index, *[0] * len(shape)))
             if not (skipped or has_other_filters):
                 content = zlib_ng.decompressobj().decompress(chunk, math.prod(shape) + 1)

@@ -1,5 +1,6 @@
 """A mask as a crop: its box, and the pixels inside."""
 
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -64,6 +65,11 @@ class Mask:
     @cached_property
     def area(self) -> int:
         return int(np.count_nonzero(self.pixels))
+
+    @cached_property
+    def packed(self) -> bytes:
+        """Its pixels as bits, compressed."""
+        return zlib.compress(np.packbits(self.pixels).tobytes(), 1)
 
     @property
     def centroid(self) -> Array:

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -114,7 +115,7 @@ def test_ablate_prints_a_row_for_each_stage_that_can_go(run, simulated):
     lines = run("ablate", "classic", simulated, "--sequences", 3).splitlines()
 
     rows = {cells[1].strip(): cells[2] for line in lines if len(cells := line.split("|")) > 2}
-    assert {"classic", "without background", "without split", "without merge"} < rows.keys()
+    assert {"classic", "without background", "without split", "without identities"} < rows.keys()
     assert "without blobs" not in rows
     assert float(rows["without bytetrack"]) != float(rows["classic"])
 
@@ -124,7 +125,7 @@ def test_ablate_prints_a_row_for_each_stage_that_can_go(run, simulated):
     [
         ("clasic", [], "nor one of classic"),
         ("classic", ["--set", "blobs.treshold=1"], "no option treshold. It has view, threshold"),
-        ("classic", ["--set", "blobs.threshold=high"], "Expected `float`"),
+        ("classic", ["--set", "blobs.threshold=high"], "Expected `float"),
         ("classic", ["--set", "blobs"], "STAGE.OPTION=VALUE"),
         ("classic", ["--set", "blobs.use=pathlib.Path"], "must implement"),
         ("classic", ["--set", "blobs.use=nowhere.Stage"], "No module named 'nowhere'"),
@@ -141,3 +142,18 @@ def test_a_mistake_is_named(run, simulated, preset, options, message):
 def test_the_annotations_are_never_overwritten(run, simulated):
     words = "run", "classic", simulated, "--out", simulated / "val_annotations.json"
     assert "other than the annotations" in run(*words, status=1)
+
+
+def test_tune_writes_the_best_preset_and_scores_it_on_other_sequences(run, simulated):
+    tries = "blobs.smallest=5,0.12", "bytetrack.buffer=1,30"
+
+    printed = run("tune", "classic", simulated, "--try", *tries)
+
+    assert "the best of 4: blobs.smallest=0.12 " in printed
+    unseen, claimed = re.search(
+        r"On (\S+), which had no part.* is ([\d.]+)\. That", printed
+    ).groups()
+    run("run", "tuned.yaml", simulated)
+    report = evaluator.evaluate(simulated / "val_annotations.json", "final_results.json")
+    assert f"{100 * report.sequences[unseen]['HOTA']:.2f}" == claimed
+    assert f"HOTA on {unseen}" not in printed

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -108,3 +109,26 @@ def test_the_video_memory_follows_animals_by_itself(simulated):
     truths = [labels.in_frame(17)[animal] for animal in first]
     followed, left = (np.diag(mask_ious(list(one.values()), truths)) for one in (masks, first))
     assert followed.mean() > left.mean() + 0.15
+
+
+def test_classic_sam_needs_no_training(few_frames, tmp_path):
+    baseline("run", "classic-sam", few_frames, "--small", "--out", tmp_path / "a.json")
+
+    scores = evaluator.evaluate(few_frames / "val_annotations.json", tmp_path / "a.json").combined
+    assert scores["LocA"] > 0.6
+    assert scores["DetRe"] > 0.3
+
+
+def test_prompted_follows_the_first_masks_of_a_real_video(tmp_path):
+    source = reference_data() / "davis-bmx-trees"
+    for kind, pattern in (("frames", "*.jpg"), ("labels", "*.png")):
+        (tmp_path / kind / "bmx").mkdir(parents=True)
+        for file in sorted(source.rglob(pattern))[:3]:
+            shutil.copy(file, tmp_path / kind / "bmx")
+    options = "--small", "--first-masks", tmp_path / "labels", "--out", tmp_path / "a.zip"
+
+    baseline("run", "prompted", tmp_path / "frames", *options)
+
+    assert (
+        evaluator.evaluate(tmp_path / "labels", tmp_path / "a.zip", "davis").combined["J&F"] > 0.6
+    )

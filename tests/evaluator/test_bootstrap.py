@@ -79,5 +79,6 @@ def test_pairing_tells_a_steady_lead_from_a_tie_although_the_intervals_overlap()
     teams = [bootstrap.resample(report_of(one)) for one in (tallies, worse, worse)]
 
     assert teams[0].intervals["HOTA"][0] < teams[1].score
-    assert bootstrap.places(teams) == [(1, 1, True, 1), (2, 3, False, 0), (2, 3, True, 0)]
+    assert bootstrap.places(teams) == [(1, 1, 1), (2, 3, 0), (2, 3, 0)]
+    assert bootstrap.are_ahead(teams).diagonal(1).tolist() == [True, False]
     assert bootstrap.resample(report_of(tallies[:1])) is None

@@ -225,8 +225,9 @@ def test_the_diagnosis_works_on_boxes():
     diagnosis = evaluator.diagnose(TRUTH, as_zip({"a.txt": RESULTS}))
 
     errors = [(one.kind, one.first_frame, one.truth_id, one.track_id) for one in diagnosis.errors]
-    assert errors == [("miss", 2, 2, None), ("switch", 3, 1, 8)]
+    assert sorted(errors) == [("miss", 2, 2, None), ("switch", 3, 1, 8)]
     mended = {
+        "threshold": RESULTS,
         "identities": RESULTS.replace("3,8", "3,7"),
         "false": RESULTS,
         "misses": RESULTS + "2,9,20,10,6,6\n",

@@ -1,6 +1,8 @@
 import json
 import re
+import zipfile
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from evaluator import cli
 from tests.support import (
     CONFORMANCE,
     as_json,
+    as_zip,
     box,
     dataset,
     frames_zip,
@@ -49,22 +52,78 @@ def assert_adds_up(diagnosis):
 def test_errors_name_their_frames_and_ids():
     errors = evaluator.diagnose(TRUTH, submission(FAULTY)).to_dict()["errors"]
 
-    assert list(errors[0]) == [
-        "kind",
-        "sequence",
-        "first_frame",
-        "last_frame",
-        "truth_id",
-        "track_id",
+    keys = "first_frame", "kind", "last_frame", "truth_id", "track_id"
+    assert sorted(tuple(error[key] for key in keys) for error in errors) == [
+        (1, "false", 3, None, "d"),
+        (1, "miss", 1, 2, None),
+        (2, "miss", 3, 1, None),
+        (3, "miss", 3, 2, None),
+        (4, "switch", 4, 1, "b"),
+        (5, "false", 5, None, "d"),
     ]
-    assert [tuple(error.values()) for error in errors] == [
-        ("miss", "s", 1, 1, 2, None),
-        ("false", "s", 1, 3, None, "d"),
-        ("miss", "s", 2, 3, 1, None),
-        ("miss", "s", 3, 3, 2, None),
-        ("switch", "s", 4, 4, 1, "b"),
-        ("false", "s", 5, 5, None, "d"),
-    ]
+    assert [one["previous_track_id"] for one in errors if one["kind"] == "switch"] == ["a"]
+
+
+def test_a_cost_is_the_gain_of_mending_that_error_by_hand():
+    mended = {
+        ("false", 1): {"d": [None] * 5 + [STRAY]},
+        ("false", 5): {"d": [None, STRAY, STRAY, STRAY, None, None]},
+        ("miss", 1): {"c": [B, B, None, None, B, B]},
+        ("miss", 2): {"a": [ROUGH, ROUGH, A, A, None, None]},
+        ("miss", 3): {"c": [B, None, None, B, B, B]},
+        ("switch", 4): {"a": [ROUGH, ROUGH, None, None, A, A], "b": [None] * 6},
+    }
+    found = evaluator.diagnose(TRUTH, submission(FAULTY))
+
+    gains = {
+        error: evaluator.evaluate(TRUTH, submission(FAULTY | changes)).combined["HOTA"]
+        - found.report.combined["HOTA"]
+        for error, changes in mended.items()
+    }
+    costs = {(one.kind, one.first_frame): one.cost for one in found.errors}
+    assert costs == pytest.approx(gains)
+    assert list(costs.values()) == sorted(costs.values(), reverse=True)
+
+
+@pytest.mark.full
+def test_costs_are_near_real_repairs_of_a_real_tracker():
+    truth = evaluator.load_ground_truth(reference_data() / "mot17/labels.zip")
+    results = zipfile.Path(reference_data() / "mot17/mpntrack.zip")
+    path = next(Path(name) for name in results.root.namelist() if name.endswith("09-SDP.txt"))
+    rows = np.loadtxt((results / str(path)).read_text().splitlines(), delimiter=",")
+
+    def file(rows):
+        return as_zip({path.name: "".join(",".join(map(str, row)) + "\n" for row in rows)})
+
+    found = evaluator.diagnose(truth, file(rows), sequences=[path.stem])
+    switches = [one for one in found.errors if one.kind == "switch"]
+    gains = []
+    for one in switches:
+        later = [x.first_frame for x in switches if x.truth_id == one.truth_id]
+        end = min((frame for frame in later if frame > one.first_frame), default=np.inf)
+        mended, during = rows.copy(), (one.first_frame <= rows[:, 0]) & (rows[:, 0] < end)
+        mended[during & (rows[:, 1] == one.track_id), 1] = one.previous_track_id
+        mended[during & (rows[:, 1] == one.previous_track_id), 1] = one.track_id
+        hota = evaluator.evaluate(truth, file(mended), sequences=[path.stem]).combined["HOTA"]
+        gains.append(hota - found.report.combined["HOTA"])
+    assert len(gains) > 10
+    assert [one.cost for one in switches] == pytest.approx(gains, abs=max(gains) / 10)
+
+
+def test_the_best_threshold_is_the_best_of_all_that_could_be_tried():
+    scores = {"a": 0.9, "b": 0.7, "c": 0.4, "d": 0.2}
+    tracks = as_json(
+        [track("s", masks, instance_id=name, score=scores[name]) for name, masks in FAULTY.items()]
+    )
+
+    found = evaluator.diagnose(TRUTH, tracks)
+
+    tried = {
+        least: evaluator.evaluate(TRUTH, tracks, min_score=least).combined["HOTA"]
+        for least in scores.values()
+    }
+    assert found.best_threshold == max(tried, key=tried.get) == 0.4
+    assert found.what_if["threshold"] == pytest.approx(tried[0.4])
 
 
 def test_each_what_if_is_the_score_of_the_file_corrected_by_hand():
@@ -142,7 +201,8 @@ def test_the_command_lists_errors_only_on_request(command):
     assert "errors" not in json.loads(command("a.json --json"))
     assert len(json.loads(command("a.json --errors --json"))["errors"]) == 1
     assert re.search(
-        r"miss +12 +2 +3\n\nWhat would help most:\n +Perfect outlines", command("a.json --errors")
+        r"miss +12 +2 +3 +[\d.]+\n\nWhat would help most:\n +Perfect outlines",
+        command("a.json --errors"),
     )
 
 
@@ -176,7 +236,8 @@ def test_a_report_is_one_file_in_which_names_stay_text(command, tmp_path):
     assert "Where they differ" in page
     assert page.count("</script>") == 1
     assert all(url.startswith(("data:", "#")) for url in re.findall(r'(?:src|href)="([^"]*)', page))
-    assert "one or two" in command("a.json b.json c.json --report x.html", status=2)
+    command("a.json b.json c.json --report all.html")
+    assert (tmp_path / "all.html").read_text().count("<canvas") == 3
     assert "no JPEG or PNG frames" in command(
         "a.json --report x.html --frames truth.json", status=1
     )

@@ -147,7 +147,9 @@ def test_the_diagnosis_names_false_tracks_and_missed_objects():
         ("miss", 2, None, None), ("false", None, 8, 0.5), ("false", None, 7, 0.2),
     ]  # fmt: skip
     assert found.report.combined == scored(truth, tracks)
-    assert diagnosis_text(found).splitlines()[2].split() == ["false", "1", "mouse", "8", "0.5"]
+    assert diagnosis_text(found).splitlines()[3].split()[:5] == ["false", "1", "mouse", "8", "0.5"]
+    gain = scored(truth, [*tracks, track(1, THERE, score=1)])["AP"] - scored(truth, tracks)["AP"]
+    assert [one.cost for one in found.errors] == pytest.approx([gain, 0, 0])
 
 
 def test_the_curves_average_to_the_scores():

@@ -93,7 +93,7 @@ LABELS = {
     "mot": as_zip(
         {
             f"{name}/gt/gt.txt": "".join(
-                f"{f + 1},{n},{m.any(0).argmax()},{m.any(1).argmax()},6,6\n"
+                f"{f + 1},{n},{m.any(0).argmax()},{m.any(1).argmax()},6,6,1,1,1\n"
                 for own, f, n, m in MASKS
                 if own == name
             )

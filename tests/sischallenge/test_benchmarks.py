@@ -52,7 +52,7 @@ def test_the_diagnosis_of_ap_goes_to_those_who_may_see_the_labels(import_bundle,
     page = f"/submissions/{alice.submit((VIDEO_AP / 'results.json').read_bytes())['id']}/diagnosis/"
 
     assert alice.browser.get(page).status_code == 404
-    assert "The surest false tracks" in organizer.browser.get(page).text
+    assert "the costliest first" in organizer.browser.get(page).text
     import_bundle(**options, phase={"public_labels": True})
     assert "Precision and recall" in alice.browser.get(page).text
 
@@ -107,7 +107,7 @@ def test_each_class_ranks_the_same_entries(import_bundle, alice, bob):
 def test_an_entry_shows_its_classes_but_not_where_they_are(import_bundle, alice):
     import_bundle(truth=PETS)
     alice.submit([track("03", CAT), track("12", DOG, category_id=2)])
-    key = alice.browser.get(f"{BOARD}/").context["tables"][0][1][0][-1]
+    key = alice.browser.get(f"{BOARD}/").context["tables"][0][1][0][3]
 
     plain, by_class = (
         alice.browser.get(f"{BOARD}/entries/{key}/{query}", headers={"HX-Request": "true"}).text

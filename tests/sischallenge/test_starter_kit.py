@@ -10,7 +10,17 @@ from django.core.management import CommandError, call_command
 import evaluator
 from tests.baseline.tiny import settings_for
 from tests.sischallenge.people import leaderboard, score_all
-from tests.support import as_json, as_zip, box, dataset, event_labels, mots_line, small_truth
+from tests.support import (
+    as_json,
+    as_zip,
+    box,
+    dataset,
+    event_labels,
+    mots_line,
+    png_files,
+    small_truth,
+    small_videos,
+)
 
 
 def kit_of(client):
@@ -55,10 +65,43 @@ def test_the_kit_fits_the_format(import_bundle, client, labels, suffix, told, al
     sample, readme = kit.read(f"samples/test{suffix}"), kit.read("README.md").decode()
     assert evaluator.check(json.loads(kit.read("manifests/test.json")), sample) == []
     assert told in readme
-    assert ("python -m baseline run" in readme) == (suffix == ".json")
+    assert ("python -m baseline run" in readme) == (suffix != ".npz")
     plain = {"httpx", "msgspec", "numba", "numpy", "pillow", "pycocotools", "pyyaml", "scipy"}
     needs = tomllib.loads(kit.read("pyproject.toml").decode())["project"]["dependencies"]
-    assert {re.match(r"[\w-]+", one)[0] for one in needs} == {*plain, "tqdm", *also_needs}
+    assert {re.match(r"[\w-]+", one)[0] for one in needs} == {
+        *plain,
+        "tqdm",
+        "zlib-ng",
+        *also_needs,
+    }
+
+
+@pytest.mark.parametrize(
+    ("labels", "protocol"),
+    [
+        (as_json(small_truth()), "youtube-vis"),
+        (as_zip({"a.txt": mots_line(0, 1, 2, box(1, 1)) + mots_line(1, 2, 1, box(1, 1))}), "mots"),
+        (as_zip(png_files({"dog": 7 * small_videos()["dog"]}, step=5)), "davis"),
+        (as_zip({"a/gt/gt.txt": "1,1,0,0,1,1,1,1,1"}), "mot"),
+        (event_labels([0, 1], [1, 0]), "events"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_readmes_python_ends_in_a_scored_entry(
+    import_bundle, alice, tmp_path, monkeypatch, labels, protocol
+):
+    name = "park.h5" if protocol == "events" else "labels"
+    import_bundle(phase={"ground_truth": name}, files={name: labels}, protocol=protocol)
+    kit_of(alice.browser).extractall(folder := tmp_path / "kit")
+    (folder / name).write_bytes(labels)  # events are the method's input
+    monkeypatch.chdir(folder)
+
+    exec(re.search(r"```python\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)[1], {})
+
+    [results] = folder.glob("results.*")
+    outcome = alice.submit(results.read_bytes())
+    assert (outcome["status"], outcome["warnings"]) == ("scored", [])
+    assert protocol == "events" or any(outcome["scores"]["combined"].values())
 
 
 def test_the_readmes_commands_suit_windows(import_bundle, client):

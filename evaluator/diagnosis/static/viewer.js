@@ -2,11 +2,17 @@
 
 const FRAMES_PER_SECOND = 30;
 const WIDEST = 1280;
-const MISSED = "#ff5449";
+const [MISSED, SWITCHED] = ["#ff5449", "#ffd60a"];
+const CAUSES = {
+  0: "The site could not be reached.",
+  404: "It is no longer there. Reload the page.",
+  503: "The site is busy.",
+};
 
 async function bytesAt(url, gzipped) {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`HTTP ${response.status}`);
+  const response = await fetch(url).catch(() => ({ status: 0 }));
+  if (response.redirected) throw new Error("You are signed out. Sign in again in another tab.");
+  if (!response.ok) throw new Error(CAUSES[response.status] ?? `The site answered with the error ${response.status}.`);
   const body = gzipped ? response.body.pipeThrough(new DecompressionStream("gzip")) : response.body;
   return new Uint8Array(await new Response(body).arrayBuffer());
 }
@@ -103,8 +109,8 @@ function drawBox(pen, [left, top, right, bottom], thickness, isFilled) {
 }
 
 function drawMask(pen, mask, height, pixel) {
-  pen.fillStyle = mask.isTruth ? (mask.wrong ? MISSED : "#fff") : mask.colour;
-  const style = [(mask.isTruth && !mask.wrong ? 1 : 2) * pixel, mask.wrong && !mask.isTruth];
+  pen.fillStyle = mask.switched ? SWITCHED : mask.isTruth ? (mask.wrong ? MISSED : "#fff") : mask.colour;
+  const style = [(mask.switched ? 4 : mask.isTruth && !mask.wrong ? 1 : 2) * pixel, mask.wrong && !mask.isTruth];
   const middle = mask.box ? drawBox(pen, mask.box, ...style) : drawRuns(pen, mask.code, height, ...style);
   Object.assign(pen, { globalAlpha: 1, strokeStyle: "#000", lineWidth: 3 * pixel });
   if (!middle) return;
@@ -119,25 +125,31 @@ function drawFrame(canvas, sequence, frame, picture, least) {
   const [width, height] = [sequence.width, sequence.height].map((side) => Math.ceil(side * zoom));
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const pen = canvas.getContext("2d");
-  const pixel = sequence.width / Math.min(canvas.clientWidth, width);
+  const pixel = Math.max(sequence.width / Math.min(canvas.clientWidth, width), sequence.height / canvas.clientHeight);
   pen.setTransform(zoom, 0, 0, zoom, 0, 0);
   pen.clearRect(0, 0, sequence.width + 1, sequence.height + 1);
   if (picture) pen.drawImage(picture, 0, 0, sequence.width, sequence.height);
   const font = `600 ${14 * pixel}px sans-serif`;
   Object.assign(pen, { font, textAlign: "center" });
+  const switched = errorsAt(sequence, frame).filter((error) => error.kind === "switch").map((error) => error.truth_id);
   for (const mask of sequence.byFrame.get(frame) ?? []) {
+    mask.switched = mask.isTruth && switched.includes(mask.name);
     if (!(mask.score < least)) drawMask(pen, mask, sequence.height, pixel);
     else if (mask.isTruth) drawMask(pen, { ...mask, wrong: true }, sequence.height, pixel);
   }
 }
 
+function errorsAt(sequence, frame) {
+  return sequence.errors.filter((error) => error.first_frame <= frame && frame <= error.last_frame);
+}
+
 function describe(sequence, frame, least) {
   const lost = (sequence.byFrame.get(frame) ?? []).filter((mask) => mask.isTruth && mask.score < least);
-  const texts = sequence.errors
-    .filter((error) => error.first_frame <= frame && frame <= error.last_frame && !(error.score < least))
+  const texts = errorsAt(sequence, frame)
+    .filter((error) => !(error.score < least))
     .concat(lost.map((mask) => ({ kind: "miss", truth_id: mask.name })))
-    .map(({ kind, truth_id, track_id }) => ({
-      switch: `Object ${truth_id} switches to track ${track_id}.`,
+    .map(({ kind, truth_id, track_id, previous_track_id }) => ({
+      switch: `Object ${truth_id} switches: track ${previous_track_id} lost it, and track ${track_id} took it.`,
       miss: `Object ${truth_id} is missed.`,
       false: `Track ${track_id} is false.`,
     })[kind]);
@@ -147,21 +159,35 @@ function describe(sequence, frame, least) {
 function startViewer(root) {
   const control = (name) => root.querySelector(`[name="${name}"]`);
   const [choice, slider, panes] = [control("sequence"), control("frame"), root.querySelectorAll("figure")];
-  const least = control("least"); // only where tracks have scores
-  let [sequences, pictures, turn, playing] = [[], [], 0, null];
+  const [trouble, least] = [root.querySelector(".trouble"), control("least")]; // only tracks with scores have a least
+  const costliest = [...document.querySelectorAll("tr[data-cost]")]
+    .sort((a, b) => b.dataset.cost - a.dataset.cost).map((row) => row.querySelector("a").dataset);
+  let [sequences, pictures, turn, playing, wantedFrame, rank] = [[], [], 0, null, undefined, -1];
+
+  function complain(text) {
+    [trouble.hidden, trouble.firstChild.textContent] = [!text, text];
+    for (const name of ["play", "back", "on", "frame"]) control(name).disabled = !sequences.length;
+  }
 
   async function open(frame) {
     const own = ++turn;
     const { masks, pictures: picturesUrl } = choice.selectedOptions[0].dataset;
-    [sequences, control("position").value] = [[], "Loading"];
-    try {
-      const loaded = await Promise.all([loadPictures(picturesUrl), ...masks.trim().split(" ").map(loadMasks)]);
-      if (own !== turn) return;
-      [pictures, ...sequences] = loaded;
-    } catch (error) {
-      if (own === turn) control("position").value = `Not loaded: ${error.message}`;
-      return;
+    [sequences, wantedFrame, control("position").value] = [[], frame, "Loading"];
+    for (const pane of panes) {
+      pane.querySelector("canvas").getContext("2d").reset();
+      pane.querySelector("span").textContent = "";
     }
+    const [found, behind] = await Promise.allSettled([
+      Promise.all(masks.trim().split(" ").map(loadMasks)),
+      loadPictures(picturesUrl),
+    ]);
+    if (own !== turn) return;
+    [sequences, pictures] = [found.value ?? [], behind.value ?? []];
+    if (found.reason) {
+      control("position").value = "";
+      return complain(`Sequence ${choice.value} could not be loaded. ${found.reason.message}`);
+    }
+    complain(behind.reason ? `The pictures could not be loaded. ${behind.reason.message}` : "");
     slider.min = sequences[0].first;
     slider.max = Math.max(...sequences.map((one) => one.last));
     if (least) {
@@ -175,7 +201,7 @@ function startViewer(root) {
   async function show(wanted) {
     if (!sequences.length) return;
     slider.value = wanted;
-    const [own, frame] = [++turn, slider.valueAsNumber];
+    const [own, frame] = [++turn, (wantedFrame = slider.valueAsNumber)];
     const bytes = pictures[frame - slider.min];
     const picture = bytes && await createImageBitmap(new Blob([bytes])).catch(() => null);
     if (own === turn) {
@@ -190,13 +216,19 @@ function startViewer(root) {
     picture?.close();
   }
 
+  // Not for each frame that plays or slides by: browsers limit how often the address may change.
+  function keepPlace() {
+    const place = new URLSearchParams({ sequence: choice.value, frame: wantedFrame ?? slider.min });
+    history.replaceState(null, "", `#${place}`);
+  }
+
   function pause() {
     playing = null;
     control("play").textContent = "Play";
   }
 
   async function play() {
-    if (playing) return pause();
+    if (playing || !sequences.length) return pause();
     const own = (playing = { start: performance.now() });
     const from = slider.value === slider.max ? Number(slider.min) : slider.valueAsNumber;
     control("play").textContent = "Pause";
@@ -206,60 +238,104 @@ function startViewer(root) {
       if (frame >= slider.max) pause();
       await new Promise(requestAnimationFrame);
     }
+    keepPlace();
   }
 
-  function goTo(sequence, frame) {
-    if (sequence === choice.value && sequences.length) return show(frame);
+  function goTo({ sequence, frame }) {
+    if (sequence === choice.value && sequences.length) return show(Number(frame));
     choice.value = sequence;
-    return open(frame);
+    return open(Number(frame));
   }
 
   // Past a sequence's last error, on to the next sequence that has one.
   async function jump(direction) {
-    const start = [choice.value, slider.valueAsNumber];
-    let from = start[1];
+    const [kind, start] = [control("steps").value, { sequence: choice.value, frame: slider.value }];
+    if (kind === "cost") {
+      rank = Math.min(Math.max(rank + direction, 0), costliest.length - 1);
+      return costliest.length && goTo(costliest[rank]);
+    }
+    let from = slider.valueAsNumber;
     while (sequences.length) {
-      const frames = sequences.flatMap((one) => one.errors.map((error) => error.first_frame));
-      const ahead = frames.filter((frame) => direction * (frame - from) > 0);
+      const errors = sequences.flatMap((one) => one.errors).filter((error) => !kind || error.kind === kind);
+      const ahead = errors.map((error) => error.first_frame).filter((frame) => direction * (frame - from) > 0);
       if (ahead.length) return show(ahead.reduce((a, b) => (direction * (b - a) < 0 ? b : a)));
-      if (!choice.options[choice.selectedIndex + direction]) return goTo(...start);
+      if (!choice.options[choice.selectedIndex + direction]) return goTo(start);
       choice.selectedIndex += direction;
       await open();
       from = -direction * Infinity;
     }
   }
 
-  const paused = (action) => () => {
+  function placeInTimeline({ target, offsetX, offsetY }) {
+    const [rows, [first, end], [left, bottom, width, height]] = JSON.parse(target.dataset.timeline);
+    const across = (offsetX / target.clientWidth - left) / width;
+    const down = 1 - (1 - offsetY / target.clientHeight - bottom) / height;
+    const sequence = rows[Math.floor(down * rows.length)];
+    return sequence === undefined ? null : { sequence, frame: Math.floor(first + across * (end - first)) };
+  }
+
+  function followAddress() {
+    const place = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+    if (![...choice.options].some((option) => option.value === place.sequence)) return false;
+    root.scrollIntoView();
+    return goTo({ sequence: place.sequence, frame: Number(place.frame) || 0 });
+  }
+
+  const moving = (action) => async (event) => {
     pause();
-    action();
+    await action(event);
+    keepPlace();
   };
-  const keys = {
-    " ": play,
-    arrowleft: paused(() => show(slider.valueAsNumber - 1)),
-    arrowright: paused(() => show(slider.valueAsNumber + 1)),
-    n: paused(() => jump(1)),
-    p: paused(() => jump(-1)),
+  const visiting = (find) => moving((event) => {
+    const place = find(event);
+    event.preventDefault();
+    if (place) root.scrollIntoView();
+    return place && goTo(place);
+  });
+  const actions = {
+    play,
+    back: moving(() => show(slider.valueAsNumber - 1)),
+    on: moving(() => show(slider.valueAsNumber + 1)),
+    next: moving(() => jump(1)),
+    previous: moving(() => jump(-1)),
+    retry: moving(() => open(wantedFrame)),
   };
-  choice.addEventListener("change", paused(open));
-  slider.addEventListener("input", paused(() => show(slider.value)));
+  const keys = { " ": "play", arrowleft: "back", arrowright: "on", n: "next", p: "previous" };
+  for (const [name, action] of Object.entries(actions)) control(name).addEventListener("click", action);
+  choice.addEventListener("change", moving(() => open()));
+  slider.addEventListener("input", () => (pause(), show(slider.value)));
+  slider.addEventListener("change", keepPlace);
   least?.addEventListener("input", () => show(slider.value));
-  control("play").addEventListener("click", play);
-  control("next").addEventListener("click", keys.n);
-  control("previous").addEventListener("click", keys.p);
   document.addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
     const isLetter = key === "n" || key === "p"; // the others scroll, unless the viewer has the focus
-    if (!keys[key] || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (!isLetter && (!root.contains(event.target) || event.target.closest("select, [name=least]"))) return;
+    if (!keys[key] || event.ctrlKey || event.metaKey || event.altKey || event.target.closest("select")) return;
+    if (!isLetter && (!root.contains(event.target) || event.target === least)) return;
     if (key === " " && event.target.closest("button")) return;
     event.preventDefault();
     root.focus();
-    keys[key]();
+    actions[keys[key]]();
   });
-  for (const link of document.querySelectorAll("a[data-frame]")) {
-    link.addEventListener("click", paused(() => goTo(link.dataset.sequence, Number(link.dataset.frame))));
-  }
-  open();
+  for (const link of document.querySelectorAll("a[data-frame]")) link.addEventListener("click", visiting(() => link.dataset));
+  for (const image of document.querySelectorAll("[data-timeline]")) image.addEventListener("click", visiting(placeInTimeline));
+  addEventListener("hashchange", followAddress);
+  if (!followAddress()) open();
+}
+
+function startFilters(section) {
+  const counts = Object.entries(JSON.parse(section.dataset.counts)); // by "kind sequence"
+  section.addEventListener("change", () => {
+    const [kind, sequence] = [...section.querySelectorAll("select")].map((one) => one.value);
+    const fits = (ownKind, ownSequence) => (!kind || kind === ownKind) && (!sequence || sequence === ownSequence);
+    let shown = 0;
+    for (const row of section.querySelectorAll("tr[data-kind]")) {
+      row.hidden = !fits(row.dataset.kind, row.dataset.in) || shown >= section.dataset.most;
+      shown += !row.hidden;
+    }
+    const total = counts.reduce((sum, [key, count]) => sum + count * fits(...key.split(/ (.*)/s)), 0);
+    section.querySelector("[role=status]").textContent = `${shown} of ${total} errors`;
+  });
 }
 
 document.querySelectorAll("#viewer").forEach(startViewer);
+document.querySelectorAll("section.errors").forEach(startFilters);

@@ -61,8 +61,8 @@ class Lines:
         )
         if is_odd or re.match(r"[,;]?0\W1\W2\W3\W4\W5(\W6|\s*$)", first):
             raise InvalidInput(
-                f"{self.file}: the header `{shown((header if is_odd else first).strip())}` names other "
-                f"columns. {LINE_FORM} In pandas, set index=False, header=False."
+                f"{self.file}: the header `{shown((header if is_odd else first).strip())}` "
+                f"names other columns. {LINE_FORM} In pandas, set index=False, header=False."
             )
 
     def _count(self, line: str) -> int:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evaluator import metrics
-from evaluator.diagnosis.charts import ACCENT, svg
+from evaluator.diagnosis.charts import ACCENT, COLOURS, svg
 from evaluator.errors import shown
 from evaluator.protocols import PROTOCOLS
 from sischallenge.challenges.domain.leaderboards.boards import Standing
@@ -20,16 +20,29 @@ SIZE = 5.6, 3.6
 
 
 @lru_cache(maxsize=32)
-def one_against_another(rows: tuple[Standing, ...], protocol: str) -> bytes:
-    """The two metrics of the protocol's chart."""
+def one_against_another(
+    rows: tuple[Standing, ...], protocol: str, divisions: tuple[tuple[str, str], ...]
+) -> bytes:
+    """The two metrics of the protocol's chart. `divisions` are slugs and titles."""
     names = (PROTOCOLS[protocol].columns.chart or ())[1:]
     meanings = metrics.described(PROTOCOLS[protocol].families)
     across, up = (f"{name}: {meanings[name].gloss}".removesuffix(": ") for name in names)
 
     def draw(axes: "Axes") -> None:
         points = 100 * np.reshape([[row.scores[name] for name in names] for row in rows], (-1, 2))
-        colours = [ACCENT if row.rank else "#8793a1" for row in rows]
-        axes.scatter(points[:, 0], points[:, 1], c=colours, zorder=3)
+        titles = {slug: shown(title, 30) for slug, title in divisions}
+        for (slug, is_entry), members in _groups(rows).items():
+            place = list(titles).index(slug) if slug in titles else 0
+            label = ", ".join(
+                filter(None, [titles.get(slug or ""), "" if is_entry else "reference"])
+            )
+            look: Any = {
+                "marker": "os^Dv"[place % 5],
+                "c": COLOURS[place % 3] if is_entry else "#8793a1",
+            }
+            axes.scatter(*points[members].T, **look, label=f" {label or 'Teams'}", zorder=3)
+        if len(_groups(rows)) > 1:
+            axes.legend(fontsize=8.5)
         named = [n for n, row in enumerate(rows) if n < NAMED or not row.rank]
         spread, placed = np.ptp(points, axis=0) + 1 if rows else 1, np.empty((0, 2))
         for n in named[: 2 * NAMED]:
@@ -46,6 +59,13 @@ def one_against_another(rows: tuple[Standing, ...], protocol: str) -> bytes:
         axes.grid()
 
     return svg(draw, *SIZE)
+
+
+def _groups(rows: tuple[Standing, ...]) -> dict[tuple[str | None, bool], list[int]]:
+    groups: dict[tuple[str | None, bool], list[int]] = {}
+    for place, row in enumerate(rows):
+        groups.setdefault((row.division, bool(row.rank)), []).append(place)
+    return groups
 
 
 @lru_cache(maxsize=32)

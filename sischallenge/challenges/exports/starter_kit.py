@@ -12,6 +12,7 @@ from django.conf import settings
 from django.template.loader import render_to_string
 
 import evaluator
+from evaluator.protocols import PROTOCOLS
 from evaluator.support.extras import MODULES, quoted, requirements
 from sischallenge.challenges.domain.access import schedule, visibility
 from sischallenge.challenges.models import Challenge, GroundTruth
@@ -55,10 +56,25 @@ def write(challenge: Challenge, target: IO[bytes]) -> None:
             "sample": current and samples[current],
             "labels": labels,
             "first_masks": firsts,
+            "prompts": dict(firsts).get(current) if current else None,
+            "example": truth and _example(truth),
             "baselines": baselines_can_enter(truth),
             "sequences": truth and quoted(",".join(truth.sequence_ids)),
         }
         _add(archive, "README.md", render_to_string("kit/README.md", context))
+
+
+def _example(truth: GroundTruth) -> dict[str, str]:
+    """What the README's lines of Python need for these labels."""
+    category, has_ids = (
+        next(iter(truth.facts.categories)),
+        PROTOCOLS[truth.protocol].gives_first_masks,
+    )
+    return {
+        "file": f"results{truth.format.suffix}",
+        "category": category if category.isdecimal() else json.dumps(category),
+        "track": "int(min(sequence.objects))" if has_ids else "1",
+    }
 
 
 def baselines_can_enter(truth: GroundTruth | None) -> bool:

@@ -1,5 +1,7 @@
 """A leaderboard, what lies behind its rows, and the organizers' report on it."""
 
+from itertools import pairwise
+
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -41,9 +43,14 @@ def leaderboard(request: HttpRequest, challenge: str, phase: str) -> HttpRespons
         rows = sorted(table.rows, key=lambda row: sign * row.scores.get(order, 0))
         rows = rows[page.start_index() - 1 : page.end_index()] if longest else []
         rows += [row for row in own if row in table.rows and row not in rows]
-        shown.append(
-            (table, [(row, own.get(row), certainties.get(row), board.key(row)) for row in rows])
-        )
+        following = dict(pairwise(table.rows)) if order == board.columns.ranked_by else {}
+        tied = {row for row, after in pairwise(rows) if following.get(row) is after}
+        tied = {row for row in tied if row in certainties and certainties[row].is_level_with_next}
+        cells = [
+            (row, own.get(row), certainties.get(row), board.key(row), row in tied) for row in rows
+        ]
+        shown += [(table, cells)] * bool(cells or page.number == 1)
+    explained = dict.fromkeys([*board.columns.main, order] if meanings else [])
     return render_page(
         request,
         "leaderboard",
@@ -53,8 +60,9 @@ def leaderboard(request: HttpRequest, challenge: str, phase: str) -> HttpRespons
         page=page,
         order=order,
         metrics=list(dict.fromkeys([*board.columns.main, order])),
-        other_metrics=[name for name in known.values() if name not in board.columns.main],
-        glossary={name: meanings[name].meaning for name in board.columns.headline if meanings},
+        sortable=[name for name in known.values() if name != order],
+        lower_is_better=[name for name in explained if not meanings[name].higher_is_better],
+        glossary={name: meanings[name].meaning for name in explained},
         has_intervals=bool(certainties),
         awaits_intervals=intervals.are_offered(board) and len(certainties) < len(board.rows),
     )
@@ -87,7 +95,11 @@ def chart(request: HttpRequest, challenge: str, phase: str, name: str) -> HttpRe
     found = get_phase(request, challenge, phase)
     board = get_leaderboard(request, found)
     if name == "detection" and board.protocol and board.columns.chart:
-        picture = charts.one_against_another(tuple(board.rows), board.protocol)
+        picture = charts.one_against_another(
+            tuple(board.rows),
+            board.protocol,
+            tuple((one.slug, one.title) for one in board.divisions),
+        )
     elif name == "records" and not board.class_name:
         picture = charts.records(records(found, board), board.columns.ranked_by)
     else:

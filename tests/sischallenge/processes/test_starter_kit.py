@@ -37,7 +37,7 @@ def test_the_readme_leads_from_the_download_to_scored_entries(site, simulated, k
     (kit / "data/top").symlink_to(simulated / "top")
     readme = (kit / "README.md").read_text()
     create, activate = re.search(r"Linux \| `(.*) && (.*)`", readme).groups()
-    first_entry, real_entry = re.findall(r"```sh\n(.*?)```", readme, re.DOTALL)
+    first_entry, _, real_entry = re.findall(r"```sh\n(.*?)```", readme, re.DOTALL)
     score = re.search(r"`(python -m evaluator labels.*?)`", readme)[1]
     score = score.replace("RESULTS", "samples/test.json")
     environment = os.environ | {

@@ -1,5 +1,6 @@
 """The frame viewer in Chromium: on the site, and from a file with no network."""
 
+import re
 import subprocess
 import sys
 
@@ -25,7 +26,7 @@ def colour_at(page, x, y):
 
 
 def use_the_viewer(page):
-    position, caption = page.locator("#viewer output"), page.locator("figcaption").first
+    position, caption = page.locator("[name=position]"), page.locator("figcaption").first
     expect(position).to_have_text("Frame 0 of 2")
     assert colour_at(page, 28, 2) == BLUE
     assert colour_at(page, 2.5, 1)[0] > 100  # the white top edge of the first animal
@@ -39,7 +40,7 @@ def use_the_viewer(page):
     page.keyboard.press("ArrowLeft")
     expect(position).to_have_text("Frame 1 of 2")
 
-    page.get_by_role("row", name="False mask 03").get_by_role("link").first.click()
+    page.get_by_role("row", name="False 03").get_by_role("link").first.click()
     expect(caption).to_have_text("Track 9 is false.")
     page.get_by_role("button", name="Play").click()
     expect(position).to_have_text("Frame 2 of 2")
@@ -64,6 +65,63 @@ def test_on_the_site(site, new_page):
     page.get_by_role("link", name="Sequences").click()
     expect(page.locator(".opened tbody th")).to_have_text(["03", "12"])
     assert_accessible(page)
+
+
+def test_on_a_phone_and_after_a_failed_load(site, new_page):
+    site.import_bundle(
+        phase={"public_labels": True, "frames": "frames.zip"}, files={"frames.zip": frames_zip()}
+    )
+    site.serve()
+    page = new_page()
+    page.goto("/challenges/mice/")
+    sign_up(page, "alice")
+    open_tab(page, "Submit")
+    first, *others = small_submission()
+    masks = first["segmentations"]
+    halves = [
+        first | {"instance_id": 7, "segmentations": [*masks[:2], None]},
+        first | {"instance_id": 8, "segmentations": [None, None, masks[2]]},
+    ]
+    choose_file(page, as_json([*halves, *others]))
+    page.get_by_role("button", name="Upload and score").click()
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.get_by_role("link", name="See why").click()
+    position, caption = page.locator("[name=position]"), page.locator("figcaption")
+
+    page.get_by_label("Step through").select_option("switch")
+    page.get_by_role("button", name="Next error").click()
+    expect(caption).to_have_text("Object 1 switches: track 7 lost it, and track 8 took it.")
+    assert caption.evaluate("(one) => one.scrollHeight <= one.clientHeight")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.get_by_role("button", name="Previous frame").click()
+    expect(page).to_have_url(re.compile("#sequence=03&frame=1$"))
+    page.reload()
+    expect(position).to_have_text("Frame 1 of 2")
+    page.get_by_label("Kind of error").select_option("miss")
+    expect(page.locator("tr[data-kind]:visible")).to_have_count(1)
+    timeline = page.locator("[data-timeline]").first
+    size = timeline.bounding_box()
+    timeline.click(position={"x": size["width"] * 0.9, "y": size["height"] * 0.35})
+    expect(position).to_have_text("Frame 2 of 2")
+
+    page.get_by_label("Sequence", exact=True).select_option("12")
+    expect(position).to_have_text(re.compile("Frame 0 of"))
+    option = page.locator("[name=sequence] option").first
+    masks_url, pictures_url = (option.get_attribute(f"data-{x}") for x in ("masks", "pictures"))
+    page.route(f"**{masks_url.strip()}", lambda route: route.abort(), times=1)
+    page.route(f"**{pictures_url}", lambda route: route.fulfill(status=500))
+    page.get_by_label("Sequence", exact=True).select_option("03")
+    expect(page.locator(".trouble")).to_contain_text("Sequence 03 could not be loaded.")
+    assert colour_at(page, 28, 2) == [0, 0, 0]
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator(".trouble")).to_contain_text("The pictures could not be loaded.")
+    expect(position).to_have_text("Frame 0 of 2")
+
+    page.goto("/challenges/mice/leaderboard/")
+    page.get_by_role("link", name="Sequences").click()
+    expect(page.locator(".opened tbody th")).to_have_count(2)
+    score = page.locator(".entries > tbody > tr > td.number").first.bounding_box()
+    assert score["x"] + score["width"] <= 360
 
 
 def test_from_a_file_with_no_network(tmp_path):

@@ -5,6 +5,7 @@ Workers resample the entries, and visitors only read that.
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ _kept: dict[object, bootstrap.Resampled] = {}  # so that a new entry costs one r
 class Certainty(NamedTuple):
     intervals: dict[str, tuple[float, float]]
     place: bootstrap.Place | None  # none for a reference entry, or while others are not resampled
+    is_level_with_next: bool  # whether the next row, a reference too, cannot be told from it
 
 
 class Source(NamedTuple):
@@ -128,4 +130,9 @@ def _of_table(
 ) -> dict[Standing, Certainty]:
     ranked = {row: one for row, one in rows if row.rank and are_all}
     places = dict(zip(ranked, bootstrap.places(list(ranked.values())), strict=True))
-    return {row: Certainty(one.intervals, places.get(row)) for row, one in rows}
+    pairs = (bootstrap.are_ahead([one, other])[0, 1] for (_, one), (_, other) in pairwise(rows))
+    level = [are_all and not is_ahead for is_ahead in pairs]
+    return {
+        row: Certainty(one.intervals, places.get(row), is_level)
+        for (row, one), is_level in zip(rows, [*level, False], strict=False)
+    }
