@@ -89,7 +89,7 @@ def test_a_cost_is_the_gain_of_mending_that_error_by_hand():
 def test_costs_are_near_real_repairs_of_a_real_tracker():
     truth = evaluator.load_ground_truth(reference_data() / "mot17/labels.zip")
     results = zipfile.Path(reference_data() / "mot17/mpntrack.zip")
-    path = next(Path(name) for name in results.root.namelist() if name.endswith("09-SDP.txt"))
+    path = next(Path(name) for name in results.root.namelist() if name.endswith("05-SDP.txt"))
     rows = np.loadtxt((results / str(path)).read_text().splitlines(), delimiter=",")
 
     def file(rows):

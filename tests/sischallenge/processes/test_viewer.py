@@ -117,7 +117,7 @@ def test_on_a_phone_and_after_a_failed_load(site, new_page):
     expect(page.locator(".trouble")).to_contain_text("The pictures could not be loaded.")
     expect(position).to_have_text("Frame 0 of 2")
 
-    page.goto("/challenges/mice/leaderboard/")
+    open_tab(page, "Leaderboard")
     page.get_by_role("link", name="Sequences").click()
     expect(page.locator(".opened tbody th")).to_have_count(2)
     score = page.locator(".entries > tbody > tr > td.number").first.bounding_box()
