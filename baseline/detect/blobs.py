@@ -24,7 +24,7 @@ class Blobs(FrameStage):
 
     view: str = "darkness"
     threshold: float | None = None  # by default from the survey, like `animal`
-    relative: float = 0.33  # of the darkest nearby, which keeps an animal's shadow out
+    relative: float = 0.25  # of the darkest nearby, which keeps an animal's shadow out
     animal: Positive | None = None  # its area, as a share of the frame
     animals: Count | None = None  # their number, which tells that area better
     smallest: float = 0.12  # of an animal

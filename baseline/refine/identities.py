@@ -37,7 +37,7 @@ class Identities(Refiner):
     """Assumes that no animal enters or leaves, although one may hide."""
 
     animals: Count | None = None  # by default, as many as `seen` of the frames show at once
-    seen: Share = 0.3
+    seen: Share = 0.2
     jump: float = 1.0  # the cost of going on with another track
     looks: float = 1.0  # the weight of shape and look
 

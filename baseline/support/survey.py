@@ -110,9 +110,10 @@ def _resting(empty: Array, floor: Array, levels: Array) -> Array:
 def census(darknesses: list[Array]) -> Survey:
     """From the patches that look most like one body."""
     contrast = float(np.median([blurred(one, 1).max() for one in darknesses]))
-    patches = [(one > OUTLINE * contrast).view(np.uint8) for one in darknesses]
-    depths = [cv2.distanceTransform(one, cv2.DIST_L2, 3).clip(0, len(one)).max() for one in patches]
-    neck = disc(0.7 * np.median(depths))
+    patches: list[Array] = [(one > OUTLINE * contrast).view(np.uint8) for one in darknesses]
+    holes = disc(0.3 * _depth(patches))  # on a rough floor, the darkness of a body has some
+    patches = [cv2.morphologyEx(one, cv2.MORPH_CLOSE, holes) for one in patches]
+    neck = disc(0.7 * _depth(patches))
     bodies = [
         _bodies(cv2.morphologyEx(one, cv2.MORPH_OPEN, neck), darkness > 0.35 * contrast)
         for one, darkness in zip(patches, darknesses, strict=True)
@@ -126,6 +127,12 @@ def census(darknesses: list[Array]) -> Survey:
     total = np.median([own[own[:, 0] >= least, 0].sum() for own in bodies])
     pixels = darknesses[0].size
     return Survey(area / pixels, contrast, float(np.clip(slimness, 1.2, 8)), total / pixels)
+
+
+def _depth(patches: list[Array]) -> float:
+    """Half the width of the thickest patch in a usual frame."""
+    depths = [cv2.distanceTransform(one, cv2.DIST_L2, 3).clip(0, len(one)).max() for one in patches]
+    return float(np.median(depths))
 
 
 def _bodies(patches: Array, cores: Array) -> Array:

@@ -56,6 +56,11 @@ def build_parser() -> argparse.ArgumentParser:
     for sub in (submit, status):
         sub.add_argument("--wait", action="store_true", help="until it is scored or rejected")
 
+    answer = command(commands.answer, "show or answer the organizers' questions", in_phase=False)
+    answer.add_argument("answers", nargs="*", metavar="SLUG=VALUE", help="for a PDF, its path")
+    answer.add_argument("--submission", type=int, metavar="ID", help="default: about your team")
+    answer.add_argument("--challenge", metavar="SLUG", help="default: the only one")
+
     leaderboard = command(commands.leaderboard, "show a leaderboard")
     leaderboard.add_argument("--division", metavar="SLUG")
     leaderboard.add_argument("--class", dest="class_name", metavar="NAME", help="default: all")

@@ -86,6 +86,22 @@ def leaderboard(options: Namespace) -> Answer:
     return board, output.leaderboard(board)
 
 
+def answer(options: Namespace) -> Answer:
+    site = Site(*saved_login.load())
+    path = f"/submissions/{options.submission}/answers"
+    if options.submission is None:
+        challenge = _choose("challenge", options.challenge, site.get("/challenges"))
+        path = f"/challenges/{challenge['slug']}/answers"
+    sheet = site.get(path)
+    if not all("=" in text for text in options.answers):
+        raise Failure("Give each answer as SLUG=VALUE.")
+    if fields := dict(text.split("=", 1) for text in options.answers):
+        pdfs = [one["slug"] for one in sheet if one["kind"] == "pdf" and one["slug"] in fields]
+        files = {slug: Path(fields.pop(slug)).expanduser() for slug in pdfs}
+        sheet = site.post(path, fields, {k: (v.name, v.read_bytes()) for k, v in files.items()})
+    return sheet, output.sheet(sheet)
+
+
 def _validate(manifest: dict[str, Any], file: Path) -> list[str]:
     from evaluator.support.jit import announce_compiling
 

@@ -70,6 +70,18 @@ def leaderboard(board: dict[str, Any]) -> str:
     return "\n\n".join(parts)
 
 
+def sheet(questions: list[dict[str, Any]]) -> str:
+    lines = []
+    for one in questions:
+        kind = " / ".join(one["options"]) or one["kind"]
+        notes = [kind, "public" if one["public"] else "for organizers"] + ["required"] * one[
+            "required"
+        ]
+        lines += [f"{one['slug']}: {one['title']} ({', '.join(notes)})"]
+        lines += [f"  {one['answer'] or 'No answer yet.'}"]
+    return "\n".join(lines) or "There are no questions."
+
+
 def _headline(answers: list[dict[str, Any]]) -> list[str]:
     rules = dict.fromkeys((one["protocol"] or "standard", one["ranked_by"]) for one in answers)
     if unknown := {name for name, _ in rules} - PROTOCOLS.keys():

@@ -41,6 +41,9 @@ class Site:
             "POST", f"{phase}/submissions", files=files, data=fields, headers=headers
         )
 
+    def post(self, path: str, fields: dict[str, str], files: dict[str, tuple[str, bytes]]) -> Any:
+        return self._request("POST", path, data=fields, files=files)
+
     def submission(self, number: int, wait: bool) -> Any:
         pause, longest = POLL_SECONDS
         while True:

@@ -125,9 +125,8 @@ def test_the_results_report_is_for_organizers(contest, organizer, alice):
     assert "+75.00<small>+300.00%" in page
     assert "50% of $ &amp; &lt;b&gt;" in page
     assert "3 participants in 3 teams" in latex
-    assert (
-        r"$100.00$ & 100.0 to 100.0 & $100.00$ & $100.00$ & $+75.00$ ($+300.00$\%) & 1 & 1" in latex
-    )
+    assert r"$100.00$ & $100.00$ & $100.00$ & $+75.00$ ($+300.00$\%)" in latex
+    assert r"$100.00$ & 100.0 to 100.0 & 1 & 1" in latex
     assert r"50\% of \$ \& \textless{}b" in latex
     assert alice.browser.get(PHASE + "results/").status_code == 404
 

@@ -99,7 +99,7 @@ def test_each_class_ranks_the_same_entries(import_bundle, alice, bob):
         [],
     )
     assert "CLR_FN" not in dogs["entries"][0]["scores"]
-    assert alice.browser.get(f"{BOARD}.csv?class=dog").text.splitlines()[1].endswith(",dog")
+    assert alice.browser.get(f"{BOARD}.csv?class=dog").text.splitlines()[1].endswith(",dog,,no,,")
     assert alice.browser.get(f"{BOARD}/?class=bird").status_code == 200
     assert alice.browser.get(f"{BOARD}/?class=fish").status_code == 404
 

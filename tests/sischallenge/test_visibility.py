@@ -14,7 +14,7 @@ import evaluator
 from sischallenge.challenges.domain.changes import applying
 from sischallenge.challenges.domain.leaderboards import building, entries
 from sischallenge.challenges.exports import starter_kit
-from sischallenge.challenges.models import GroundTruth, Phase, Submission
+from sischallenge.challenges.models import Answer, GroundTruth, Phase, Submission
 from tests.sischallenge.people import at, leaderboard, rank_all, ranking, score_all
 from tests.support import as_json, box, frames_zip, small_submission, small_truth, track
 
@@ -43,6 +43,7 @@ def everything_seen_by(*clients):
         "suffix": ["csv", "json", "tex"],
         "name": ["detection", "records"],
         "number": [0, 1],
+        "answer": list(Answer.objects.values_list("pk", flat=True)),
         "key": [
             board.key(row) for board in map(building.leaderboard, phases) for row in board.rows
         ],

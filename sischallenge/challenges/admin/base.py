@@ -1,15 +1,16 @@
 """What limits each organizer to their own challenges, and leads their changes one way."""
 
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import IO, Any
 
 from django import forms
 from django.contrib import admin
 from django.contrib.admin.helpers import AdminForm
 from django.db import connection
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from evaluator.errors import listed
@@ -152,6 +153,13 @@ class OrganizerAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             "fields": fields,
         }
         return TemplateResponse(request, "admin/action_form.html", context)
+
+
+def zip_response(name: str, write: Callable[[IO[bytes]], None]) -> FileResponse:
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    write(file)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"{name}.zip")
 
 
 class OwnFilter(admin.RelatedOnlyFieldListFilter):

@@ -1,11 +1,12 @@
 import tempfile
+from functools import partial
 from typing import Any
 
 from django import forms
 from django.conf import settings
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
@@ -14,12 +15,15 @@ from django.views.decorators.http import require_POST
 
 from sischallenge.accounts.authentication import SignedInRequest
 from sischallenge.accounts.models import User
-from sischallenge.challenges.admin.base import OrganizerAdmin
+from sischallenge.challenges.admin.base import OrganizerAdmin, zip_response
 from sischallenge.challenges.admin.confirming import CONFIRMED
 from sischallenge.challenges.domain import audit
 from sischallenge.challenges.domain.access import schedule
+from sischallenge.challenges.domain.changes import benchmark
+from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.scoring import results
 from sischallenge.challenges.domain.submissions import dashboard
+from sischallenge.challenges.exports import archive
 from sischallenge.challenges.models import Challenge
 from sischallenge.challenges.setup.bundle_export import export_bundle
 from sischallenge.challenges.setup.bundle_files import InvalidBundle
@@ -31,6 +35,7 @@ CONTENT = {
     "division": "Divisions",
     "page": "Pages",
     "download": "Downloads",
+    "question": "Questions",
     "announcement": "Announcements",
 }
 
@@ -85,7 +90,10 @@ class ChallengeAdmin(OrganizerAdmin):
     list_display = ["title", "slug", "draft", "dashboard_link"]
     prepopulated_fields = {"slug": ["title"]}
     fieldsets = [
-        (None, {"fields": ["title", "slug", "summary", "description", "protocol", "draft"]}),
+        (
+            None,
+            {"fields": ["title", "slug", "summary", "description", "contact", "protocol", "draft"]},
+        ),
         ("People", {"fields": ["terms", "approval", "max_team_size", "other_organizers"]}),
     ]
 
@@ -109,6 +117,9 @@ class ChallengeAdmin(OrganizerAdmin):
             path("import/", guard(self.import_view), name="import"),
             path("<int:object_id>/dashboard/", guard(self.dashboard), name="dashboard"),
             path("<int:object_id>/export/", guard(require_POST(self.export_view)), name="export"),
+            path(
+                "<int:object_id>/archive/", guard(require_POST(self.archive_view)), name="archive"
+            ),
             path("<int:object_id>/copy/", guard(self.copy_view), name="copy"),
             *super().get_urls(),
         ]
@@ -123,7 +134,12 @@ class ChallengeAdmin(OrganizerAdmin):
             "figures": figures,
             "busiest_day": max(1, *(count for _, count in figures["days"])),
             "phases": [
-                (phase, results.rescoring_progress(phase), schedule.is_revealed(phase))
+                (
+                    phase,
+                    results.rescoring_progress(phase),
+                    schedule.is_revealed(phase),
+                    not benchmark.why_not_continue(phase),
+                )
                 for phase in challenge.phases.select_related("ground_truth")
             ],
             "content": [
@@ -171,8 +187,16 @@ class ChallengeAdmin(OrganizerAdmin):
 
     def export_view(self, request: HttpRequest, object_id: int) -> Any:
         challenge = get_object_or_404(self.get_queryset(request), pk=object_id)
-        bundle = tempfile.TemporaryFile()  # noqa: SIM115
-        export_bundle(challenge, bundle)
-        bundle.seek(0)
+        response = zip_response(challenge.slug, partial(export_bundle, challenge))
         audit.log(challenge, request.user, "Exported a bundle.")
-        return FileResponse(bundle, as_attachment=True, filename=f"{challenge.slug}.zip")
+        return response
+
+    def archive_view(self, request: HttpRequest, object_id: int) -> Any:
+        challenge = get_object_or_404(self.get_queryset(request), pk=object_id)
+        try:
+            response = zip_response(f"{challenge.slug}-archive", partial(archive.write, challenge))
+        except Refusal as refusal:
+            self.message_user(request, str(refusal), messages.ERROR)
+            return redirect("admin:dashboard", challenge.pk)
+        audit.log(challenge, request.user, "Made an archive.")
+        return response

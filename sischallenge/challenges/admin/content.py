@@ -7,7 +7,14 @@ from django.http import HttpRequest
 
 from sischallenge.challenges.admin.base import CHALLENGE_FILTER, PHASE_FILTER, OrganizerAdmin
 from sischallenge.challenges.domain import notify
-from sischallenge.challenges.models import Announcement, Division, Download, Page, PublishedResult
+from sischallenge.challenges.models import (
+    Announcement,
+    Division,
+    Download,
+    Page,
+    PublishedResult,
+    Question,
+)
 from sischallenge.challenges.setup import content_forms
 
 
@@ -23,6 +30,9 @@ admin.site.register(
 )
 admin.site.register(
     Page, TitledAdmin, form=content_forms.PageForm, prepopulated_fields=SLUG_FROM_TITLE
+)
+admin.site.register(
+    Question, TitledAdmin, form=content_forms.QuestionForm, prepopulated_fields=SLUG_FROM_TITLE
 )
 admin.site.register(Download, TitledAdmin, form=content_forms.DownloadForm)
 

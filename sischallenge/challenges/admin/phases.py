@@ -8,8 +8,10 @@ from django.template.loader import render_to_string
 from django.urls import URLPattern, path
 
 from sischallenge.accounts.authentication import SignedInRequest
-from sischallenge.challenges.admin.base import CHALLENGE_FILTER, OrganizerAdmin
+from sischallenge.challenges.admin.base import CHALLENGE_FILTER
+from sischallenge.challenges.admin.verification import VerifyingAdmin
 from sischallenge.challenges.domain.access import schedule, visibility
+from sischallenge.challenges.domain.changes import benchmark
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.scoring import ground_truth, results
 from sischallenge.challenges.domain.submissions.accepting import submit_reference
@@ -19,7 +21,7 @@ from sischallenge.challenges.setup.forms import PhaseForm
 
 
 @admin.register(Phase)
-class PhaseAdmin(OrganizerAdmin):
+class PhaseAdmin(VerifyingAdmin):
     form = PhaseForm
     list_display = ["title", "challenge", "opens", "closes", "daily_limit", "total_limit"]
     list_select_related = ["challenge"]
@@ -29,7 +31,10 @@ class PhaseAdmin(OrganizerAdmin):
     fieldsets = [
         (None, {"fields": ["challenge", "title", "slug"]}),
         ("Labels", {"fields": ["summary", "labels", "sequences", "public_labels"]}),
-        ("Rules", {"fields": ["opens", "closes", "daily_limit", "total_limit", "rank_by"]}),
+        (
+            "Rules",
+            {"fields": ["opens", "closes", "reports_due", "daily_limit", "total_limit", "rank_by"]},
+        ),
         ("What participants see", {"fields": ["feedback", "private_sequences", "reveal"]}),
         ("Diagnosis", {"fields": ["tags", "pictures"]}),
     ]
@@ -68,7 +73,12 @@ class PhaseAdmin(OrganizerAdmin):
     response_post_save_change = response_post_save_add
 
     def get_urls(self) -> list[URLPattern]:
-        views = {"reveal": self.reveal, "rescore": self.rescore, "reference": self.add_reference}
+        views = {
+            "reveal": self.reveal,
+            "rescore": self.rescore,
+            "reference": self.add_reference,
+            "benchmark": self.go_on,
+        }
         own = [
             path(f"<int:object_id>/{name}/", self.admin_site.admin_view(view), name=name)
             for name, view in views.items()
@@ -83,6 +93,13 @@ class PhaseAdmin(OrganizerAdmin):
         text = "Its labels stay the same. The leaderboard switches when every submission is done."
         return self._act(request, object_id, "Began to re-score", text, ground_truth.rescore)
 
+    def go_on(self, request: HttpRequest, object_id: int) -> HttpResponse:
+        text = (
+            "A new phase with the same labels opens for good, and starts with copies of the final "
+            "entries. The final ranking stays as it is."
+        )
+        return self._act(request, object_id, "Added a benchmark after", text, benchmark.go_on)
+
     def _act(
         self,
         request: HttpRequest,
@@ -93,9 +110,12 @@ class PhaseAdmin(OrganizerAdmin):
     ) -> HttpResponse:
         """Always asks first, so following the link changes nothing."""
         phase = get_object_or_404(self.get_queryset(request), pk=number)
-        with self.changing(request, done, [phase], questions=[f"“{phase.title}”: {text}"]):
-            act(phase)
-        self.message_user(request, f"{done} {phase}.")
+        try:
+            with self.changing(request, done, [phase], questions=[f"“{phase.title}”: {text}"]):
+                act(phase)
+            self.message_user(request, f"{done} {phase}.")
+        except Refusal as refusal:
+            self.message_user(request, str(refusal), messages.ERROR)
         return redirect("admin:dashboard", phase.challenge_id)
 
     def add_reference(self, request: SignedInRequest, object_id: int) -> HttpResponse:

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from sischallenge.challenges.admin.base import CHALLENGE_FILTER, PHASE_FILTER, OrganizerAdmin
+from sischallenge.challenges.domain.leaderboards import entries
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.teams import teams
 from sischallenge.challenges.models import Grant, Membership, Team
@@ -29,6 +30,9 @@ class TeamForm(SetupForm):
         team = self.instance
         if "name" in self.changed_data:
             teams.rename(team, team.name)
+        if "affiliation" in self.changed_data:
+            team.save(update_fields=["affiliation"])
+            entries.show_changes(team.challenge)
         if "admission" in self.changed_data:
             teams.set_admission(team, team.admission)
         if "disqualification" in self.changed_data:
@@ -44,7 +48,15 @@ class TeamAdmin(OrganizerAdmin):
     list_select_related = ["challenge"]
     list_filter = ["admission", CHALLENGE_FILTER]
     search_fields = ["name"]
-    fields = ["challenge", "name", "members", "admission", "disqualification", "grants"]
+    fields = [
+        "challenge",
+        "name",
+        "affiliation",
+        "members",
+        "admission",
+        "disqualification",
+        "grants",
+    ]
     readonly_fields = ["members", "grants"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
@@ -71,6 +83,7 @@ class TeamAdmin(OrganizerAdmin):
         team = form.instance
         said = {
             "name": f"renamed from “{form.initial['name']}”",
+            "affiliation": f"affiliation “{team.affiliation}”",
             "admission": team.admission,
             "disqualification": f"disqualified for “{team.disqualification}”"
             if team.disqualification

@@ -16,7 +16,9 @@ from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.submissions import choices
 from sischallenge.challenges.domain.submissions.accepting import submit
 from sischallenge.challenges.domain.submissions.feedback import ScoreView, listing
+from sischallenge.challenges.domain.teams.fact_sheets import Subject
 from sischallenge.challenges.exports import tables
+from sischallenge.challenges.forms.fact_sheet import FactSheetForm
 from sischallenge.challenges.forms.participants import MethodForm, UploadForm
 from sischallenge.challenges.models import Submission
 from sischallenge.challenges.views import lookups
@@ -30,6 +32,7 @@ PUBLIC: dict[str, Any] = {"auth": TOKEN_OR_ANYONE, "tags": ["Challenges"]}
 REFUSALS = {codes_4xx: schemas.Problem}
 OWN: dict[str, Any] = {"tags": ["Submissions"]}
 ONE: dict[str, Any] = {"response": {200: schemas.SubmissionOut, **REFUSALS}, "exclude_unset": True}
+SHEET: dict[str, Any] = {"response": {200: list[schemas.QuestionOut], **REFUSALS}}
 
 
 @router.get("/challenges", response=list[schemas.ChallengeOut], **PUBLIC)
@@ -139,6 +142,52 @@ def change_submission(request: SignedInRequest, id: int, changes: schemas.Change
         get_own_submission(request, id), **{name: valid.get(name, given[name]) for name in given}
     )
     return get_submission(request, id)
+
+
+@router.get("/challenges/{slug:challenge}/answers", **SHEET, **OWN)
+def get_team_answers(request: SignedInRequest, challenge: str) -> Any:
+    """The questions about your team, with its answers."""
+    return _sheet(lookups.get_own_team(request, challenge))
+
+
+@router.post("/challenges/{slug:challenge}/answers", **SHEET, **OWN)
+def answer_for_team(request: SignedInRequest, challenge: str) -> Any:
+    """Send a form with a field for each slug to answer. An empty one removes its answer."""
+    return _answer(request, lookups.get_own_team(request, challenge))
+
+
+@router.get("/submissions/{int:id}/answers", **SHEET, **OWN)
+def get_submission_answers(request: SignedInRequest, id: int) -> Any:
+    """The questions about a submission, with its answers."""
+    return _sheet(get_own_submission(request, id))
+
+
+@router.post("/submissions/{int:id}/answers", **SHEET, **OWN)
+def answer_for_submission(request: SignedInRequest, id: int) -> Any:
+    """Send a form with a field for each slug to answer. An empty one removes its answer."""
+    return _answer(request, get_own_submission(request, id))
+
+
+def _answer(request: SignedInRequest, subject: Subject) -> list[dict[str, Any]]:
+    form = FactSheetForm(subject, request.POST, request.FILES)
+    pdfs = {one.slug for one in form.questions if one.kind == "pdf"}
+    misfits = (request.POST.keys() - (form.fields.keys() - pdfs)) | (request.FILES.keys() - pdfs)
+    if misfits or not (request.POST or request.FILES):
+        names = listed(f"{slug} (a file)" if slug in pdfs else slug for slug in form.fields)
+        raise Refusal(f"Send a form with any of these fields: {names or '(none)'}.", status=422)
+    _cleaned(form)
+    form.save()
+    return _sheet(subject)
+
+
+def _sheet(subject: Subject) -> list[dict[str, Any]]:
+    form = FactSheetForm(subject)
+    values = {**form.initial, **{slug: one.value for slug, one in form.answers.items()}}
+    names = ("slug", "title", "kind", "options", "required", "public")
+    return [
+        {name: getattr(one, name) for name in names} | {"answer": values.get(one.slug, "")}
+        for one in form.questions
+    ]
 
 
 def _cleaned(form: BaseForm) -> dict[str, Any]:

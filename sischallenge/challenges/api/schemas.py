@@ -131,6 +131,19 @@ class EntryOut(Schema):
     code_url: str
     submitted_at: datetime
     scores: Scores
+    affiliation: str
+    verified: bool
+    answers: dict[str, str] = Field(description="The public ones, by the question's slug.")
+
+
+class QuestionOut(Schema):
+    slug: str
+    title: str
+    kind: Literal["text", "choice", "yes_no", "link", "pdf"]
+    options: list[str]
+    required: bool
+    public: bool
+    answer: str = Field(description="Empty if there is none. Of a PDF, its address on this site.")
 
 
 class PublishedOut(Schema):

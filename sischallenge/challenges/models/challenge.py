@@ -1,3 +1,4 @@
+from urllib.parse import quote
 from uuid import uuid4
 
 import msgspec
@@ -23,6 +24,9 @@ class Challenge(models.Model):
     title = models.CharField(max_length=200)
     summary = models.CharField(max_length=300, blank=True, help_text="One or two sentences.")
     description = models.TextField(blank=True, help_text="Markdown, for the overview page.")
+    contact = models.CharField(
+        max_length=200, blank=True, help_text="An e-mail address or a link, shown on every page."
+    )
     protocol = models.CharField(
         max_length=30,
         blank=True,
@@ -49,6 +53,10 @@ class Challenge(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("challenge", args=[self.slug])
+
+    @property
+    def contact_url(self) -> str:
+        return self.contact if "://" in self.contact else f"mailto:{quote(self.contact, '@')}"
 
 
 class Division(models.Model):
@@ -77,6 +85,10 @@ class Phase(models.Model):
     title = models.CharField(max_length=200)
     opens = models.DateTimeField(null=True, blank=True)
     closes = models.DateTimeField(null=True, blank=True)
+    reports_due = models.DateTimeField(null=True, blank=True)
+    continues = models.OneToOneField(
+        "self", models.SET_NULL, null=True, editable=False, related_name="benchmark"
+    )
     utc_offset = models.SmallIntegerField(
         default=0, editable=False, help_text="In minutes: the zone that the deadline was stated in."
     )

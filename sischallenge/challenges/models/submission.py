@@ -46,6 +46,11 @@ class Submission(models.Model):
     chosen = models.BooleanField(default=False)
     withdrawn = models.BooleanField(default=False)
     removed = models.BooleanField("removed by organizers", default=False)
+    verified = models.BooleanField(default=False)
+    rerun_of = models.ForeignKey(
+        "self", models.CASCADE, null=True, related_name="reruns",
+        help_text="Marks the organizers' own run of its code, which has no team and no author.",
+    )  # fmt: skip
 
     file = models.FileField(upload_to=stored_path, max_length=200)
     file_name = models.CharField(max_length=255)

@@ -19,6 +19,7 @@ class Team(models.Model):
 
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="teams")
     name = models.CharField(max_length=160)
+    affiliation = models.CharField(max_length=200, blank=True)
     invitation = models.CharField(max_length=40, unique=True, default=new_invitation)
     admission = models.CharField(max_length=10, choices=Admission, default=Admission.ADMITTED)
     disqualification = models.TextField(

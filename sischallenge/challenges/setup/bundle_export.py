@@ -12,7 +12,7 @@ from sischallenge.challenges.domain.scoring import ground_truth
 from sischallenge.challenges.models import Challenge, Frames, Phase
 from sischallenge.challenges.models.files import add_to_zip
 from sischallenge.challenges.setup.bundle_files import MANIFEST
-from sischallenge.challenges.setup.bundle_format import CHALLENGE, PHASE, PUBLISHED
+from sischallenge.challenges.setup.bundle_format import CHALLENGE, PHASE, PUBLISHED, QUESTION
 
 
 def export_bundle(challenge: Challenge, target: IO[bytes]) -> None:
@@ -30,6 +30,7 @@ def export_bundle(challenge: Challenge, target: IO[bytes]) -> None:
                 )
                 for number, one in enumerate(challenge.downloads.all(), 1)
             ],
+            questions=[_item(one, QUESTION) for one in challenge.questions.all()],
             phases=[_phase(archive, phase) for phase in challenge.phases.all()],
         )
         archive.writestr(MANIFEST, yaml.safe_dump(manifest, sort_keys=False, allow_unicode=True))
@@ -48,6 +49,7 @@ def _phase(archive: zipfile.ZipFile, phase: Phase) -> dict[str, Any]:
         frames=frames and add_to_zip(archive, f"frames/{phase.slug}", frames.file),
         opens=stated(phase.opens),
         closes=stated(phase.closes),
+        reports_due=stated(phase.reports_due),
         reveal=stated(phase.reveal),
         # A copy starts unrevealed, so labels that hold private sequences start hidden.
         public_labels=phase.public_labels and not phase.private_sequences,

@@ -22,6 +22,7 @@ PHASE: dict[str, Any] = {
     "ground_truth": str,
     "opens": str,
     "closes": str,
+    "reports_due": str,
     "daily_limit": str,
     "total_limit": str,
     "sequences": [str],
@@ -34,11 +35,22 @@ PHASE: dict[str, Any] = {
     "frames": str,
     "published": [PUBLISHED | dict.fromkeys(SHORT_SCORES, str)],
 }
+QUESTION: dict[str, Any] = {
+    "slug": str,
+    "title": str,
+    "about": str,
+    "kind": str,
+    "choices": [str],
+    "required": bool,
+    "public": bool,
+    "column": bool,
+}
 CHALLENGE: dict[str, Any] = {
     "slug": str,
     "title": str,
     "summary": str,
     "description": str,
+    "contact": str,
     "protocol": str,
     "draft": bool,
     "terms": str,
@@ -47,6 +59,7 @@ CHALLENGE: dict[str, Any] = {
     "divisions": [{"slug": str, "title": str}],
     "pages": [{"slug": str, "title": str, "body": str, "file": str}],
     "downloads": [{"title": str, "file": str, "url": str}],
+    "questions": [QUESTION],
     "phases": [PHASE],
 }
 NOTHING = ("", "~", "null", "Null", "NULL")

@@ -22,7 +22,7 @@ from sischallenge.challenges.setup import bundle_files, content_forms
 from sischallenge.challenges.setup.bundle_files import MANIFEST, InvalidBundle
 from sischallenge.challenges.setup.bundle_format import SHORT_SCORES, read_manifest
 from sischallenge.challenges.setup.fields import ZonedTimeField
-from sischallenge.challenges.setup.forms import ChallengeForm, PhaseForm
+from sischallenge.challenges.setup.forms import TIMES, ChallengeForm, PhaseForm
 
 Item = dict[str, Any]
 KEYS = {"labels": "ground_truth", "__all__": ""}  # where a form's name is not the bundle's
@@ -67,7 +67,7 @@ def _as_copy(manifest: Item, slug: str) -> Item:
 
     def has_passed(key: str, value: Any) -> bool:
         with suppress(forms.ValidationError):  # which the phase's form reports
-            if key in ("opens", "closes", "reveal"):
+            if key in TIMES:
                 return bool(ZonedTimeField().clean(value) <= timezone.now())
         return False
 
@@ -86,6 +86,7 @@ def _require_distinct_items(manifest: Item) -> None:
         (manifest, "phases", "slug"),
         (manifest, "divisions", "slug"),
         (manifest, "pages", "slug"),
+        (manifest, "questions", "slug"),
         (manifest, "downloads", "title"),
     ]
     for owner, name, key in [
@@ -120,6 +121,10 @@ class _Import:
             self._save(
                 content_forms.PageForm, self.challenge.pages, "slug", item | self._body(item)
             )
+        for item in self.manifest.get("questions", []):
+            item = {"about": "submission", "kind": "text"} | item
+            item["choices"] = "\n".join(item.get("choices", []))
+            self._save(content_forms.QuestionForm, self.challenge.questions, "slug", item)
         phases = [(item, self._phase_form(item)) for item in self.manifest["phases"]]
         self._stop_at_problems()  # before any labels are stored
         for item, phase_form in phases:

@@ -9,7 +9,7 @@ from evaluator.protocols import PROTOCOLS
 from sischallenge.challenges.domain.changes import divisions
 from sischallenge.challenges.domain.scoring import ground_truth
 from sischallenge.challenges.forms.merging import MergingForm
-from sischallenge.challenges.models import Division, Download, Page, PublishedResult
+from sischallenge.challenges.models import Division, Download, Page, PublishedResult, Question
 from sischallenge.challenges.setup.fields import ScoresField, metric_named
 
 
@@ -57,6 +57,50 @@ class PageForm(SluggedForm):
     class Meta:
         model = Page
         fields = ["challenge", "title", "slug", "body"]
+
+
+class QuestionForm(SluggedForm):
+    choices = forms.CharField(
+        required=False, widget=forms.Textarea({"rows": 4}), help_text="For a choice: one to a line."
+    )
+
+    class Meta:
+        model = Question
+        fields = [
+            "challenge",
+            "title",
+            "slug",
+            "about",
+            "kind",
+            "choices",
+            "required",
+            "public",
+            "column",
+        ]
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.initial["choices"] = "\n".join(self.instance.choices)
+
+    def clean_choices(self) -> list[str]:
+        lines = map(str.strip, self.cleaned_data["choices"].splitlines())
+        return list(dict.fromkeys(filter(None, lines)))
+
+    def clean(self) -> None:
+        super().clean()
+        data, old = self.cleaned_data, self.instance
+        if data.get("slug") == "affiliation":
+            self.add_error("slug", "Every team is asked for its affiliation already.")
+        if (data.get("kind") == Question.Kind.CHOICE) != bool(data.get("choices")):
+            self.add_error("choices", "A choice needs choices, and no other kind has any.")
+        if data.get("column") and not data.get("public"):
+            self.add_error("column", "Only a public answer can be a column.")
+        if old.pk and old.answers.exists():
+            if data.get("public") and not old.public:
+                self.add_error("public", "Teams have answered it for organizers only.")
+            for name in ("about", "kind"):
+                if data.get(name) not in (None, getattr(old, name)):
+                    self.add_error(name, "It has answers. Add another question instead.")
 
 
 class DownloadForm(SetupForm):

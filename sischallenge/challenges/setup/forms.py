@@ -13,8 +13,11 @@ from evaluator.reports.conditions import checked_tags
 from sischallenge.challenges.domain.access import schedule
 from sischallenge.challenges.domain.scoring import frames, ground_truth
 from sischallenge.challenges.models import Challenge, Phase
+from sischallenge.challenges.models.content import WEB_ADDRESS
 from sischallenge.challenges.setup.content_forms import SetupForm, SluggedForm, value_of
 from sischallenge.challenges.setup.fields import NamesField, TagsField, ZonedTimeField, metric_named
+
+TIMES = ("opens", "closes", "reports_due", "reveal")
 
 
 def inspect_labels(
@@ -43,12 +46,20 @@ class ChallengeForm(SetupForm):
             "slug",
             "summary",
             "description",
+            "contact",
             "protocol",
             "draft",
             "terms",
             "approval",
             "max_team_size",
         ]
+
+    def clean_contact(self) -> str:
+        contact: str = self.cleaned_data["contact"]
+        is_address = "@" in contact and "/" not in contact
+        link = forms.URLField(required=False, assume_scheme="https", validators=[WEB_ADDRESS])
+        field = forms.EmailField() if is_address else link
+        return str(field.clean(contact.removeprefix("mailto:")))
 
     def clean_protocol(self) -> str:
         protocol: str = self.cleaned_data["protocol"]
@@ -69,6 +80,7 @@ class ChallengeForm(SetupForm):
 class PhaseForm(SluggedForm):
     opens = ZonedTimeField(help_text="Empty: open from the start.")
     closes = ZonedTimeField(help_text="Empty: open for good.")
+    reports_due = ZonedTimeField(help_text="For reports and other answers. Empty: the deadline.")
     reveal = ZonedTimeField(
         help_text="When the private sequences are shown. Empty: when you choose, on the dashboard."
     )
@@ -100,7 +112,7 @@ class PhaseForm(SluggedForm):
         fields = [
             "challenge", "title", "slug", "opens", "closes", "daily_limit", "total_limit",
             "sequences", "private_sequences", "reveal", "public_labels", "feedback", "tags",
-            "rank_by",
+            "rank_by", "reports_due",
         ]  # fmt: skip
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -108,7 +120,7 @@ class PhaseForm(SluggedForm):
         self.candidate: ground_truth.Candidate | None = None
         self.was_revealed = schedule.is_revealed(self.instance)
         self.fields["labels"].required = self.instance.ground_truth_id is None
-        for name in ("opens", "closes", "reveal"):
+        for name in TIMES:
             if time := self.initial.get(name):
                 self.initial[name] = schedule.in_zone(time, self.instance.utc_offset)
 
@@ -118,6 +130,8 @@ class PhaseForm(SluggedForm):
         opens, closes = data.get("opens"), data.get("closes")
         if opens and closes and closes <= opens:
             self.add_error("closes", "The deadline must come after the opening.")
+        if closes and data.get("reports_due") and data["reports_due"] < closes:
+            self.add_error("reports_due", "Reports cannot be due before the deadline.")
         if closes and data.get("reveal") and data["reveal"] < closes and not self.was_revealed:
             self.add_error("reveal", "The reveal cannot come before the deadline.")
         if data.get("public_labels") and data.get("private_sequences") and not self.was_revealed:

@@ -5,13 +5,14 @@ import tempfile
 
 from django.contrib.auth.decorators import login_required
 from django.db.models.fields.files import FieldFile
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
 from sischallenge.challenges.domain.access import visibility
 from sischallenge.challenges.exports import starter_kit, tables
+from sischallenge.challenges.models import Answer
 from sischallenge.challenges.models.files import own_name
 from sischallenge.challenges.views.lookups import (
     attachment,
@@ -31,9 +32,32 @@ def leaderboard(request: HttpRequest, challenge: str, phase: str, suffix: str) -
     media_type, write = tables.FORMATS[suffix]
     board = get_leaderboard(request, get_phase(request, challenge, phase))
     if board.is_updating and suffix != "json":  # the file could not say so
-        return HttpResponse(UPDATING, "text/plain", 503, headers={"Retry-After": "2"})
+        return _updating()
     name = "-".join(filter(None, [challenge, phase, slugify(board.class_name or "")]))
     return attachment(write(board), media_type, f"{name}.{suffix}")
+
+
+@require_safe
+def sequences(request: HttpRequest, challenge: str, phase: str) -> HttpResponse:
+    board = get_leaderboard(request, get_phase(request, challenge, phase), may_pick_class=False)
+    if not board.by_sequence:
+        raise Http404
+    if board.is_updating:
+        return _updating()
+    text = tables.sequences_as_csv(board)
+    return attachment(text, "text/csv", f"{challenge}-{phase}-sequences.csv")
+
+
+def _updating() -> HttpResponse:
+    return HttpResponse(UPDATING, "text/plain", 503, headers={"Retry-After": "2"})
+
+
+@require_safe
+def answer(request: HttpRequest, answer: int) -> HttpResponseBase:
+    found = get_object_or_404(Answer.objects.exclude(file=""), pk=answer)
+    if not visibility.may_read(request.user, found):
+        raise Http404
+    return _attach(request, found.file)
 
 
 @require_safe
@@ -76,4 +100,6 @@ def upload(request: HttpRequest, submission: int) -> HttpResponseBase:
 
 
 def _attach(request: HttpRequest, file: FieldFile) -> HttpResponseBase:
+    if hasattr(request, "is_archive"):  # which cannot follow a signed address
+        return FileResponse(file.open("rb"), as_attachment=True, filename=own_name(file))
     return file.storage.send(request, file.name, own_name(file))  # type: ignore[attr-defined,no-any-return]

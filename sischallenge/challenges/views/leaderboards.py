@@ -13,7 +13,8 @@ from evaluator.reports import bootstrap
 from sischallenge.challenges.domain.access import visibility
 from sischallenge.challenges.domain.leaderboards import building, intervals, paper
 from sischallenge.challenges.domain.leaderboards.records import records
-from sischallenge.challenges.exports import charts, tables
+from sischallenge.challenges.exports import charts
+from sischallenge.challenges.exports import latex as latex_files
 from sischallenge.challenges.views.lookups import (
     attachment,
     get_leaderboard,
@@ -34,15 +35,19 @@ def leaderboard(request: HttpRequest, challenge: str, phase: str) -> HttpRespons
     known = {name.lower(): name for row in board.rows[:1] for name in row.scores}
     order = known.get(request.GET.get("sort", "").lower(), board.columns.ranked_by)
     meanings = metrics.described(PROTOCOLS[board.protocol].families if board.protocol else ())
-    tables = board.tables
-    longest = max(len(table.rows) for table in tables)
+    asked, _, answer = request.GET.get("answer", "").partition(":")
+    tables = [
+        (table, [row for row in table.rows if not asked or row.answers.get(asked) == answer])
+        for table in board.tables
+    ]
+    longest = max(len(rows) for _, rows in tables)
     page = Paginator(range(longest), ROWS_PER_PAGE).get_page(request.GET.get("page"))
     shown = []
-    for table in tables:
+    for table, kept in tables:
         sign = -1 if not table.rows or meanings[order].higher_is_better else 1
-        rows = sorted(table.rows, key=lambda row: sign * row.scores.get(order, 0))
+        rows = sorted(kept, key=lambda row: sign * row.scores.get(order, 0))
         rows = rows[page.start_index() - 1 : page.end_index()] if longest else []
-        rows += [row for row in own if row in table.rows and row not in rows]
+        rows += [row for row in own if row in kept and row not in rows]
         following = dict(pairwise(table.rows)) if order == board.columns.ranked_by else {}
         tied = {row for row, after in pairwise(rows) if following.get(row) is after}
         tied = {row for row in tied if row in certainties and certainties[row].is_level_with_next}
@@ -117,7 +122,7 @@ def results(request: HttpRequest, challenge: str, phase: str, latex: bool = Fals
     board = building.final_preview(found, request.user)
     figures, sections = paper.participation(found), paper.sections(board)
     if latex:
-        text = tables.results_as_latex(board, figures, sections)
+        text = latex_files.results(board, figures, sections)
         return attachment(text, "application/x-tex", f"{challenge}-{phase}-results.tex")
     return render_page(
         request,

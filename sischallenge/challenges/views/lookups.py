@@ -13,11 +13,11 @@ from django.utils.http import content_disposition_header
 
 from evaluator.protocols import TRACKING
 from sischallenge.accounts.authentication import SignedInRequest
-from sischallenge.challenges.domain.access import schedule, visibility
+from sischallenge.challenges.domain.access import memberships, schedule, visibility
 from sischallenge.challenges.domain.leaderboards import building
 from sischallenge.challenges.domain.leaderboards.boards import Leaderboard
 from sischallenge.challenges.domain.refusals import NotFound, Refusal
-from sischallenge.challenges.models import Challenge, Phase, Submission
+from sischallenge.challenges.models import Challenge, Phase, Submission, Team
 
 SEQUENCES_PER_PAGE = 30
 
@@ -28,6 +28,12 @@ def get_challenge(request: HttpRequest, challenge: str) -> Challenge:
 
 def get_phase(request: HttpRequest, challenge: str, phase: str) -> Phase:
     return get_object_or_404(visibility.phases(request.user), challenge__slug=challenge, slug=phase)
+
+
+def get_own_team(request: SignedInRequest, challenge: str) -> Team:
+    if team := memberships.team_of(request.user, get_challenge(request, challenge)):
+        return team
+    raise Http404
 
 
 def get_own_submission(request: SignedInRequest, number: int) -> Submission:

@@ -20,7 +20,7 @@ from sischallenge.challenges.domain.access import memberships, quota, schedule, 
 from sischallenge.challenges.domain.submissions import choices
 from sischallenge.challenges.domain.submissions.accepting import TOO_LARGE, submit, submit_checked
 from sischallenge.challenges.domain.submissions.feedback import ScoreView, listing
-from sischallenge.challenges.domain.teams import teams
+from sischallenge.challenges.domain.teams import fact_sheets, teams
 from sischallenge.challenges.forms.participants import MethodForm, UploadForm
 from sischallenge.challenges.models import Phase, Submission
 from sischallenge.challenges.views.lookups import (
@@ -133,6 +133,8 @@ def detail(request: SignedInRequest, submission: int) -> HttpResponse:
         has_ended=schedule.has_ended(found.phase),
         may_upload=is_own and _may_upload(request, found.phase),
         is_own=is_own,
+        has_questions=fact_sheets.questions(found).exists(),
+        owed=fact_sheets.owed(found.team, found) if found.team else [],
         may_choose=is_own and not choices.why_not_choose(found),
     )
 

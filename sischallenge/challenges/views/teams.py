@@ -10,11 +10,12 @@ from django.views.decorators.http import require_POST
 
 from sischallenge.accounts.authentication import SignedInRequest
 from sischallenge.challenges.domain.access import memberships, quota, schedule
-from sischallenge.challenges.domain.teams import teams
+from sischallenge.challenges.domain.teams import fact_sheets, teams
 from sischallenge.challenges.forms.participants import NameForm, TeamForm, TermsForm
 from sischallenge.challenges.models import Membership
 from sischallenge.challenges.views.lookups import (
     get_challenge,
+    get_own_team,
     refusals_as_errors,
     refusals_as_messages,
     render_page,
@@ -43,6 +44,7 @@ def team(request: SignedInRequest, challenge: str) -> HttpResponse:
         found,
         form=form,
         membership=membership,
+        owed=fact_sheets.owed(own),
         members=memberships.members(own),
         obstacle=teams.obstacle(membership, found),
         why_not_invite=teams.why_not_invite(own),
@@ -58,7 +60,7 @@ def team(request: SignedInRequest, challenge: str) -> HttpResponse:
 @login_required
 @require_POST
 def rename(request: SignedInRequest, challenge: str) -> HttpResponse:
-    own, form = _membership(request, challenge).team, NameForm(request.POST)
+    own, form = get_own_team(request, challenge), NameForm(request.POST)
     if form.is_valid():
         with refusals_as_errors(form):
             teams.rename_by_member(own, form.cleaned_data["name"])
@@ -108,7 +110,7 @@ def leave(request: SignedInRequest, challenge: str) -> HttpResponse:
 @login_required
 @require_POST
 def renew_invitation(request: SignedInRequest, challenge: str) -> HttpResponse:
-    teams.renew_invitation(_membership(request, challenge).team)
+    teams.renew_invitation(get_own_team(request, challenge))
     messages.success(request, "The old link no longer works.")
     return redirect("team", challenge)
 

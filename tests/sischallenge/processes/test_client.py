@@ -22,7 +22,8 @@ LINE = mots_line(0, 1, 1, box(1, 1))
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     with Site(tmp_path_factory.mktemp("site")) as site:
-        site.import_bundle(divisions=DIVISIONS, phase={"daily_limit": 2})
+        report = {"slug": "report", "title": "Report", "kind": "pdf"}
+        site.import_bundle(divisions=DIVISIONS, questions=[report], phase={"daily_limit": 2})
         site.import_bundle(slug="cars", truth=as_zip({"0002.txt": LINE}))
         site.serve()
         yield site
@@ -88,6 +89,16 @@ def test_a_bad_file_is_not_uploaded_and_a_refusal_is_explained(sis, tmp_path):
     assert [sis(f"submit {n}.json --challenge mice")[0] for n in (0, 1)] == [0, 0]
     status, text = sis("submit 2.json --challenge mice")
     assert (status, "daily limit" in text) == (1, True)
+
+
+def test_answers_about_a_team_and_a_submission(sis, tmp_path):
+    number = sis("submit 1.json --challenge mice --json")[1]["id"]
+    (tmp_path / "a.pdf").write_bytes(b"%PDF-1.4")
+
+    assert sis("answer --challenge mice affiliation=Lab --json")[1][0]["answer"] == "Lab"
+    assert "not a PDF" in sis(f"answer --submission {number} report=1.json")[1]
+    assert "No answer yet" in sis(f"answer --submission {number}")[1]
+    assert "/answers/" in sis(f"answer --submission {number} report=a.pdf")[1]
 
 
 def test_a_folder_of_mots_text_is_zipped(sis, tmp_path):

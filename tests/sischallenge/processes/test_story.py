@@ -57,7 +57,7 @@ def upload(page, content, button="Upload and score"):
     press(page, button)
 
 
-def test_from_the_call_for_entries_to_the_final_ranking(site, mailbox, new_page):
+def test_from_the_call_for_entries_to_the_archive(site, mailbox, new_page, tmp_path):
     site.serve()
     site.environment["DJANGO_SUPERUSER_PASSWORD"] = PASSWORD
     site.command(
@@ -183,6 +183,51 @@ def test_from_the_call_for_entries_to_the_final_ranking(site, mailbox, new_page)
     expect(olga.locator("main")).to_contain_text(
         re.compile("Exported.*Revealed.*Changed phase.*Admitted", re.S)
     )
+
+    # Reports and verification
+    olga.get_by_role("row", name="Questions").get_by_role("link", name="Add").click()
+    olga.get_by_label("Title").fill("Report")
+    olga.get_by_label("Kind").select_option("pdf")
+    olga.get_by_label("Required").check()
+    olga.get_by_label("Public").check()
+    press(olga, "Save")
+    olga.goto(dashboard)
+    follow(olga, "Test")
+    olga.get_by_label("Reports due").fill("2099-06-01 12:00 UTC")
+    press(olga, "Save")
+    follow(olga, "Verification")
+    press(olga, "Remind those who owe answers")
+    expect(olga.get_by_text("Reminded 3 of 3 people")).to_be_visible()
+    follow(alice, "Team alice")
+    follow(alice, "Fact sheet")
+    assert_accessible(alice)
+    report = {"name": "report.pdf", "mimeType": "application/pdf", "buffer": b"%PDF-1.4"}
+    alice.get_by_label("Report").set_input_files(report)
+    press(alice, "Save")
+    case = olga.get_by_role("row", name="Team alice")
+    case.get_by_role("link", name="Upload").click()
+    olga.get_by_label("Results file").set_input_files(
+        report | {"name": "a.json", "buffer": GOOD_IN_PUBLIC}
+    )
+    press(olga, "Score your run")
+    claimed = f"{100 * hota['Team alice']:.2f}"
+    eventually(lambda: olga.reload().text().count(claimed) == 2)
+    expect(case).to_contain_text("Nothing")
+    case.get_by_role("button", name="Accept").click()
+    follow(olga, "Back to the dashboard")
+
+    # The archive outlives the server
+    with olga.expect_download() as download:
+        press(olga, "Download the archive")
+    zipfile.ZipFile(download.value.path()).extractall(tmp_path / "archive")
+    alice.goto("about:blank")
+    site.server.stop()
+    alice.goto((tmp_path / "archive/index.html").as_uri())
+    open_tab(alice, "Leaderboard")
+    expect(alice.get_by_role("row", name="Team alice")).to_contain_text("Verified")
+    assert alice.evaluate("[...document.images].every((image) => image.naturalWidth)")
+    alice.get_by_role("link", name="Sequences").first.click()
+    expect(alice.locator("tbody th")).to_have_text(["03", "12"])
     for address in ("/", "/accounts/tokens/", "/accounts/data/"):
         alice.goto(address)
         assert_accessible(alice)

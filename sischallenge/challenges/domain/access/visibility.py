@@ -13,7 +13,9 @@ from sischallenge.accounts.authentication import Reader
 from sischallenge.accounts.models import User
 from sischallenge.challenges.domain.access import memberships, schedule
 from sischallenge.challenges.models import (
+    Answer,
     Challenge,
+    Entry,
     FirstMasks,
     GroundTruth,
     Phase,
@@ -83,6 +85,18 @@ def uploaded_files(user: Reader) -> QuerySet[Submission]:
     if not user.is_authenticated:
         return Submission.objects.none()
     return Submission.objects.filter(Q(author=user) | Q(pk__in=submissions(user).values("pk")))
+
+
+def may_read(user: Reader, answer: Answer) -> bool:
+    """A public answer is anyone's only while it stands beside its team's name."""
+    challenge, submission = answer.question.challenge, answer.submission
+    team = submission.team if submission else answer.team
+    if organizes(user, challenge) or (team and team == memberships.team_of(user, challenge)):
+        return True
+    standing = Entry.objects.filter(Q(submission=submission) if submission else Q(team=team))
+    return (answer.question.public and not challenge.draft) and any(
+        not one.submission.anonymous or schedule.has_ended(one.phase) for one in standing
+    )
 
 
 def _own(user: User) -> Q:

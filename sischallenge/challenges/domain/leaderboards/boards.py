@@ -8,7 +8,7 @@ import msgspec
 from django.utils.crypto import salted_hmac
 
 from evaluator.protocols import Columns
-from sischallenge.challenges.models import Division, PublishedResult
+from sischallenge.challenges.models import Division, PublishedResult, Question
 
 ANONYMOUS = "Anonymous"
 
@@ -25,6 +25,9 @@ class Standing(msgspec.Struct, frozen=True, eq=False):
     description: str = ""
     paper_url: str = ""
     code_url: str = ""
+    affiliation: str = ""
+    verified: bool = False
+    answers: dict[str, str] = {}
 
     __hash__ = object.__hash__
 
@@ -53,6 +56,7 @@ class Leaderboard:
     rows: list[Standing]
     by_team: dict[int, dict[Standing, int]]  # not public: each row's team and submission
     published: list[PublishedResult]
+    questions: list[Question]  # the public ones
     ground_truth: int | None
     by_sequence: bool  # whether the reader may see scores sequence by sequence
     is_preview: bool
@@ -74,6 +78,10 @@ class Leaderboard:
     def published_metrics(self) -> list[str]:
         given = (name for one in self.published for name in sorted(one.scores))
         return list(dict.fromkeys([*self.columns.headline, *given]))
+
+    @property
+    def answer_columns(self) -> list[Question]:
+        return [one for one in self.questions if one.column]
 
     @property
     def entries(self) -> list[Standing]:

@@ -12,7 +12,7 @@ from sischallenge.challenges.domain.access import memberships, schedule, visibil
 from sischallenge.challenges.domain.leaderboards import entries
 from sischallenge.challenges.domain.leaderboards.boards import ANONYMOUS, Leaderboard, Standing
 from sischallenge.challenges.domain.refusals import NotFound
-from sischallenge.challenges.models import Phase
+from sischallenge.challenges.models import Answer, Phase, Question
 
 Standings = tuple[list[Standing], dict[int, dict[Standing, int]]]  # best first, and by team
 
@@ -23,11 +23,12 @@ def leaderboard(
     """The public leaderboard of a phase, or of one of its classes. Organizers see the same one."""
     class_name, basis = _class_named(phase, class_name), visibility.basis(phase)
     standings: Standings = [], {}
+    asked = _public_questions(phase)
     if visibility.may_still_show(phase.ranked_on, basis):
         slugs = tuple(phase.challenge.divisions.values_list("slug", flat=True))
-        version = phase.revision, phase.feedback, slugs
+        version = phase.revision, phase.feedback, slugs, tuple((one.pk, one.slug) for one in asked)
         standings = _stored_standings(phase, schedule.has_ended(phase), class_name, version)
-    board = _assemble(phase, standings, basis["show"], division, class_name, False)
+    board = _assemble(phase, standings, asked, basis["show"], division, class_name, False)
     if phase.ranked_on == basis:
         return board
     if phase.checked_at:  # as after new labels in another phase, which can share its sequences
@@ -47,13 +48,27 @@ def final_preview(
     basis = visibility.basis(phase) | {"show": everything}
     rows = entries.preview(phase, basis)
     rows = entries.in_class(rows, basis, class_name) if class_name else rows
-    return _assemble(phase, _standings(phase, rows, True), everything, division, class_name, True)
+    standings, asked = _standings(phase, rows, True), _public_questions(phase)
+    return _assemble(phase, standings, asked, everything, division, class_name, True)
 
 
 def own_entries(phase: Phase, user: Reader, board: Leaderboard) -> dict[Standing, int]:
     """The rows of the reader's team, with their submissions."""
     team = memberships.team_of(user, phase.challenge)
     return board.by_team.get(team.pk, {}) if team else {}
+
+
+def _public_questions(phase: Phase) -> list[Question]:
+    return list(phase.challenge.questions.filter(public=True))
+
+
+def _public_answers(phase: Phase) -> defaultdict[tuple[int | None, int | None], dict[str, str]]:
+    """By team and submission, of which one is None."""
+    found = defaultdict[tuple[int | None, int | None], dict[str, str]](dict)
+    answers = Answer.objects.filter(question__challenge=phase.challenge_id, question__public=True)
+    for one in answers.select_related("question"):
+        found[one.team_id, one.submission_id][one.question.slug] = one.value
+    return found
 
 
 def _classes(phase: Phase) -> list[str]:
@@ -83,15 +98,19 @@ def _stored_standings(
 def _standings(phase: Phase, rows: list[entries.Row], ended: bool) -> Standings:
     ranks: defaultdict[str | None, Iterator[int]] = defaultdict(lambda: count(1))
     standings: Standings = [], {}
+    answers = _public_answers(phase)
     for row in rows:
         named = ended or not row.anonymous
+        details = {name: getattr(row, name) for name in (*visibility.METHOD_DETAILS, "affiliation")}
+        details["answers"] = answers[row.team_id, None] | answers[None, row.submission]
         standing = Standing(
             rank=None if row.is_reference else next(ranks[row.division]),
             team=row.team if named else ANONYMOUS,
             division=row.division,
             submitted_at=row.arrived_at,
             scores=visibility.shown_scores(row.scores, phase.feedback),
-            **{name: getattr(row, name) for name in visibility.METHOD_DETAILS if named},
+            verified=ended and row.verified,
+            **(details if named else {}),
         )
         standings[0].append(standing)
         standings[1].setdefault(row.team_id, {})[standing] = row.submission
@@ -99,7 +118,7 @@ def _standings(phase: Phase, rows: list[entries.Row], ended: bool) -> Standings:
 
 
 def _assemble(
-    phase: Phase, standings: Standings, sequences: list[str],
+    phase: Phase, standings: Standings, questions: list[Question], sequences: list[str],
     only: str | None, class_name: str | None, is_preview: bool,
 ) -> Leaderboard:  # fmt: skip
     """`only` is the slug of the one division to keep."""
@@ -123,6 +142,7 @@ def _assemble(
         rows=[row for row in standings[0] if not only or row.division == only],
         by_team=standings[1],
         published=[one for one in published if not only or one.division in (None, *kept)],
+        questions=questions,
         ground_truth=phase.ground_truth_id,
         by_sequence=is_preview or visibility.shows_sequences(phase.feedback),
         is_preview=is_preview,

@@ -19,7 +19,7 @@ from sischallenge.challenges.domain.access import visibility
 from sischallenge.challenges.domain.access.visibility import Basis
 from sischallenge.challenges.domain.leaderboards import totals
 from sischallenge.challenges.domain.locks import locked
-from sischallenge.challenges.models import Entry, Phase, Status, Submission, Team
+from sischallenge.challenges.models import Challenge, Entry, Phase, Status, Submission, Team
 
 
 class Row(NamedTuple):
@@ -29,9 +29,11 @@ class Row(NamedTuple):
     team_id: int
     team: str
     is_reference: bool
+    affiliation: str
     division: str | None
     arrived_at: datetime
     anonymous: bool
+    verified: bool
     method: str
     description: str
     paper_url: str
@@ -39,7 +41,15 @@ class Row(NamedTuple):
     scores: dict[str, float]
 
 
-ROW_PATHS = ("id", "team", "team__name", "team__is_reference", "division__slug", *Row._fields[5:-1])
+ROW_PATHS = (
+    "id",
+    "team",
+    "team__name",
+    "team__is_reference",
+    "team__affiliation",
+    "division__slug",
+    *Row._fields[6:-1],
+)
 
 
 def stored(phase: Phase) -> list[Row]:
@@ -94,6 +104,12 @@ def update_all(phase: Phase) -> None:
     """Has a worker rebuild all entries. `phase` must be locked."""
     phase.ranked_on, phase.checked_at = {}, None
     phase.save(update_fields=["ranked_on", "checked_at"])
+
+
+def show_changes(challenge: Challenge) -> None:
+    """After a change to what leaderboards say of their entries, which are cached by revision."""
+    for phase in challenge.phases.all():
+        Phase.objects.filter(pk=phase.pk).update(revision=uuid4())
 
 
 def mark_as_due(phases: QuerySet[Phase]) -> None:

@@ -52,7 +52,7 @@ def submit_checked(check: Submission, author: User) -> Submission:
 
 
 def submit_for(
-    team: Team, phase: Phase, organizer: User | None, file: "File[Any]", **details: Any
+    team: Team | None, phase: Phase, organizer: User | None, file: "File[Any]", **details: Any
 ) -> Submission:
     """An organizer's upload, to which no deadline or limit applies."""
     results.require_todays_rules(phase)
@@ -142,7 +142,7 @@ def _with_same_key(new: Submission) -> Submission | None:
 
 
 def _with_same_content(new: Submission) -> Submission | None:
-    if new.check_only:
+    if new.check_only or new.rerun_of_id:
         return None
     entered = new.phase.submissions.filter(quota.COUNTED, team=new.team, division=new.division)
     return entered.filter(digest=new.digest).first()

@@ -19,6 +19,10 @@ from sischallenge.challenges.models import Phase, Status, Submission, Team
 def why_not_ranked(submission: Submission) -> str | None:
     """What keeps a scored submission off the leaderboard, whatever its team chooses."""
     team = submission.team
+    if submission.rerun_of_id:
+        return (
+            f"This is the organizers' own run of submission {submission.rerun_of_id}, and no entry."
+        )
     if submission.removed:
         return "The organizers have taken this submission off the leaderboard."
     if team and team.disqualification:

@@ -34,7 +34,7 @@ def has_failed() -> Q:
 
 
 def overview(challenge: Challenge) -> dict[str, Any]:
-    submissions = Submission.objects.filter(phase__challenge=challenge)
+    submissions = Submission.objects.filter(phase__challenge=challenge, rerun_of=None)
     pending = Q(status__in=(Status.QUEUED, Status.RUNNING))
     teams = challenge.teams.filter(is_reference=False, disbanded=False)
     return {

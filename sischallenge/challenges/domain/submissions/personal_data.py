@@ -12,7 +12,7 @@ from sischallenge.accounts.models import User
 from sischallenge.challenges.domain.access import quota, visibility
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.submissions.feedback import ScoreView
-from sischallenge.challenges.domain.teams import teams
+from sischallenge.challenges.domain.teams import fact_sheets, teams
 from sischallenge.challenges.models import Challenge, Submission
 
 
@@ -25,6 +25,7 @@ def export(user: User) -> dict[str, Any]:
         return {
             **{name: getattr(submission, name) for name in visibility.METHOD_DETAILS},
             "file": settings.BASE_URL + reverse("submission_file", args=[number]),
+            "answers": {slug: one.value for slug, one in fact_sheets.answers(submission).items()},
             "scores": score_view(submission.phase).of(submission),
         }
 
@@ -39,7 +40,9 @@ def export(user: User) -> dict[str, Any]:
         "linked_accounts": list(user.socialaccount_set.values("provider", "uid", "extra_data")),  # type: ignore[attr-defined]
         "tokens": list(user.tokens.values("name", "created_at")),
         "teams": list(
-            user.memberships.values("challenge__slug", "team__name", "accepted_terms_at", "left_at")
+            user.memberships.values(
+                "challenge__slug", "team__name", "team__affiliation", "accepted_terms_at", "left_at"
+            )
         ),
         "submissions": [{**upload, **outcome(upload["id"])} for upload in uploads],
     }
