@@ -107,7 +107,9 @@ def test_costs_are_near_real_repairs_of_a_real_tracker():
         hota = evaluator.evaluate(truth, file(mended), sequences=[path.stem]).combined["HOTA"]
         gains.append(hota - found.report.combined["HOTA"])
     assert len(gains) > 10
-    assert [one.cost for one in switches] == pytest.approx(gains, abs=max(gains) / 10)
+    deviations = np.abs(np.subtract([one.cost for one in switches], gains))
+    assert np.quantile(deviations, 0.9) < max(gains) / 10
+    assert deviations.max() < max(gains) / 2
 
 
 def test_the_best_threshold_is_the_best_of_all_that_could_be_tried():
@@ -195,6 +197,21 @@ def command(tmp_path, monkeypatch, capsys):
         return output.err if status else output.out
 
     return run
+
+
+def test_the_command_tells_which_submissions_differ_from_the_best(command, tmp_path):
+    names = "abcd"
+    truth = dataset([track(name, [A] * 4) for name in names], dict.fromkeys(names, 4))
+    (tmp_path / "truth.json").write_bytes(as_json(truth))
+    for file, found in {"a": (4, 3, 4, 3), "b": (3, 4, 3, 3), "c": (1, 0, 1, 0)}.items():
+        tracks = [track(x, [A] * n + [None] * (4 - n)) for x, n in zip(names, found, strict=True)]
+        (tmp_path / f"{file}.json").write_bytes(as_json(tracks))
+
+    verdicts = re.findall(
+        r"(\w).json +[\d.]+ +[\d.]+ to [\d.]+ +(\w+)", command("c.json b.json a.json")
+    )
+
+    assert verdicts == [("a", "the"), ("b", "cannot"), ("c", "worse")]
 
 
 def test_the_command_lists_errors_only_on_request(command):

@@ -57,6 +57,23 @@ def test_the_leaderboard_marks_ties_and_says_what_it_rests_on(contest, client):
     assert teams(client.get(BOARD, {"sort": "CLR_FN"})) == teams(page)  # counts are hidden
 
 
+def test_a_tie_joins_only_rows_that_stand_together(import_bundle, organizer, alice, bob, client):
+    import_bundle(truth=TRUTH, phase={"feedback": "full"})
+    alice.submit(following(4, 4, 4, 4))
+    bob.submit(following(1, 2, 1, 2))
+    upload = {"name": "Baseline", "upload": results_file(following(2, 1, 2, 2))}
+    organizer.post(f"/admin/challenges/phase/{Phase.objects.get().pk}/reference/", upload)
+    score_all()
+
+    page, by_misses = client.get(BOARD), client.get(BOARD, {"sort": "CLR_FN"}).text
+
+    assert teams(page) == ["alice", "Baseline", "bob"]
+    rows = page.text.split('<td class="tight">')[1:]
+    assert ['class="tie"' in row for row in rows] == [False, True, False]
+    assert 'class="tie"' not in by_misses
+    assert re.search("Higher is better, except for [^.]*CLR_FN", by_misses)
+
+
 def test_private_sequences_change_nothing_on_the_page_or_in_its_charts(
     import_bundle, alice, bob, client
 ):

@@ -93,7 +93,9 @@ class _Crawl:
         if response.status_code != 200:
             raise Refusal("A leaderboard changed meanwhile. Try again.")
         path = PurePosixPath(urlsplit(address).path)
-        words = slugify(re.sub(r"\W", " ", address.removeprefix(self.home)))[:80]
+        words = slugify(
+            re.sub(r"\W", " ", address.removeprefix(self.home).replace(path.suffix, ""))
+        )[:80]
         stem = f"{len(self.names)}-{words}" if words else "index"
         if response.streaming:
             name = f"files/{len(self.names)}/{slugify(Path(response.filename).stem) or 'file'}"

@@ -50,7 +50,8 @@ def new_page(site):
         page = browser.new_context(base_url=site.url, **options).new_page()
         page.on("pageerror", faults.append)
         page.on("console", note_policy_violation)
-        page.on("request", lambda sent: sent.url.startswith(site.url) or faults.append(sent.url))
+        own = site.url, "file:"
+        page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
         return page
 
     expect.set_options(timeout=30_000)

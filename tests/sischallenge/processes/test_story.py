@@ -215,6 +215,9 @@ def test_from_the_call_for_entries_to_the_archive(site, mailbox, new_page, tmp_p
     expect(case).to_contain_text("Nothing")
     case.get_by_role("button", name="Accept").click()
     follow(olga, "Back to the dashboard")
+    for address in ("/", "/accounts/tokens/", "/accounts/data/"):
+        alice.goto(address)
+        assert_accessible(alice)
 
     # The archive outlives the server
     with olga.expect_download() as download:
@@ -228,9 +231,6 @@ def test_from_the_call_for_entries_to_the_archive(site, mailbox, new_page, tmp_p
     assert alice.evaluate("[...document.images].every((image) => image.naturalWidth)")
     alice.get_by_role("link", name="Sequences").first.click()
     expect(alice.locator("tbody th")).to_have_text(["03", "12"])
-    for address in ("/", "/accounts/tokens/", "/accounts/data/"):
-        alice.goto(address)
-        assert_accessible(alice)
 
 
 def test_a_forgotten_password_is_reset_by_mail(site, mailbox, new_page):
