@@ -12,6 +12,7 @@ from benchmarks import (
     labelling,
     learning,
     many_videos,
+    prompted,
     scoring,
     serving,
     video_ap,
@@ -30,14 +31,15 @@ SUITES = [
     (events.PARTS, events.run),
     (labelling.PARTS, labelling.run),
     (baselines.PARTS, baselines.run),
+    (prompted.PARTS, prompted.run),
     (learning.PARTS, learning.run),
 ]
 PARTS = [part for parts, _ in SUITES for part in parts]
-TRAINING = ["emilmed", *learning.PARTS]  # too long to run unless asked for
+SLOW = ["emilmed", *prompted.PARTS, *learning.PARTS]  # too long to run unless asked for
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Prints Markdown.")
 parser.add_argument(
-    "--only", nargs="+", choices=PARTS, default=[one for one in PARTS if one not in TRAINING]
+    "--only", nargs="+", choices=PARTS, default=[one for one in PARTS if one not in SLOW]
 )
 parser.add_argument("--seed", type=int, default=REPORTED_SEED)
 options = parser.parse_args()

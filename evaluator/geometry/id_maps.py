@@ -84,10 +84,8 @@ def _by_value(starts: Array, held: Array) -> tuple[Array, Array, Array]:
     bounds = np.empty(used, np.int32)
     for stretch, value in enumerate(held):
         if value != last:
-            for owner in (
-                np.int64(last),
-                np.int64(value),
-            ):  # one's run ends where the other's starts
+            # One's run ends where the other's starts.
+            for owner in (np.int64(last), np.int64(value)):
                 if owner:
                     bounds[places[owner]] = starts[stretch]
                     places[owner] += 1

@@ -96,7 +96,7 @@ def answer(options: Namespace) -> Answer:
     if not all("=" in text for text in options.answers):
         raise Failure("Give each answer as SLUG=VALUE.")
     if fields := dict(text.split("=", 1) for text in options.answers):
-        pdfs = [one["slug"] for one in sheet if one["kind"] == "pdf" and one["slug"] in fields]
+        pdfs = [one["slug"] for one in sheet if one["kind"] == "pdf" and fields.get(one["slug"])]
         files = {slug: Path(fields.pop(slug)).expanduser() for slug in pdfs}
         sheet = site.post(path, fields, {k: (v.name, v.read_bytes()) for k, v in files.items()})
     return sheet, output.sheet(sheet)

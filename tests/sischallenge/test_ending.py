@@ -14,7 +14,8 @@ from django.test import Client
 
 import evaluator
 from sischallenge.challenges.domain.submissions.accepting import submit_for
-from sischallenge.challenges.models import Phase, Question
+from sischallenge.challenges.domain.submissions.personal_data import delete_account
+from sischallenge.challenges.models import Answer, Phase, Question
 from tests.services import program
 from tests.sischallenge.people import DIVISIONS, at, leaderboard, results_file, score_all
 from tests.sischallenge.test_visibility import everything_seen_by, masks_of
@@ -59,7 +60,7 @@ def entered(import_bundle, organizer, alice, bob):
 
 
 def end(import_bundle):
-    import_bundle(questions=QUESTIONS, phase=DATES | {"closes": "2020-01-01T00:00:00Z"})
+    import_bundle(questions=QUESTIONS, phase={"closes": "2020-01-01T00:00:00Z"})
 
 
 def test_answers_follow_anonymity_and_private_ones_stay_so(entered, import_bundle, alice, bob):
@@ -102,6 +103,33 @@ def test_bad_or_late_answers_change_nothing(entered, alice, bob):
     assert alice.api.get(f"/api/v1/submissions/{entered[0]}/answers").json() == before
     with at("2099-06-01 00:00:00"):
         assert answer(alice, entered[0], extra="").json()[0]["answer"] == ""
+        assert answer(alice, entered[0], report="").json()[1]["answer"] == ""
+
+
+def test_an_organizer_takes_an_answer_down_and_private_ones_go_with_the_account(
+    entered, import_bundle, organizer, alice
+):
+    end(import_bundle)
+    assert "report" in leaderboard()["entries"][0]["answers"]
+    assert "555-0100" in organizer.browser.get("/admin/challenges/answer/").text
+    assert "555-0100" in alice.browser.get("/accounts/data.json").text
+
+    report = Answer.objects.get(question__slug="report")
+    organizer.post(f"/admin/challenges/answer/{report.pk}/delete/", {"post": "yes"})
+    assert "report" not in leaderboard()["entries"][0]["answers"]
+    delete_account(alice.user)
+    assert sorted(Answer.objects.values_list("question__slug", flat=True)) == ["extra", "home"]
+
+
+def test_a_form_keeps_a_choice_that_is_no_longer_offered(entered, import_bundle, alice):
+    import_bundle(questions=[QUESTIONS[2] | {"choices": ["No GPU"]}], phase=DATES)
+
+    alice.edit(f"/submissions/{entered[0]}/fact-sheet/", extra="yes", _remove="report")
+
+    assert dict(Answer.objects.filter(team=None).values_list("question__slug", "text")) == {
+        "extra": "yes",
+        "gpu": "None",
+    }
 
 
 def test_a_form_keeps_what_a_teammate_answered_meanwhile(entered, alice):
@@ -214,7 +242,7 @@ def test_an_ended_phase_goes_on_as_a_benchmark(entered, import_bundle, organizer
     end(import_bundle)
     final = leaderboard()
 
-    organizer.post(action)
+    organizer.edit(action)
     organizer.post(action)
     score_all()
 
@@ -224,6 +252,7 @@ def test_an_ended_phase_goes_on_as_a_benchmark(entered, import_bundle, organizer
     assert standing(leaderboard("benchmark")) == standing(final)
     bob.submit(small_truth()["annotations"], phase="benchmark")
     assert leaderboard("benchmark")["entries"][0]["team"] == "bob"
+    assert answer(bob, affiliation="Changed").status_code == 403
     assert (leaderboard(), Phase.objects.count()) == (final, 2)
 
 
@@ -255,7 +284,8 @@ def test_latex_compiles_with_any_name_and_fits(import_bundle, organizer, tmp_pat
     }
     preamble = re.search(r"^\\usepackage.*\\tracinglostchars=3", texts["results"], re.S | re.M)[0]
     body = r"\begin{document}\input{leaderboard}\input{results}THE END\end{document}"
-    for name, text in (texts | {"paper": rf"\documentclass{{article}}{preamble}{body}"}).items():
+    paper = "paper", rf"\documentclass{{article}}{preamble}{body}"
+    for name, text in [*texts.items(), paper, paper]:  # columns settle in a second run
         (tmp_path / f"{name}.tex").write_text(text)
         words = [program("lualatex"), "-interaction=nonstopmode", "-halt-on-error", name]
         done = subprocess.run(words, cwd=tmp_path, capture_output=True, check=False)

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -94,11 +95,15 @@ class PhaseAdmin(VerifyingAdmin):
         return self._act(request, object_id, "Began to re-score", text, ground_truth.rescore)
 
     def go_on(self, request: HttpRequest, object_id: int) -> HttpResponse:
+        """It asks before it begins, since copying the entries takes long."""
+        phase = get_object_or_404(self.get_queryset(request), pk=object_id)
+        if request.method == "POST":
+            return self._act(request, object_id, "Added a benchmark after", "", benchmark.go_on)
         text = (
-            "A new phase with the same labels opens for good, and starts with copies of the final "
-            "entries. The final ranking stays as it is."
+            f"A new phase with the labels of “{phase.title}” opens for good. It starts with "
+            "copies of the final entries, and the final ranking stays as it is."
         )
-        return self._act(request, object_id, "Added a benchmark after", text, benchmark.go_on)
+        return self.render_form(request, "Go on as a benchmark", text, forms.Form())
 
     def _act(
         self,
@@ -108,10 +113,12 @@ class PhaseAdmin(VerifyingAdmin):
         text: str,
         act: Callable[[Phase], object],
     ) -> HttpResponse:
-        """Always asks first, so following the link changes nothing."""
+        """With a `text` it asks first, so following the link changes nothing."""
         phase = get_object_or_404(self.get_queryset(request), pk=number)
         try:
-            with self.changing(request, done, [phase], questions=[f"“{phase.title}”: {text}"]):
+            with self.changing(
+                request, done, [phase], questions=[f"“{phase.title}”: {text}"] * bool(text)
+            ):
                 act(phase)
             self.message_user(request, f"{done} {phase}.")
         except Refusal as refusal:

@@ -7,11 +7,16 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from sischallenge.challenges.admin.base import CHALLENGE_FILTER, PHASE_FILTER, OrganizerAdmin
+from sischallenge.challenges.admin.base import (
+    CHALLENGE_FILTER,
+    PHASE_FILTER,
+    OrganizerAdmin,
+    OwnFilter,
+)
 from sischallenge.challenges.domain.leaderboards import entries
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.teams import teams
-from sischallenge.challenges.models import Grant, Membership, Team
+from sischallenge.challenges.models import Answer, Grant, Membership, Team
 from sischallenge.challenges.setup.content_forms import SetupForm
 from sischallenge.challenges.setup.grant_form import GrantForm
 
@@ -98,6 +103,30 @@ class TeamAdmin(OrganizerAdmin):
                 for team in waiting:
                     teams.set_admission(team, Team.Admission.ADMITTED)
         self.message_user(request, f"Admitted {len(waiting)}.")
+
+
+@admin.register(Answer)
+class AnswerAdmin(OrganizerAdmin):
+    """To read answers, and to take one down."""
+
+    path_to_challenge = ("question", "challenge")
+    allows = {"delete"}
+    list_display = fields = ["question", "answered_by", "content"]
+    list_select_related = ["question", "team", "submission__team"]
+    list_filter = [("question", OwnFilter), ("question__challenge", OwnFilter)]
+
+    def answered_by(self, answer: Answer) -> str:
+        about = answer.submission
+        return f"{about.team}, {about}" if about else str(answer.team)
+
+    def content(self, answer: Answer) -> str:
+        return format_html('<a href="{}">PDF</a>', answer.value) if answer.file else answer.text
+
+    def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
+        challenges = {answer.question.challenge for answer in queryset}
+        super().delete_queryset(request, queryset)
+        for challenge in challenges:
+            entries.show_changes(challenge)
 
 
 @admin.register(Grant)

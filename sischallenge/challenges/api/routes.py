@@ -16,7 +16,7 @@ from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.submissions import choices
 from sischallenge.challenges.domain.submissions.accepting import submit
 from sischallenge.challenges.domain.submissions.feedback import ScoreView, listing
-from sischallenge.challenges.domain.teams.fact_sheets import Subject
+from sischallenge.challenges.domain.teams.fact_sheets import Subject, questions
 from sischallenge.challenges.exports import tables
 from sischallenge.challenges.forms.fact_sheet import FactSheetForm
 from sischallenge.challenges.forms.participants import MethodForm, UploadForm
@@ -169,10 +169,16 @@ def answer_for_submission(request: SignedInRequest, id: int) -> Any:
 
 
 def _answer(request: SignedInRequest, subject: Subject) -> list[dict[str, Any]]:
-    form = FactSheetForm(subject, request.POST, request.FILES)
-    pdfs = {one.slug for one in form.questions if one.kind == "pdf"}
-    misfits = (request.POST.keys() - (form.fields.keys() - pdfs)) | (request.FILES.keys() - pdfs)
-    if misfits or not (request.POST or request.FILES):
+    pdfs = set(questions(subject).filter(kind="pdf").values_list("slug", flat=True))
+    fields, emptied = request.POST.copy(), {slug for slug in pdfs if request.POST.get(slug) == ""}
+    fields.setlist("_remove", list(emptied))
+    form = FactSheetForm(subject, fields, request.FILES)
+    texts = (form.fields.keys() - pdfs) | emptied
+    if (
+        request.POST.keys() - texts
+        or request.FILES.keys() - pdfs
+        or not (request.POST or request.FILES)
+    ):
         names = listed(f"{slug} (a file)" if slug in pdfs else slug for slug in form.fields)
         raise Refusal(f"Send a form with any of these fields: {names or '(none)'}.", status=422)
     _cleaned(form)

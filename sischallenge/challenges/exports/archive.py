@@ -98,8 +98,7 @@ class _Crawl:
         )[:80]
         stem = f"{len(self.names)}-{words}" if words else "index"
         if response.streaming:
-            name = f"files/{len(self.names)}/{slugify(Path(response.filename).stem) or 'file'}"
-            name += "".join(Path(response.filename).suffixes[-1:])
+            name = f"files/{len(self.names)}/{response.filename.replace(' ', '_')}"
             with response.file_to_stream, self.archive.open(name, "w", force_zip64=True) as file:
                 file.writelines(response.streaming_content)
             return name

@@ -87,7 +87,8 @@ def escaped(text: str) -> str:
         return "".join(
             r"\allowbreak{}" * (is_long and place > 0 and not unicodedata.combining(letter))
             + SIGNS.get(letter, letter)
-            + "{}" * (letter in "-`'," and part[place + 1 : place + 2] == letter)  # no ligature
+            + r"\kern0pt{}"
+            * (letter in "-`'," and part[place + 1 : place + 2] == letter)  # no ligature
             for place, letter in enumerate(part)
         )
 

@@ -56,7 +56,7 @@ class FactSheetForm(forms.Form):
             self.questions.insert(0, own)
             self.initial[own.slug] = subject.affiliation
         for one in self.questions:
-            field = self.fields[one.slug] = _field(one)
+            field = self.fields[one.slug] = _field(one, self.initial.get(one.slug, ""))
             field.label, field.required = one.title, False
             field.show_hidden_initial = f"initial-{one.slug}" in self.data or not self.is_bound
             field.show_hidden_initial &= one.kind != Question.Kind.PDF
@@ -65,14 +65,23 @@ class FactSheetForm(forms.Form):
 
     def save(self) -> None:
         sent = [name for name in self.changed_data if name in self.data or name in self.files]
+        sent += [
+            one.slug for one in self.questions if one.kind == "pdf" and one.slug in self.removed
+        ]
         fact_sheets.save(self.subject, {name: self.cleaned_data[name] for name in sent})
 
+    @property
+    def removed(self) -> list[str]:
+        """The files that are to go."""
+        return self.data.getlist("_remove") if self.is_bound else []  # type: ignore[attr-defined]
 
-def _field(question: Question) -> forms.Field:
+
+def _field(question: Question, given: str) -> forms.Field:
     if question.slug == fact_sheets.AFFILIATION:
         return forms.CharField(max_length=200)
     if question.options:
-        return OptionField(question.options)
+        # An answer outlives its choice, or saving the form would remove it.
+        return OptionField(list(dict.fromkeys([*question.options, *filter(None, [given])])))
     if question.kind == Question.Kind.PDF:
         return PdfField()
     if question.kind == Question.Kind.LINK:

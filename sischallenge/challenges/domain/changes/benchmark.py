@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.files import File
 from django.db.models.fields.files import FieldFile
+from django.utils import timezone
 
 from sischallenge.challenges.domain.access import schedule, visibility
 from sischallenge.challenges.domain.refusals import Refusal
@@ -26,6 +27,8 @@ def why_not_continue(phase: Phase) -> str | None:
         return f"It already goes on as {phase.benchmark.title}."
     if not (phase.ground_truth and schedule.is_final(phase)):
         return "The phase has not ended, or is still being scored."
+    if phase.reports_due and phase.reports_due > timezone.now():
+        return "Its teams can still send their reports."
     if visibility.basis(phase)["show"] != phase.ground_truth.sequence_ids:
         return "Another phase still keeps some of its sequences private."
     return None

@@ -5,15 +5,15 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.urls import reverse
 
 from sischallenge.accounts.models import User
-from sischallenge.challenges.domain.access import quota, visibility
+from sischallenge.challenges.domain.access import memberships, quota, visibility
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.submissions.feedback import ScoreView
 from sischallenge.challenges.domain.teams import fact_sheets, teams
-from sischallenge.challenges.models import Challenge, Submission
+from sischallenge.challenges.models import Answer, Challenge, Submission
 
 
 def export(user: User) -> dict[str, Any]:
@@ -44,6 +44,12 @@ def export(user: User) -> dict[str, Any]:
                 "challenge__slug", "team__name", "team__affiliation", "accepted_terms_at", "left_at"
             )
         ),
+        "answers_of_teams": {
+            team.challenge.slug: {
+                slug: one.value for slug, one in fact_sheets.answers(team).items()
+            }
+            for team in memberships.teams_of(user)
+        },
         "submissions": [{**upload, **outcome(upload["id"])} for upload in uploads],
     }
 
@@ -60,9 +66,14 @@ def delete_account(user: User) -> None:
         teams.end_membership(membership)
     for team in {membership.team for membership in user.memberships.all()}:
         is_on_record = team.disqualification or teams.is_on_a_final_ranking(team)
-        if not (is_on_record or team.memberships.exclude(user=user).exists()):
+        was_alone = not team.memberships.exclude(user=user).exists()
+        if was_alone and not is_on_record:
             teams.delete(team)
-        elif teams.is_named_after(team, user):
+            continue
+        if was_alone:
+            own = Answer.objects.filter(Q(team=team) | Q(submission__team=team))
+            own.filter(question__public=False).delete()
+        if teams.is_named_after(team, user):
             name = f"Team {team.pk} of {team.challenge.slug}"
             teams.rename(team, teams.free_name(team.challenge, name))
     user.delete()

@@ -57,7 +57,9 @@ def remind(phase: Phase, organizer: Reader) -> tuple[int, int]:
         for case in (case for case in owing if case.team == team):
             places = {"team": "the Team page", "submission": f"the page of {case.submission}"}
             lines += [f"- {one}, on {places[one.about]}" for one in case.owed]
-        if due := phase.reports_due or schedule.deadline(phase, team):
+        if due := max(
+            filter(None, [phase.reports_due, schedule.deadline(phase, team)]), default=None
+        ):
             lines.append(f"The deadline is {schedule.as_stated(due, phase.utc_offset)}.")
         members, text = list(memberships.members(team)), "\n".join(dict.fromkeys(lines))
         sent += notify.send(members, phase.challenge, "Your fact sheet is not complete", text)

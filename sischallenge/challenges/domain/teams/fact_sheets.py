@@ -45,9 +45,11 @@ def takes_answers(phase: Phase, team: Team | None, now: datetime) -> bool:
 
 
 def why_closed(subject: Subject) -> str | None:
-    """A team's own answers are open for as long as those of any phase are."""
+    """A phase with no deadline, such as a benchmark, reopens nothing for those ranked earlier."""
     if isinstance(subject, Team):
         team, phases = subject, list(subject.challenge.phases.all())
+        timed = [phase for phase in phases if phase.closes or schedule.has_ended(phase)]
+        phases = timed if team.entries.filter(phase__in=timed).exists() else phases
     elif subject.team and not subject.check_only:
         team, phases = subject.team, [subject.phase]
     else:
