@@ -101,7 +101,8 @@ def _save_video(path: Path, images: Iterator[Array], fps: float) -> None:
         stream: Any = video.add_stream(codec, Fraction(fps).limit_denominator(1001), options)
         for number, image in enumerate(images):
             if not number:
-                stream.height, stream.width, stream.pix_fmt = *image.shape[:2], pixels
+                encoder = stream.codec_context
+                encoder.height, encoder.width, encoder.pix_fmt = *image.shape[:2], pixels
             video.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
         video.mux(stream.encode())
 

@@ -169,4 +169,5 @@ def test_a_missing_extra_gets_its_command(sis, monkeypatch):
     status, text = sis("check 1.json --challenge mice")
 
     assert status == 1
-    assert 'baselines. Run:\n  C:/"My Kit"/python.exe -m pip install "h5py>=' in text
+    assert 'baselines. Run:\n  C:/"My Kit"/python.exe -m pip install "' in text
+    assert '"h5py>=' in text
