@@ -111,7 +111,8 @@ class AnswerAdmin(OrganizerAdmin):
 
     path_to_challenge = ("question", "challenge")
     allows = {"delete"}
-    list_display = fields = ["question", "answered_by", "content"]
+    list_display = ["question", "answered_by", "content"]
+    fields = ["question", "answered_by", "content"]
     list_select_related = ["question", "team", "submission__team"]
     list_filter = [("question", OwnFilter), ("question__challenge", OwnFilter)]
 
