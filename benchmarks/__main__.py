@@ -52,4 +52,5 @@ targets = Targets()
 for parts, run in SUITES:
     if chosen := [name for name in options.only if name in parts]:
         run(chosen, options.seed, targets)
-print_table("Targets", targets.rows)
+if targets.rows:
+    print_table("Targets", targets.rows)
