@@ -33,12 +33,13 @@ class PdfField(forms.FileField):
 
     def to_python(self, data: Any) -> Any:
         file: UploadedFile | None = super().to_python(data)  # type: ignore[assignment]
-        if file and (file.size or 0) > PDF_BYTES:
+        if not file:
+            return None
+        if (file.size or 0) > PDF_BYTES:
             raise forms.ValidationError(f"The limit is {PDF_BYTES // 2**20} MiB.")
-        if file and b"%PDF-" not in file.read(1024):
+        if b"%PDF-" not in file.read(1024):
             raise forms.ValidationError("This file is not a PDF.")
-        if file:
-            file.name = f"{PurePath(file.name or '').stem}.pdf"
+        file.name = f"{PurePath(file.name or '').stem}.pdf"
         return file
 
 
@@ -65,15 +66,9 @@ class FactSheetForm(forms.Form):
 
     def save(self) -> None:
         sent = [name for name in self.changed_data if name in self.data or name in self.files]
-        sent += [
-            one.slug for one in self.questions if one.kind == "pdf" and one.slug in self.removed
-        ]
+        removed = self.data.getlist("_remove")  # type: ignore[attr-defined]
+        sent += [one.slug for one in self.questions if one.kind == "pdf" and one.slug in removed]
         fact_sheets.save(self.subject, {name: self.cleaned_data[name] for name in sent})
-
-    @property
-    def removed(self) -> list[str]:
-        """The files that are to go."""
-        return self.data.getlist("_remove") if self.is_bound else []  # type: ignore[attr-defined]
 
 
 def _field(question: Question, given: str) -> forms.Field:

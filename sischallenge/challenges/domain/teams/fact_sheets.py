@@ -34,8 +34,9 @@ def owed(*subjects: Subject) -> list[Question]:
     return [
         question
         for subject in subjects
-        for question in questions(subject).filter(required=True)
-        if question.slug not in answers(subject)
+        for question in questions(subject)
+        .filter(required=True)
+        .exclude(pk__in=subject.answers.values("question"))
     ]
 
 
