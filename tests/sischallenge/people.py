@@ -18,9 +18,14 @@ from sischallenge.challenges.domain.scoring import worker
 from sischallenge.challenges.models import Challenge
 from tests.support import ROOT, as_json, small_submission
 
+ADMIN = "/admin/challenges/"
 TEAM_PAGE = "/challenges/mice/team/"
 SUBMIT = "/challenges/mice/phases/test/submit/"
 DIVISIONS = [{"slug": "both", "title": "Events and frames"}, {"slug": "events", "title": "Events"}]
+
+
+def form_of(row):
+    return f"{ADMIN}{row._meta.model_name}/{row.pk}/change/"
 
 
 def at(time):

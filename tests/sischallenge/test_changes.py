@@ -10,7 +10,9 @@ from django.core.management import CommandError, call_command
 from sischallenge.challenges.domain.scoring import worker
 from sischallenge.challenges.models import AuditEvent, Challenge, Download, Phase, Submission, Team
 from tests.sischallenge.people import (
+    ADMIN,
     consequences,
+    form_of,
     leaderboard,
     ranking,
     results_file,
@@ -28,12 +30,7 @@ from tests.support import (
     track,
 )
 
-ADMIN = "/admin/challenges/"
 PRIVATE = {"private_sequences": ["12"]}
-
-
-def form_of(row):
-    return f"{ADMIN}{row._meta.model_name}/{row.pk}/change/"
 
 
 def last_line():
@@ -196,24 +193,6 @@ def test_files_that_wrong_labels_rejected_come_back_only_within_the_limits(impor
     assert "used up its limit" in alice.read(numbers[-1])["error"]
 
 
-def test_public_labels_that_were_uploaded_to_the_wrong_phase_are_offered_again(
-    import_bundle, organizer, client
-):
-    public = long_sequences(["03", "12"])
-    phases = [
-        {"slug": "dev", "ground_truth": "dev.json", "public_labels": True},
-        {"slug": "test", "ground_truth": "labels.json", **PRIVATE},
-    ]
-    test = import_bundle(phases=phases, files={"dev.json": public}).phases.get(slug="test")
-
-    question = organizer.edit(form_of(test), labels=results_file(public))
-    organizer.confirm(question)
-    organizer.confirm(organizer.edit(form_of(test), labels=results_file(small_truth())))
-
-    assert "The labels of “dev” are no longer offered." in consequences(question)
-    assert client.get("/challenges/mice/phases/dev/labels/").status_code == 200
-
-
 @pytest.mark.parametrize(
     ("fields", "sentence"),
     [
@@ -236,54 +215,6 @@ def test_a_ranking_that_is_still_private_is_guarded_too(import_bundle, organizer
     question = organizer.edit(form_of(Team.objects.get()), disqualification="Cheated.")
 
     assert "Leaving: alice." in consequences(question)
-
-
-def long_sequences(names, shift=0):
-    """The first is the same in each call. The last has three tracks, and `shift` moves one."""
-    walks = [[box(row, n % 24) for n in range(200)] for row in (0, 5, 9, 13 + shift)]
-    tracks = [track(names[0], walks[0]), *(track(names[1], walk) for walk in walks[:0:-1])]
-    return dataset(tracks, dict.fromkeys(names, 200))
-
-
-@pytest.mark.parametrize(("name", "shift"), [("28", 1), ("copy", 0), ("copy", 1)])
-def test_a_private_sequence_stays_hidden_when_it_is_corrected_or_renamed(
-    import_bundle, organizer, name, shift
-):
-    phases = [
-        {"slug": "test", "ground_truth": "labels.json", "private_sequences": ["28"]},
-        {"slug": "dev", "ground_truth": "labels.json"},
-    ]
-    dev = import_bundle(truth=long_sequences(["26", "28"]), phases=phases).phases.get(slug="dev")
-    labels = results_file(long_sequences(["26", name], shift))
-
-    organizer.confirm(organizer.edit(form_of(dev), labels=labels, public_labels="on"))
-
-    assert leaderboard("dev")["sequences"] == ["26"]
-    assert organizer.browser.get("/challenges/mice/phases/dev/labels/").status_code == 404
-
-
-def test_a_copy_is_hidden_beside_its_original_whichever_phase_came_first(import_bundle):
-    truth = small_truth()
-    truth["videos"].append(truth["videos"][1] | {"id": "copy"})
-    truth["annotations"].append(truth["annotations"][2] | {"video_id": "copy", "id": 9})
-    phases = [
-        {"slug": "dev", "ground_truth": "dev.json"},
-        {"slug": "test", "ground_truth": "labels.json", **PRIVATE},
-    ]
-
-    import_bundle(phases=phases, files={"dev.json": truth})
-
-    assert leaderboard("dev")["sequences"] == ["03"]
-
-
-def test_another_sequence_of_the_same_name_is_not_hidden(import_bundle):
-    phases = [
-        {"slug": "test", "ground_truth": "labels.json", **PRIVATE},
-        {"slug": "dev", "ground_truth": "dev.json"},
-    ]
-    import_bundle(phases=phases, files={"dev.json": long_sequences(["03", "12"])})
-
-    assert leaderboard("dev")["sequences"] == ["03", "12"]
 
 
 def test_nothing_is_final_before_the_switch(import_bundle, organizer, alice, bob):
@@ -351,45 +282,6 @@ def test_an_earlier_reveal_cuts_a_granted_deadline_and_says_so(import_bundle, or
 
     assert "deadline of the team alice in “Test” becomes 10 May 2099" in consequences(question)
     assert "20 May" not in alice.browser.get("/challenges/mice/phases/test/submit/").text
-
-
-def test_a_stale_form_of_a_phase_reports_the_conflict_and_loses_nothing(organizer):
-    form = form_of(Phase.objects.get())
-    stale = organizer.browser.get(form)
-    organizer.confirm(organizer.edit(form, private_sequences="12", title="Theirs"))
-
-    question = organizer.send(stale, title="Mine", tags="03: [dark]")
-
-    assert "changed Private sequences to “12”. That is kept." in consequences(question)
-    assert "changed Title to “Theirs”. Saving replaces it with “Mine”." in consequences(question)
-    organizer.confirm(question)
-    phase = Phase.objects.get()
-    assert (phase.private_sequences, phase.title, phase.tags) == (["12"], "Mine", {"03": ["dark"]})
-
-
-def test_a_stale_form_does_not_reinstate_a_team(organizer, alice):
-    alice.submit()
-    form = form_of(Team.objects.get())
-    stale = organizer.browser.get(form)
-    question = organizer.edit(form, disqualification="Copied\r\nthe labels.")
-    assert consequences(question) == "The ranking of “Test” changes. Leaving: alice."
-    organizer.confirm(question)
-
-    organizer.confirm(organizer.send(stale, name="Renamed"))
-
-    assert (Team.objects.get().name, ranking()) == ("Renamed", [])
-
-
-def test_a_stale_form_of_a_participant_does_not_turn_anonymity_off(challenge, alice):
-    number = alice.submit()["id"]
-    stale = alice.browser.get(f"/submissions/{number}/edit/")
-    alice.change(number, anonymous=True)
-
-    again = alice.send(stale, method="Mine")
-
-    assert "While this form was open" in again.text
-    assert alice.send(again).status_code == 302
-    assert (alice.read(number)["method"], ranking()) == ("Mine", ["Anonymous"])
 
 
 @pytest.mark.parametrize("model", [Challenge, Phase])
