@@ -1,5 +1,5 @@
-import functools
 import os
+import shutil
 import subprocess
 import sys
 
@@ -40,13 +40,26 @@ def few_frames(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny_weights(tmp_path_factory, few_frames):
-    """Trains a preset on `few_frames`, once."""
+    """Trains a preset on `few_frames`, once for all workers.
 
-    @functools.cache
+    The detector on frames takes longest, so every preset gets the one of modelmixsort.
+    """
+    from filelock import FileLock
+
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
     def of(preset):
-        folder = tmp_path_factory.mktemp(preset)
-        words = ["train", preset, few_frames, "--out", folder, *options_for(preset)]
-        subprocess.run([sys.executable, "-m", "baseline", *words], check=True)
+        folder = shared / f"weights-{preset}"
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.exists():
+                draft = tmp_path_factory.mktemp(preset)
+                if preset != "modelmixsort":
+                    for file in of("modelmixsort").glob("yolo_frame.*"):
+                        shutil.copy(file, draft)
+                words = ["train", preset, few_frames, "--out", draft, *options_for(preset)]
+                subprocess.run([sys.executable, "-m", "baseline", *words], check=True)
+                draft.rename(folder)
         return folder
 
     return of

@@ -3,13 +3,12 @@
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 
 import evaluator
+from baseline.cli import main
 from baseline.frames import Frame
 from baseline.running.preset import Preset
 from baseline.support.matching import mask_ious
@@ -25,9 +24,8 @@ pytestmark = pytest.mark.full
 TINY_SAM = "facebook/sam2.1-hiera-tiny"
 
 
-def baseline(*words, check=True):
-    line = [sys.executable, "-m", "baseline", *map(str, words)]
-    return subprocess.run(line, check=check, stderr=None if check else subprocess.PIPE, text=True)
+def baseline(*words, status=0):
+    assert main(list(map(str, words))) == status
 
 
 @pytest.mark.parametrize("preset", ["emilmed", "enidx"])  # test_starter_kit.py runs modelmixsort
@@ -41,20 +39,21 @@ def test_a_preset_trains_and_runs(preset, few_frames, tiny_weights, tmp_path):
     assert evaluator.evaluate(few_frames / "val_annotations.json", out).combined["HOTA"] > 0.05
 
 
-def test_missing_weights_get_the_command_that_makes_them(few_frames, tmp_path):
+def test_missing_weights_get_the_command_that_makes_them(few_frames, tmp_path, capsys):
     (tmp_path / "yolo_frame.pt").touch()
 
-    message = baseline("run", "emilmed", few_frames, "--weights", tmp_path, check=False).stderr
+    baseline("run", "emilmed", few_frames, "--weights", tmp_path, status=1)
 
+    message = capsys.readouterr().err
     expected = ["train", "emilmed", str(few_frames), "--out", str(tmp_path)]
     assert shlex.split(message.splitlines()[-1])[3:] == [*expected, "--only", "yolo_e2vid,sam"]
 
 
 def test_weights_that_saw_other_images_are_named(few_frames, tiny_weights):
-    weights, dataset = tiny_weights("emilmed") / "yolo_frame.pt", Dataset(few_frames)
+    weights, dataset = tiny_weights("emilmed") / "sam.safetensors", Dataset(few_frames)
 
     def warnings(preset):
-        return " ".join(provenance.mismatches(weights, Preset.read(preset), "yolo_frame", dataset))
+        return " ".join(provenance.mismatches(weights, Preset.read(preset, True), "sam", dataset))
 
     assert warnings("emilmed") == ""
     assert re.search("trained with enhancement.*Equalize.*now gets.*Clahe", warnings("enidx"))
@@ -80,7 +79,7 @@ def test_sam_outlines_real_mice(model, size):
 def test_fine_tuning_raises_the_iou_on_unseen_sequences(simulated, tmp_path):
     preset = Preset.read("emilmed", small=True).without(["equalize"])
     preset = preset.changed("sam", {"size": 256, "epochs": 1})
-    [weights] = train(preset, Dataset(simulated, "train"), tmp_path, only=["sam"])
+    [weights] = train(preset, Dataset(simulated, "train", [1]), tmp_path, only=["sam"])
 
     unseen, ious = Dataset(simulated, "val"), []
     for file in (None, weights):
