@@ -8,7 +8,7 @@ from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from django.conf import settings
-from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.http import FileResponse, HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.utils.http import content_disposition_header
 from storages.backends.s3 import S3Storage
 
@@ -49,6 +49,8 @@ class Bucket(S3Storage):  # type: ignore[misc]
 
     @_as_os_error()
     def send(self, request: HttpRequest, name: str, as_name: str) -> HttpResponseBase:
+        if hasattr(request, "is_archive"):  # which cannot follow a signed address
+            return FileResponse(self.open(name), as_attachment=True, filename=as_name)
         headers = {
             "ResponseContentDisposition": content_disposition_header(True, as_name),
             "ResponseContentType": PLAIN_BYTES,

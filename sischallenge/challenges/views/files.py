@@ -5,7 +5,7 @@ import tempfile
 
 from django.contrib.auth.decorators import login_required
 from django.db.models.fields.files import FieldFile
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils.text import slugify
 from django.views.decorators.http import require_safe
@@ -100,6 +100,4 @@ def upload(request: HttpRequest, submission: int) -> HttpResponseBase:
 
 
 def _attach(request: HttpRequest, file: FieldFile) -> HttpResponseBase:
-    if hasattr(request, "is_archive"):  # which cannot follow a signed address
-        return FileResponse(file.open("rb"), as_attachment=True, filename=own_name(file))
     return file.storage.send(request, file.name, own_name(file))  # type: ignore[attr-defined,no-any-return]

@@ -5,6 +5,7 @@ import resource
 import signal
 import socket
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -262,6 +263,11 @@ def test_a_file_in_s3_comes_by_a_signed_address_as_it_was_uploaded(site, s3):
     token = site.token("alice")
     number = site.outcome(token, site.upload(token, packed))["id"]
     assert "login" in site.http.get(f"/submissions/{number}/file/").headers["Location"]
+
+    site.command("archive_challenge", "mice", "archive.zip")
+    with zipfile.ZipFile(site.folder / "archive.zip") as archive:
+        [name] = [name for name in archive.namelist() if name.endswith("/notes.json.gz")]
+        assert archive.read(name) == packed
 
 
 def test_a_worker_elsewhere_shares_files_through_s3_and_outlasts_its_outage(
