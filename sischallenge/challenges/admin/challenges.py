@@ -24,6 +24,7 @@ from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.scoring import results
 from sischallenge.challenges.domain.submissions import dashboard
 from sischallenge.challenges.exports import archive
+from sischallenge.challenges.forms.participants import form_data
 from sischallenge.challenges.models import Challenge
 from sischallenge.challenges.setup.bundle_export import export_bundle
 from sischallenge.challenges.setup.bundle_files import InvalidBundle
@@ -151,7 +152,7 @@ class ChallengeAdmin(OrganizerAdmin):
         return TemplateResponse(request, "admin/dashboard.html", context)
 
     def import_view(self, request: SignedInRequest) -> HttpResponse:
-        form = BundleForm(request.POST, request.FILES) if request.method == "POST" else BundleForm()
+        form = BundleForm(*form_data(request))
         if form.is_valid() and (done := self._import(request, form, form.cleaned_data["bundle"])):
             return done
         text = "A bundle with the slug of one of your challenges updates it."
@@ -161,7 +162,7 @@ class ChallengeAdmin(OrganizerAdmin):
         challenge = get_object_or_404(self.get_queryset(request), pk=object_id)
         if not self.has_add_permission(request):
             raise PermissionDenied("Making a challenge needs staff status.")
-        form = CopyForm(request.POST if request.method == "POST" else None)
+        form = CopyForm(*form_data(request))
         if form.is_valid():
             with tempfile.TemporaryFile() as bundle:
                 export_bundle(challenge, bundle)

@@ -16,7 +16,7 @@ from sischallenge.challenges.domain.changes import benchmark
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.scoring import ground_truth, results
 from sischallenge.challenges.domain.submissions.accepting import submit_reference
-from sischallenge.challenges.forms.participants import ReferenceForm
+from sischallenge.challenges.forms.participants import ReferenceForm, form_data
 from sischallenge.challenges.models import Phase
 from sischallenge.challenges.setup.forms import PhaseForm
 
@@ -127,7 +127,7 @@ class PhaseAdmin(VerifyingAdmin):
 
     def add_reference(self, request: SignedInRequest, object_id: int) -> HttpResponse:
         phase = get_object_or_404(self.get_queryset(request), pk=object_id)
-        form = ReferenceForm.of(request, phase.challenge)
+        form = ReferenceForm(phase.challenge, *form_data(request))
         if form.is_valid():
             details = form.cleaned_data.copy()
             name, file = details.pop("name"), details.pop("upload")

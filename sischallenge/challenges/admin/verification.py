@@ -16,6 +16,7 @@ from sischallenge.challenges.domain.access import schedule
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.submissions import verification
 from sischallenge.challenges.exports import winners
+from sischallenge.challenges.forms.participants import form_data
 from sischallenge.challenges.models import Phase, Submission
 
 
@@ -76,7 +77,7 @@ class VerifyingAdmin(OrganizerAdmin):
     def rerun(self, request: SignedInRequest, object_id: int, submission: int) -> Any:
         phase = get_object_or_404(self.get_queryset(request), pk=object_id)
         claimed = _entered(phase, submission)
-        form = RerunForm(request.POST, request.FILES) if request.method == "POST" else RerunForm()
+        form = RerunForm(*form_data(request))
         if form.is_valid():
             try:
                 verification.add_rerun(claimed, form.cleaned_data["upload"])

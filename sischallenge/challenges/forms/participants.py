@@ -1,12 +1,17 @@
 """Forms for submissions and teams. The API validates with them too."""
 
-from typing import Any, Self
+from typing import Any
 
 from django import forms
 from django.http import HttpRequest
 
 from sischallenge.challenges.forms.merging import MergingForm
 from sischallenge.challenges.models import Challenge, Division, Submission
+
+
+def form_data(request: HttpRequest) -> list[Any]:
+    """The arguments that bind a form. Any POST does, even one with no fields."""
+    return [request.POST, request.FILES] if request.method == "POST" else []
 
 
 class LinkField(forms.URLField):
@@ -59,11 +64,6 @@ class UploadForm(MethodForm):
         else:
             del self.fields["division"]
 
-    @classmethod
-    def of(cls, request: HttpRequest, challenge: Challenge, **options: Any) -> Self:
-        sent = [request.POST, request.FILES] if request.method == "POST" else []
-        return cls(challenge, *sent, **options)
-
     def details(self) -> dict[str, Any]:
         """An empty box that nobody cleared says nothing: a teammate may have ticked it since."""
         details = self.cleaned_data.copy()
@@ -84,8 +84,8 @@ class ReferenceForm(UploadForm):
 class TermsForm(forms.Form):
     accept = forms.BooleanField(label="I accept the terms")
 
-    def __init__(self, challenge: Challenge, data: Any) -> None:
-        super().__init__(data)
+    def __init__(self, challenge: Challenge, *arguments: Any) -> None:
+        super().__init__(*arguments)
         if not challenge.terms:
             del self.fields["accept"]
 

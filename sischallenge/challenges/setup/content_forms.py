@@ -25,6 +25,12 @@ def require_distinct(form: "forms.ModelForm[Any]", name: str, **within: Any) -> 
         form.add_error(name, f"Another one already has this {name}.")
 
 
+def require_same_challenge(form: "forms.ModelForm[Any]", name: str) -> None:
+    phase, other = value_of(form, "phase"), form.cleaned_data.get(name)
+    if phase and other and other.challenge_id != phase.challenge_id:
+        form.add_error(name, "This belongs to another challenge than the phase.")
+
+
 class SetupForm(MergingForm):
     refusal = ""  # why storing it was refused, when it is shown again
 
@@ -157,12 +163,3 @@ class PublishedResultForm(SetupForm):
         require_distinct(
             self, "name", phase=value_of(self, "phase"), division=self.cleaned_data.get("division")
         )
-
-
-def require_same_challenge(form: forms.BaseForm, name: str) -> None:
-    phase = form.cleaned_data.get("phase") or getattr(
-        getattr(form, "instance", None), "phase", None
-    )
-    other = form.cleaned_data.get(name)
-    if phase and other and other.challenge_id != phase.challenge_id:
-        form.add_error(name, "This belongs to another challenge than the phase.")

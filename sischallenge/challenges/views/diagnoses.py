@@ -1,5 +1,7 @@
 """Why a submission scored what it did. `?with=ID` puts a second one beside it."""
 
+from contextlib import suppress
+
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -99,11 +101,7 @@ def _subject(submission: Submission, view: ScoreView) -> page.Subject:
 
 def _pictures(view: ScoreView, sequence: str) -> bytes | None:
     truth = view.phase.ground_truth
-    try:
-        return (
-            frames.packed(truth, sequence)
-            if truth and sequence in frames.pictured(view.phase)
-            else None
-        )
-    except InvalidInput:
-        return None
+    with suppress(InvalidInput):
+        if truth and sequence in frames.pictured(view.phase):
+            return frames.packed(truth, sequence)
+    return None

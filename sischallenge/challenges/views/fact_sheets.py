@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 from sischallenge.accounts.authentication import SignedInRequest
 from sischallenge.challenges.domain.teams import fact_sheets
 from sischallenge.challenges.forms.fact_sheet import FactSheetForm
+from sischallenge.challenges.forms.participants import form_data
 from sischallenge.challenges.models import Challenge, Phase
 from sischallenge.challenges.views.lookups import (
     get_own_submission,
@@ -32,7 +33,7 @@ def of_submission(request: SignedInRequest, submission: int) -> HttpResponse:
 def _sheet(
     request: SignedInRequest, subject: fact_sheets.Subject, place: Challenge | Phase
 ) -> HttpResponse:
-    form = FactSheetForm(subject, *[request.POST, request.FILES] * (request.method == "POST"))
+    form = FactSheetForm(subject, *form_data(request))
     if form.is_valid():
         with refusals_as_errors(form):
             form.save()

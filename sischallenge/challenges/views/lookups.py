@@ -17,7 +17,7 @@ from sischallenge.challenges.domain.access import memberships, schedule, visibil
 from sischallenge.challenges.domain.leaderboards import building
 from sischallenge.challenges.domain.leaderboards.boards import Leaderboard
 from sischallenge.challenges.domain.refusals import NotFound, Refusal
-from sischallenge.challenges.models import Challenge, Phase, Submission, Team
+from sischallenge.challenges.models import Challenge, Membership, Phase, Submission, Team
 
 SEQUENCES_PER_PAGE = 30
 
@@ -30,10 +30,14 @@ def get_phase(request: HttpRequest, challenge: str, phase: str) -> Phase:
     return get_object_or_404(visibility.phases(request.user), challenge__slug=challenge, slug=phase)
 
 
-def get_own_team(request: SignedInRequest, challenge: str) -> Team:
-    if team := memberships.team_of(request.user, get_challenge(request, challenge)):
-        return team
+def get_membership(request: SignedInRequest, challenge: str) -> Membership:
+    if membership := memberships.membership_of(request.user, get_challenge(request, challenge)):
+        return membership
     raise Http404
+
+
+def get_own_team(request: SignedInRequest, challenge: str) -> Team:
+    return get_membership(request, challenge).team
 
 
 def get_own_submission(request: SignedInRequest, number: int) -> Submission:

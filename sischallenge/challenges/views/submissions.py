@@ -21,7 +21,7 @@ from sischallenge.challenges.domain.submissions import choices
 from sischallenge.challenges.domain.submissions.accepting import TOO_LARGE, submit, submit_checked
 from sischallenge.challenges.domain.submissions.feedback import ScoreView, listing
 from sischallenge.challenges.domain.teams import fact_sheets, teams
-from sischallenge.challenges.forms.participants import MethodForm, UploadForm
+from sischallenge.challenges.forms.participants import MethodForm, UploadForm, form_data
 from sischallenge.challenges.models import Phase, Submission
 from sischallenge.challenges.views.lookups import (
     get_challenge,
@@ -46,7 +46,7 @@ def upload(request: HttpRequest, challenge: str, phase: str) -> HttpResponse:
         return render_page(request, "submit", found, state=schedule.state(found, now), **limit)
     is_htmx, team = "HX-Request" in request.headers, memberships.team_of(user, found.challenge)
     initial = choices.last_details(found, team, user, request.GET.get("like", ""))
-    form = UploadForm.of(request, found.challenge, initial=initial)
+    form = UploadForm(found.challenge, *form_data(request), initial=initial)
     if form.is_valid():
         with refusals_as_errors(form):
             details = form.details()
@@ -90,10 +90,8 @@ def _entered(request: HttpRequest, submission: Submission) -> str:
 
 def _may_upload(request: SignedInRequest, phase: Phase) -> bool:
     membership = memberships.membership_of(request.user, phase.challenge)
-    is_open = (
-        schedule.state(phase, timezone.now(), membership.team if membership else None) == "open"
-    )
-    return is_open and not teams.obstacle(membership, phase.challenge)
+    state = schedule.state(phase, timezone.now(), membership.team if membership else None)
+    return state == "open" and not teams.obstacle(membership, phase.challenge)
 
 
 @login_required
@@ -142,7 +140,7 @@ def detail(request: SignedInRequest, submission: int) -> HttpResponse:
 @login_required
 def edit(request: SignedInRequest, submission: int) -> HttpResponse:
     found = get_own_submission(request, submission)
-    form = MethodForm(request.POST if request.method == "POST" else None, instance=found)
+    form = MethodForm(*form_data(request), instance=found)
     if schedule.has_ended(found.phase):
         del form.fields["anonymous"]
     if form.is_valid() and form.conflicts:

@@ -3,7 +3,7 @@
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import redirect_to_login
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 from django.views.decorators.http import require_POST
@@ -11,10 +11,10 @@ from django.views.decorators.http import require_POST
 from sischallenge.accounts.authentication import SignedInRequest
 from sischallenge.challenges.domain.access import memberships, quota, schedule
 from sischallenge.challenges.domain.teams import fact_sheets, teams
-from sischallenge.challenges.forms.participants import NameForm, TeamForm, TermsForm
-from sischallenge.challenges.models import Membership
+from sischallenge.challenges.forms.participants import NameForm, TeamForm, TermsForm, form_data
 from sischallenge.challenges.views.lookups import (
     get_challenge,
+    get_membership,
     get_own_team,
     refusals_as_errors,
     refusals_as_messages,
@@ -81,7 +81,7 @@ def join(request: HttpRequest, challenge: str, invitation: str) -> HttpResponse:
         return error_response(request, 404, cause, "The invitation has expired", link)
     if not user.is_authenticated:
         return redirect_to_login(request.get_full_path())
-    form = TermsForm(found, request.POST if request.method == "POST" else None)
+    form = TermsForm(found, *form_data(request))
     if form.is_valid():
         with refusals_as_errors(form):
             teams.join(user, inviting)
@@ -102,7 +102,7 @@ def join(request: HttpRequest, challenge: str, invitation: str) -> HttpResponse:
 @require_POST
 def leave(request: SignedInRequest, challenge: str) -> HttpResponse:
     with refusals_as_messages(request):
-        teams.leave(_membership(request, challenge))
+        teams.leave(get_membership(request, challenge))
         messages.success(request, "You have left the team.")
     return redirect("team", challenge)
 
@@ -113,9 +113,3 @@ def renew_invitation(request: SignedInRequest, challenge: str) -> HttpResponse:
     teams.renew_invitation(get_own_team(request, challenge))
     messages.success(request, "The old link no longer works.")
     return redirect("team", challenge)
-
-
-def _membership(request: SignedInRequest, challenge: str) -> Membership:
-    if membership := memberships.membership_of(request.user, get_challenge(request, challenge)):
-        return membership
-    raise Http404

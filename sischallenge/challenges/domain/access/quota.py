@@ -86,6 +86,10 @@ def _counted(phase: Phase, team: Team | None, user: User | None) -> QuerySet[Sub
     return charged_to(phase, team, user).filter(COUNTED | undecided)
 
 
+def _granted(phase: Phase, team: Team | None) -> int:
+    return sum(phase.grants.filter(team=team).values_list("extra_submissions", flat=True))
+
+
 def quota(
     phase: Phase, division: Division | None, team: Team | None, user: User | None, now: datetime
 ) -> Quota:
@@ -100,7 +104,7 @@ def quota(
         days[number] = arrival.date()
         own += team is not None and owner == team.pk and not brought
     used = Counter(days.values())
-    extra = sum(phase.grants.filter(team=team).values_list("extra_submissions", flat=True))
+    extra = _granted(phase, team)
     left_today = left_in_all = None
     if (daily := phase.daily_limit) is not None:
         spent = sum(max(0, count - daily) for day, count in used.items() if day != today)
@@ -129,7 +133,7 @@ def has_room_to_revive(rejected: Submission, truth: GroundTruth) -> bool:
     counted = scored.exclude(
         pk__in=truth.results.filter(status=Status.REJECTED).values("submission")
     )
-    extra = sum(phase.grants.filter(team=rejected.team).values_list("extra_submissions", flat=True))
+    extra = _granted(phase, rejected.team)
     limits = (phase.total_limit, counted), (phase.daily_limit, counted.filter(arrived_at__date=day))
     return all(limit is None or used.count() < limit + extra for limit, used in limits)
 

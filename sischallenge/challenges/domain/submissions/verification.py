@@ -15,7 +15,7 @@ from sischallenge.challenges.domain.leaderboards.boards import Standing
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.submissions.accepting import submit_for
 from sischallenge.challenges.domain.teams import fact_sheets
-from sischallenge.challenges.models import Phase, Question, Submission, Team
+from sischallenge.challenges.models import Phase, Question, Status, Submission, Team
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def cases(phase: Phase, organizer: Reader) -> list[Case]:
     entered = phase.submissions.select_related("team").in_bulk(list(board.submissions.values()))
     reruns = {one.rerun_of_id: one for one in phase.submissions.exclude(rerun_of=None).reverse()}
     source = board.ground_truth, board.protocol or "", board.sequences
-    scored = [one for one in reruns.values() if one.status == "scored"]
+    scored = [one for one in reruns.values() if one.status == Status.SCORED]
     scores, found = totals.combined(scored, *source), []
     for row in (row for table in board.tables for row in table.rows if row.rank):
         submission = entered[board.submissions[row]]
