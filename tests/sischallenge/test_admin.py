@@ -2,11 +2,10 @@ import pytest
 
 from sischallenge.challenges.domain.scoring import worker
 from sischallenge.challenges.models import AuditEvent, Challenge, Phase, Result, Team
-from tests.sischallenge.people import at, leaderboard, ranking, results_file, score_all
+from tests.sischallenge.people import ADMIN, at, leaderboard, ranking, results_file, score_all
 from tests.sites import write_bundle
 from tests.support import as_zip, small_submission, small_truth
 
-ADMIN = "/admin/challenges/"
 PHASE = {"title": "Test", "slug": "test", "feedback": "rates"}
 
 

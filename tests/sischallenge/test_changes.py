@@ -88,6 +88,14 @@ def test_a_change_with_no_grave_consequence_is_applied_at_once(organizer, alice,
     assert Challenge.objects.get().title == "Mice II"
 
 
+def test_moving_the_deadline_for_reports_asks_first(import_bundle, organizer):
+    phase = import_bundle(phase={"reports_due": "2099-06-01 00:00 UTC"}).phases.get()
+
+    question = organizer.edit(form_of(phase), reports_due="2099-05-01 00:00 UTC")
+
+    assert "Deadline for reports of “Test”: from 1 Jun 2099" in consequences(question)
+
+
 def test_a_draft_is_set_up_with_no_questions(import_bundle, organizer):
     phase = import_bundle(draft=True, phase=PRIVATE).phases.get()
 

@@ -6,10 +6,9 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from sischallenge.challenges.models import Announcement, Challenge, Phase, Submission, Team
-from tests.sischallenge.people import DIVISIONS, TEAM_PAGE, at, results_file, score_all
+from tests.sischallenge.people import ADMIN, DIVISIONS, TEAM_PAGE, at, results_file, score_all
 from tests.support import as_zip, small_submission, small_truth
 
-ADMIN = "/admin/challenges/"
 PAST = {
     "opens": "2025-01-01 00:00 UTC",
     "closes": "2025-05-01 00:00 UTC",

@@ -4,10 +4,9 @@ import pytest
 
 from sischallenge.challenges.domain.scoring import revisions, worker
 from sischallenge.challenges.models import AuditEvent, GroundTruth, Phase, Result
-from tests.sischallenge.people import at, leaderboard, ranking, results_file, score_all
+from tests.sischallenge.people import ADMIN, at, leaderboard, ranking, results_file, score_all
 from tests.support import small_submission
 
-ADMIN = "/admin/challenges/"
 CLOSES = {"closes": "2025-05-01 00:00 UTC", "public_labels": True}
 
 

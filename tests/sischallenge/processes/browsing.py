@@ -5,6 +5,16 @@ from axe_playwright_python.sync_playwright import Axe
 PASSWORD = "a long walk by the river"
 
 
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def sign_in(page, username, password=PASSWORD):
+    page.get_by_label("Login").fill(username)
+    page.get_by_label("Password:").fill(password)
+    press(page, "Sign In")
+
+
 def sign_up(page, username, email=None):
     page.get_by_role("banner").get_by_role("link", name="Sign up").click()
     page.get_by_label("Username").fill(username)

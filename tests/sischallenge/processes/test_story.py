@@ -15,6 +15,8 @@ from tests.sischallenge.processes.browsing import (
     assert_accessible,
     choose_file,
     open_tab,
+    press,
+    sign_in,
     sign_up,
 )
 from tests.support import as_json, small_submission, small_truth
@@ -26,18 +28,8 @@ GOOD_IN_PUBLIC = as_json(PERFECT[:2])
 GOOD_IN_ALL = as_json(small_submission()[:1] + PERFECT[1:])
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
 def follow(page, name):
     page.locator("main").get_by_role("link", name=name, exact=True).click()
-
-
-def sign_in(page, username, password=PASSWORD):
-    page.get_by_label("Login").fill(username)
-    page.get_by_label("Password:").fill(password)
-    press(page, "Sign In")
 
 
 def confirm(page, mailbox, username):
@@ -195,6 +187,7 @@ def test_from_the_call_for_entries_to_the_archive(site, mailbox, new_page, tmp_p
     follow(olga, "Test")
     olga.get_by_label("Reports due").fill("2099-06-01 12:00 UTC")
     press(olga, "Save")
+    press(olga, "Confirm")
     follow(olga, "Verification")
     press(olga, "Remind those who owe answers")
     expect(olga.get_by_text("Reminded 3 of 3 people")).to_be_visible()

@@ -4,10 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.sischallenge.processes.browsing import (
-    PASSWORD,
     assert_accessible,
     choose_file,
     open_tab,
+    press,
+    sign_in,
     sign_up,
 )
 from tests.support import as_json, small_submission
@@ -15,16 +16,6 @@ from tests.support import as_json, small_submission
 pytestmark = pytest.mark.full
 
 RESULTS = as_json(small_submission())
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def sign_in(page):
-    page.get_by_label("Login").fill("ann@lab.example")
-    page.get_by_label("Password:").fill(PASSWORD)
-    press(page, "Sign In")
 
 
 @pytest.fixture
@@ -90,7 +81,7 @@ def test_an_expired_sign_in_says_what_was_lost_and_leads_back(site, page):
     expect(page.get_by_role("alert")).to_contain_text("expired, so nothing was uploaded")
     with page.context.expect_page() as opened:
         page.get_by_role("alert").get_by_role("link", name="Sign in").click()
-    sign_in(opened.value)
+    sign_in(opened.value, "ann@lab.example")
     expect(opened.value.locator("#upload")).to_be_visible()
     press(page, "Upload and score")  # with the file still chosen
     expect(page.locator("#status")).to_have_text("Scored")
@@ -101,7 +92,7 @@ def test_an_expired_sign_in_says_what_was_lost_and_leads_back(site, page):
     press(page, "Withdraw")
     expect(page.get_by_text("what you sent was not saved")).to_be_visible()
     page.locator("main").get_by_role("link", name="Sign in").click()
-    sign_in(page)
+    sign_in(page, "ann@lab.example")
     expect(page).to_have_url(address)
     assert len(site.entries()) == 1
 

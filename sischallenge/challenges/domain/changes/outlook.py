@@ -116,6 +116,7 @@ def _rules(phase: Phase, labels: GroundTruth | None) -> Rules:
     return {
         "opening": stated(phase.opens),
         "deadline": stated(phase.closes),
+        "deadline for reports": stated(phase.reports_due),
         "reveal": stated(phase.reveal),
         "daily limit": _number(phase.daily_limit),
         "total limit": _number(phase.total_limit),
