@@ -62,7 +62,7 @@ def get_leaderboard(
     division: str = "",
     class_name: Annotated[str, Query(alias="class")] = "",
 ) -> Any:
-    """Each team's standing submission, best first. Needs no token."""
+    """Each team's entry, best first. Needs no token."""
     board = lookups.get_leaderboard(request, get_phase(request, challenge, phase), False)
     return HttpResponse(tables.as_json(board), "application/json")
 

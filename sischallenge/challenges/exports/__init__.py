@@ -1,1 +1,1 @@
-"""What leaves the site as a file: tables, charts and the starter kit."""
+"""What leaves the site as a file: tables, LaTeX, charts, the starter kit and the archive."""

@@ -87,8 +87,9 @@ class PhaseForm(SluggedForm):
     labels = forms.FileField(
         label="Ground truth",
         required=False,
-        help_text="JSON (plain, gzipped or zipped), or a zip of MOTS text or of HDF5 event labels. "
-        "Participants never get it. A new file scores every submission again.",
+        help_text="JSON (plain, gzipped or zipped), or a zip of MOTS text, PNG masks, boxes or "
+        "event labels. Participants get it only if the labels are public. A new file scores every "
+        "submission again.",
     )
     sequences = NamesField(
         required=False, help_text="Ids, with commas, to score only some of the file's. Empty: all."
