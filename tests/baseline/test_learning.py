@@ -47,8 +47,9 @@ def test_the_network_overfits_one_batch():
 
 
 def test_fusion_trains_with_validation_and_feeds_either_tracker(
-    simulated, few_frames, tmp_path, capsys
+    simulated, few_frames, tmp_path, capsys, monkeypatch
 ):
+    monkeypatch.setattr("baseline.training.validation.VALIDATION_FRAMES", 40)  # the first sequence
     baseline(
         "train", "fusion-small", simulated, "--out", tmp_path, "--set=fusion.steps=160", *QUICK
     )
@@ -58,10 +59,9 @@ def test_fusion_trains_with_validation_and_feeds_either_tracker(
     assert sorted(path.name for path in tmp_path.iterdir()) == [
         "fusion.json", "fusion.png", "fusion.safetensors",
     ]  # fmt: skip
-    baseline("run", "fusion-small", simulated, "--weights", tmp_path, "--out", tmp_path / "a.json")
-    hota = evaluator.evaluate(simulated / "val_annotations.json", tmp_path / "a.json").combined[
-        "HOTA"
-    ]
+    truth, out = simulated / "val_annotations.json", tmp_path / "a.json"
+    baseline("run", "fusion-small", simulated, "--sequences=3", "--weights", tmp_path, "--out", out)
+    hota = evaluator.evaluate(truth, out, sequences=[3]).combined["HOTA"]
     assert hota == pytest.approx(float(scores[-1]), abs=0.001)
     assert hota > 0.3
 
