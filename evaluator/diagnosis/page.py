@@ -107,11 +107,10 @@ def _of_tracking(reports: dict[str, Report], findings: list[Findings]) -> dict[s
 
 def _of_whole_tracks(reports: dict[str, Report]) -> dict[str, Any]:
     scores = [one.class_scores for one in reports.values()]
+    shared = (name for name in scores[0] if all(name in one for one in scores))
     return {
         "curves": charts.precision_and_recall(reports),
-        "by_class": {
-            name: [one[name] for one in scores] for name in scores[0] if name in scores[-1]
-        },
+        "by_class": {name: [one[name] for one in scores] for name in shared},
     }
 
 

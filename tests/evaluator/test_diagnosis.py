@@ -258,3 +258,17 @@ def test_a_report_is_one_file_in_which_names_stay_text(command, tmp_path):
     assert "no JPEG or PNG frames" in command(
         "a.json --report x.html --frames truth.json", status=1
     )
+
+
+def test_a_report_leaves_out_a_class_that_only_some_submissions_name(command, tmp_path):
+    found, false = track("s", [A], score=0.9), track("s", [B], score=0.5, category_id=2)
+    truth = dataset([found], {"s": 1}, categories=("mouse", "zebra"))
+    files = {"truth": truth, "a": [found, false], "b": [found], "c": [found, false]}
+    for name, content in files.items():
+        (tmp_path / f"{name}.json").write_bytes(as_json(content))
+
+    command("a.json b.json c.json --protocol youtube-vis --report all.html")
+
+    by_class = (tmp_path / "all.html").read_text().partition("By class")[2].partition("</table>")[0]
+    assert "mouse" in by_class
+    assert "zebra" not in by_class
