@@ -198,7 +198,8 @@ class SubmissionWriter:
                 raise InvalidInput(f"{place}: no frame has this name. Give its number, from 0.")
             return found, found.frames.index(frame)
         if frame < 0 or (found.length is not None and frame >= found.length):
-            raise InvalidInput(f"{place}: frames run from 0 to {(found.length or 0) - 1}.")
+            end = f" to {found.length - 1}" if found.length else ""
+            raise InvalidInput(f"{place}: frames run from 0{end}.")
         return found, int(frame)
 
     def _shape(self, sequence: Sequence, mask: Any, box: Any, place: str) -> Shape | None:

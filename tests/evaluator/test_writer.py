@@ -148,3 +148,10 @@ def test_a_list_of_tracks_scores_as_its_file():
         assert reports[0].classes == reports[1].classes
     arrays = [{"video_id": 12, "segmentations": [box(5, 5), None, box(5, 7) > 0]}]
     assert evaluator.evaluate(as_json(small_truth()), arrays).combined["CLR_TP"] == 2
+
+
+def test_a_negative_frame_is_refused_where_the_labels_state_no_length():
+    truth = evaluator.load_ground_truth(as_zip({"a.txt": mots_line(0, 1, 1, box(1, 1))}))
+
+    with pytest.raises(evaluator.InvalidInput, match=r"frames run from 0\.$"):
+        evaluator.SubmissionWriter(truth.manifest).add("a", -1, 1, box(1, 1))
