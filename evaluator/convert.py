@@ -42,7 +42,7 @@ def main(arguments: list[str]) -> int:
     add = parser.add_argument
     add("source", metavar="IN", type=Path, help="JSON, or a folder or zip of MOTS text or PNGs")
     add("target", metavar="OUT", type=Path, help="a .json, a .json.gz, a .zip or a new folder")
-    add("--to", choices=WRITABLE, help="for a zip or folder; default: TRUTH's format, or else png")
+    add("--to", choices=WRITABLE, help="for a zip or folder; default: TRUTH's, if IN's is another")
     add("--like", metavar="TRUTH", help="the labels that IN answers, for what IN does not tell")
     add("--labels", action="store_true", help="IN is ground truth, in spite of --like")
     options = parser.parse_args(arguments)
@@ -107,9 +107,11 @@ def _target_format(path: Path, name: str | None, given: Format, like: GroundTrut
     is_json = path.name.lower().endswith((".json", ".json.gz"))
     if name and is_json != (name == "json"):
         raise InvalidInput("A name that ends in .json or .json.gz is for JSON, and JSON needs one.")
-    wanted = ("json" * is_json, like.manifest.format if like else "", "png", "mots")
-    others = (one for one in wanted[1:] if one and one not in ("json", given.name))
-    return formats.FORMATS[name or wanted[0] or next(others)]
+    if is_json:
+        return JSON
+    wanted = [like.manifest.format, "png", "mots"] if like else ["png", "mots"]
+    others = (one for one in wanted if one not in ("json", given.name))
+    return formats.FORMATS[name or next(others)]
 
 
 def _completed(sequence: Sequence, masks: Masks, like: GroundTruth | None) -> Sequence:
