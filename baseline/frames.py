@@ -19,9 +19,7 @@ from recordings.storage.annotations import SequenceMasks
 
 Item = TypeVar("Item")
 Body = tuple[float, ...]  # x, y and area without the tail, the score, and any numbers of the look
-Packed = tuple[
-    int, int, int, int, bytes, Body
-]  # top, left, height, width, pixels, tuple(map(float, body))
+Packed = tuple[int, int, int, int, bytes, Body]  # top, left, height, width, pixels and body
 
 RUN = 48  # examples in a row, where not all frames are taken
 
@@ -109,14 +107,8 @@ class Track(MutableMapping[int, Mask]):
 
     def add(self, frame: int, mask: Mask, body: Body = ()) -> None:
         height, width = mask.pixels.shape
-        self.packed[frame] = (
-            mask.top,
-            mask.left,
-            height,
-            width,
-            mask.packed,
-            tuple(map(float, body)),
-        )
+        body = tuple(map(float, body))
+        self.packed[frame] = mask.top, mask.left, height, width, mask.packed, body
 
     def body(self, frame: int) -> Body:
         return self.packed[frame][5] or (*(mask := self[frame]).centroid, mask.area, 1)

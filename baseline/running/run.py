@@ -3,7 +3,7 @@
 import argparse
 import shutil
 import time
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 
 import evaluator
@@ -41,8 +41,8 @@ def run(pipeline: Pipeline, dataset: Dataset, options: argparse.Namespace) -> No
             pictures.save(path, iter(drawn), recording.fps)
             print(f"Wrote {path}.")
     if frames:
-        with ExitStack() as stack:
-            writer.write(stack.enter_context(whole_or_nothing(out)) if out.suffix else out)
+        with whole_or_nothing(out) if out.suffix else nullcontext(out) as partial:
+            writer.write(partial)
     shutil.rmtree(memo)
     if not frames:
         raise InvalidInput("No sequence could be tracked, so nothing was written.")

@@ -116,9 +116,8 @@ def _tracks(
     kept = _kept_frames(pipelines, shared, recording, spill)
     last: object = None
     for pipeline in pipelines:
-        rest = [name for name, one in pipeline.stages.items() if isinstance(one, FrameStage)][
-            len(shared) :
-        ]
+        names = [name for name, one in pipeline.stages.items() if isinstance(one, FrameStage)]
+        rest = names[len(shared) :]
         refined: list[Track] = []
         with suppress(Untrackable):
             if (stages := [pipeline.stages[name] for name in rest]) != last:

@@ -60,13 +60,10 @@ def _box(width: float, height: float, left: float) -> tuple[float, float, float,
 def _lines(axes: "Axes", across: Array, curves: dict[str, dict[str, Array]]) -> None:
     """By submission and name. A second submission is dashed, and of more, one name shows."""
     for place, (label, own) in enumerate(curves.items()):
-        for name, colour in (
-            zip(own, COLOURS, strict=True) if len(curves) < 3 else [(next(iter(own)), f"C{place}")]
-        ):
-            text, line = (
-                f"{name}, {label}" if len(curves) > 1 else name,
-                "--" if (place, len(curves)) == (1, 2) else "-",
-            )
+        colours = COLOURS if len(curves) < 3 else [f"C{place}"]
+        line = "--" if (place, len(curves)) == (1, 2) else "-"
+        for name, colour in zip(own, colours, strict=False):
+            text = f"{name}, {label}" if len(curves) > 1 else name
             axes.plot(across, 100 * own[name], line, color=colour, label=text)
     axes.grid()
     axes.legend(ncols=min(len(curves), 2))

@@ -24,7 +24,8 @@ def errors_in(matches: Matches, total: Array, weight: float) -> Iterator[Error]:
     switched = switches(matches)
     missed, false = spans(truth, matches.is_missed), spans(matches.predicted, matches.is_false)
     costs = iter((weight * _costs(matches, switched, missed, false, total)).tolist())
-    columns = truth.frames[switched.masks], truth.ids[switched.masks], *switched[1:3]
+    masks = switched.masks
+    columns = truth.frames[masks], truth.ids[masks], switched.losers, switched.takers
     for frame, number, loser, taker in zip(*(one.tolist() for one in columns), strict=True):
         names = objects[number], tracks[taker]
         yield Error("switch", sequence, frame, frame, *names, next(costs), tracks[loser])
@@ -49,7 +50,7 @@ def _costs(
 
     # A switch: the two tracks trade their masks, until the object's next one.
     edits = []
-    for giver, receiver in (switched[1:3], switched[2:0:-1]):
+    for giver, receiver in ((switched.losers, switched.takers), (switched.takers, switched.losers)):
         errors, masks = _masks_between(matches, giver, truth.frames[switched.masks], switched.ends)
         for tracks, sign in ((giver, -1), (receiver, 1)):
             edits.append(edit(errors, tracks[errors], objects[masks], levels[masks], sign))

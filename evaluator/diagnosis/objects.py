@@ -62,20 +62,12 @@ class ObjectMatches:
 
         by_object = {one.object: one for one in self.courses}
         by_track = {one.track: one for one in self.courses}
-        for number, *span in spans(self.truth, self.is_missed).rows:
-            yield Error(
-                "miss",
-                name,
-                span[0],
-                span[1],
-                objects[number],
-                None,
-                cost(by_object[number], *span),
-            )
-        for number, *span in spans(self.predicted, self.is_false).rows:
-            yield Error(
-                "false", name, span[0], span[1], None, tracks[number], cost(by_track[number], *span)
-            )
+        for number, first, last in spans(self.truth, self.is_missed).rows:
+            gain = cost(by_object[number], first, last)
+            yield Error("miss", name, first, last, objects[number], None, gain)
+        for number, first, last in spans(self.predicted, self.is_false).rows:
+            gain = cost(by_track[number], first, last)
+            yield Error("false", name, first, last, None, tracks[number], gain)
 
     def curves(self) -> Iterator[Curves]:
         objects, tracks = self.truth.names(), self.predicted.names()

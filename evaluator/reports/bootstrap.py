@@ -67,10 +67,8 @@ def resample(report: Report) -> Resampled | None:
 
 def are_ahead(submissions: Sequence[Resampled]) -> Array:
     """The paired test: whether each row's submission is better than each column's beyond chance."""
-    scores, draws = (
-        np.array([one.score for one in submissions]),
-        np.array([one.draws for one in submissions]),
-    )
+    scores = np.array([one.score for one in submissions])
+    draws = np.array([one.draws for one in submissions])
     deviations = draws - draws.mean(axis=1, keepdims=True)
     covariances = deviations @ deviations.T / DRAWS
     variances = np.add.outer(covariances.diagonal(), covariances.diagonal()) - 2 * covariances
@@ -85,10 +83,8 @@ def against_the_best(reports: Mapping[str, Report]) -> dict[str, Verdict]:
     names = sorted(found, key=lambda name: -found[name].score)
     if len(names) < 2:
         return {}
-    behind, metric = (
-        are_ahead([found[name] for name in names])[0].tolist(),
-        reports[names[0]].columns.ranked_by,
-    )
+    behind = are_ahead([found[name] for name in names])[0].tolist()
+    metric = reports[names[0]].columns.ranked_by
     return {
         name: Verdict(found[name].score, found[name].intervals[metric], is_behind, name == names[0])
         for name, is_behind in zip(names, behind, strict=True)

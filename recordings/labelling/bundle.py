@@ -1,4 +1,4 @@
-"""Stage 7: labelled sequences become a challenge, with recordings that tell nothing of them."""
+"""Labelled sequences become a challenge, with recordings that tell nothing of them."""
 
 import zipfile
 from collections.abc import Iterable, Iterator

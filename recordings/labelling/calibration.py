@@ -1,4 +1,4 @@
-"""Stage 4: each camera's lens, and the homography between their views of the ground."""
+"""Each camera's lens, and the homography between their views of the ground."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A colour sensor's packed bytes become an RGB image. This is stage 1 of labelling."""
+"""A colour sensor's packed bytes become an RGB image."""
 
 from functools import cache
 

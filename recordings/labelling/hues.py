@@ -1,4 +1,4 @@
-"""Stage 2: the hue of each suit, from a few marked regions. Hues are degrees."""
+"""The hue of each suit, from a few marked regions. Hues are degrees."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Stage 6: labels move from the colour camera's pixels to the event camera's."""
+"""Labels move from the colour camera's pixels to the event camera's."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""Stage 7: a CSV cuts recordings into sequences, and says what happens in them."""
+"""A CSV cuts recordings into sequences, and says what happens in them."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Stage 3: which suit, if any, each pixel of a colour frame shows."""
+"""Which suit, if any, each pixel of a colour frame shows."""
 
 from collections.abc import Sequence
 from pathlib import Path

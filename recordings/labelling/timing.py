@@ -1,4 +1,4 @@
-"""Stage 5: which colour frame belongs to each window of events. Times are microseconds."""
+"""Which colour frame belongs to each window of events. Times are microseconds."""
 
 from collections.abc import Iterator
 from pathlib import Path
