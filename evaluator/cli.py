@@ -4,6 +4,7 @@ import argparse
 import gc
 import json
 import math
+import os
 import sys
 from contextlib import suppress
 from functools import partial
@@ -22,12 +23,14 @@ if TYPE_CHECKING:
     from evaluator.reports.bootstrap import Verdict
     from evaluator.reports.conditions import Tags
 
+PUBLISHED = "mousesis-2025"
 DESCRIPTION = "Score tracks against ground truth: HOTA, CLEAR and Identity, video AP, or J and F."
 
 
 class Outcome(NamedTuple):
     report: "Report"
     diagnosis: "Diagnosis | None"
+    as_published: "Report | None"  # under the protocol of MouseSIS's published figures
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -90,6 +93,7 @@ def main(arguments: list[str], program: str) -> NoReturn:
     """Run as a whole process."""
     # Nearly every object lives until the exit, so collecting garbage would only cost time.
     gc.disable()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only spin
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = run(build_parser(program).parse_intermixed_args(arguments))
     gc.freeze()
@@ -136,10 +140,9 @@ def _score(truth: "GroundTruth", path: str, options: argparse.Namespace) -> Outc
     def say(message: object) -> None:
         print(f"{path}: {message}" if len(options.submissions) > 1 else message, file=sys.stderr)
 
-    inputs = truth, path, options.protocol, options.sequences, options.min_score
     try:
-        diagnosis = evaluator.diagnose(*inputs) if options.errors or options.report else None
-        report = diagnosis.report if diagnosis else evaluator.evaluate(*inputs)
+        outcome = _outcome(truth, path, options)
+        report = outcome.report
         for warning in report.warnings:
             say(f"Warning: {warning}")
         if options.cross_check:
@@ -151,7 +154,20 @@ def _score(truth: "GroundTruth", path: str, options: argparse.Namespace) -> Outc
     except InvalidInput as error:
         say(error)
         return None
-    return Outcome(report, diagnosis)
+    return outcome
+
+
+def _outcome(truth: "GroundTruth", path: str, options: argparse.Namespace) -> Outcome:
+    from evaluator.scoring import evaluate_under
+
+    inputs = truth, path, options.protocol, options.sequences, options.min_score
+    diagnosis = evaluator.diagnose(*inputs) if options.errors or options.report else None
+    if options.protocol is None and truth.is_mousesis_text and not options.json:
+        # That protocol counts empty masks, so it alone can find too many in a frame.
+        with suppress(InvalidInput):
+            report, published = evaluate_under([None, PUBLISHED], truth, path, *inputs[3:])
+            return Outcome(report, diagnosis, published)
+    return Outcome(diagnosis.report if diagnosis else evaluator.evaluate(*inputs), diagnosis, None)
 
 
 def _output(
@@ -172,7 +188,7 @@ def _output(
         several = len(options.submissions) > 1
         print(json.dumps(documents if several else next(iter(documents.values())), indent=2))
     else:
-        _print_tables(truth, outcomes, tags, options)
+        _print_tables(outcomes, tags, options)
     if options.csv:
         reports = {path: one.report for path, one in outcomes.items()}
         options.csv.write_text(table.comparison_csv(reports), "utf-8", newline="")
@@ -192,13 +208,13 @@ def _verdicts(outcomes: dict[str, Outcome]) -> dict[str, "Verdict"]:
 
 
 def _document(outcome: Outcome, tags: "Tags", with_errors: bool) -> dict[str, object]:
-    report, diagnosis = outcome
+    report, diagnosis, _ = outcome
     document = diagnosis.to_dict() if diagnosis and with_errors else report.to_dict()
     return document | {"conditions": report.by_condition(tags)} if tags else document
 
 
 def _print_tables(
-    truth: "GroundTruth", outcomes: dict[str, Outcome], tags: "Tags", options: argparse.Namespace
+    outcomes: dict[str, Outcome], tags: "Tags", options: argparse.Namespace
 ) -> None:
     several = len(options.submissions) > 1
     reports = {path: one.report for path, one in outcomes.items()}
@@ -208,7 +224,7 @@ def _print_tables(
         print(
             table.verdict_table(_verdicts(outcomes), next(iter(reports.values())).columns.ranked_by)
         )
-    for path, (report, diagnosis) in outcomes.items():
+    for path, (report, diagnosis, _) in outcomes.items():
         if options.per_sequence or not several:
             print(f"\n{path}:\n" * several + table.report_table(report, options.per_sequence))
         if tags:
@@ -218,14 +234,11 @@ def _print_tables(
             from evaluator.diagnosis.text import diagnosis_text
 
             print(f"\n{path}:" * several + diagnosis_text(diagnosis))
-    if options.protocol is None and truth.is_mousesis_text:
-        print()
-        for path in reports:
-            toolkit = evaluator.evaluate(
-                truth, path, "mousesis-2025", options.sequences, options.min_score
-            )
-            print(
-                "Under mousesis-2025, as in published MouseSIS figures: "
-                + (f"{path}: " if several else "")
-                + table.headline(toolkit)
-            )
+    if lines := [
+        f"Under {PUBLISHED}, as in published MouseSIS figures: "
+        + f"{path}: " * several
+        + table.headline(one.as_published)
+        for path, one in outcomes.items()
+        if one.as_published
+    ]:
+        print("", *lines, sep="\n")

@@ -118,8 +118,8 @@ def diagnose(
     min_score: float | None = None,
 ) -> Diagnosis:
     """Takes what `evaluate` takes."""
-    manifest, matches, warnings = for_each_class(
-        _find, truth, submission, protocol, sequences, min_score
+    [(manifest, matches, warnings)] = for_each_class(
+        _find, truth, submission, [protocol], sequences, min_score
     )
     families = PROTOCOLS[manifest.protocol].families
     tallies = {

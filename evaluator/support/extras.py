@@ -3,7 +3,6 @@
 import re
 import shlex
 import sys
-from importlib.metadata import requires
 from pathlib import Path
 
 MODULES = {
@@ -43,5 +42,7 @@ def quoted(word: str) -> str:
 
 def requirements(extra: str = "") -> list[str]:
     """Of the installed version: those of one extra or, by default, those that it always has."""
+    from importlib.metadata import requires  # slow to import
+
     lines = (line.partition("; extra == ") for line in requires("sis-challenge") or [])
     return [package for package, _, name in lines if name.strip("'\"") == extra]
