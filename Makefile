@@ -38,6 +38,7 @@ lint: $(VENV)/.models
 bench: $(VENV)/.models
 	$(INSTALL) -e ".[bench]"
 	$(INSTALL) --no-deps vos-benchmark # as for TrackEval
+	$(BIN)/python -m compileall -q baseline benchmarks evaluator recordings sischallenge
 	$(BIN)/python -m benchmarks $(BENCH)
 
 format: $(VENV)/.dev
@@ -56,6 +57,7 @@ $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into $(VENV), with the tools for development ..."
 	$(INSTALL) -e ".[dev]"
 	$(INSTALL) --no-deps trackeval # its desktop OpenCV would overwrite ours, and needs libGL
+	$(BIN)/python -m compileall -q baseline evaluator recordings sischallenge # as pip would
 	@touch $@ $(VENV)/.site
 
 $(VENV)/.models: $(VENV)/.dev

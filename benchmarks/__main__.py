@@ -5,26 +5,22 @@ from importlib.metadata import version
 
 from benchmarks import (
     baselines,
-    boxes,
-    davis,
     diagnosis,
     events,
+    growth,
+    interfaces,
     labelling,
     learning,
     many_videos,
     prompted,
-    scoring,
     serving,
-    video_ap,
 )
 from benchmarks.measuring import Targets, print_table
 
 REPORTED_SEED = 1000  # tune on others, so that the published figures stay honest
 SUITES = [
-    (scoring.INPUTS, scoring.run),
-    (video_ap.PARTS, video_ap.run),
-    (davis.PARTS, davis.run),
-    (boxes.PARTS, boxes.run),
+    (interfaces.PARTS, interfaces.run),
+    (growth.PARTS, growth.run),
     (serving.PARTS, serving.run),
     (many_videos.PARTS, many_videos.run),
     (diagnosis.PARTS, diagnosis.run),

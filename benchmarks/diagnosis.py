@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -33,8 +32,7 @@ def run(_: list[str], seed: int, targets: Targets) -> None:
         folder = Path(name)
         scene = write_scene(SHAPES["challenge"], seed, folder)
         truth = evaluator.load_ground_truth(scene.truth)
-        rows = _loaded(truth, scene, targets) + _processes(scene, folder, targets)
-        print_table("Diagnosis", rows)
+        print_table("Diagnosis", _loaded(truth, scene, targets))
         report = evaluator.evaluate(truth, scene.submission)
         taken = race({"": partial(_bootstrap, report.to_tallies())})[""]
         targets.at_most("Bootstrap of 100 teams on 6 sequences", taken, 1, " s")
@@ -47,26 +45,11 @@ def _loaded(truth: evaluator.GroundTruth, scene: Scene, targets: Targets) -> lis
         diagnosis = evaluator.diagnose(truth, scene.submission)
         return page.standalone([page.Subject("", diagnosis.report, findings_of(diagnosis))], {}, {})
 
-    return _against_the_first(targets, {
+    times = race({
         "evaluate": partial(evaluator.evaluate, truth, scene.submission),
         "diagnose, errors, what-if": lambda: evaluator.diagnose(truth, scene.submission).to_dict(),
         "diagnose, and the report's HTML": whole_page,
     })  # fmt: skip
-
-
-def _processes(scene: Scene, folder: Path, targets: Targets) -> list[dict[str, str]]:
-    command = partial(python, "-m", "evaluator", scene.truth, scene.submission, "--json")
-    return _against_the_first(targets, {
-        "python -m evaluator --json": command,
-        "python -m evaluator --json --errors": partial(command, "--errors"),
-        "python -m evaluator --json --report": partial(command, "--report", folder / "a.html"),
-    })  # fmt: skip
-
-
-def _against_the_first(
-    targets: Targets, works: dict[str, Callable[[], object]]
-) -> list[dict[str, str]]:
-    times = race(works)
     plain, *others = times
     for name in others:
         targets.at_most(f"{name}: against plain scoring", times[name] / times[plain], 10)

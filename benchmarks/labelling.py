@@ -1,27 +1,23 @@
-"""Labelling by colour on the simulated rig, and scoring an id for each event."""
+"""Labelling by colour on the simulated rig."""
 
 import contextlib
 import io
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import h5py
 import numpy as np
 
-import evaluator
+from benchmarks.event_scenes import EVENTS_PER_WINDOW
 from benchmarks.measuring import (
     Targets,
     duration,
     peak_megabytes,
     print_table,
-    python,
     race,
     seconds,
 )
 from benchmarks.peers.plain_labelling import PlainMap, develop_plainly, find_suits_plainly
-from evaluator.crosscheck.comparing import differences
-from evaluator.formats.events.format import WINDOW
 from evaluator.support.arrays import Array
 from recordings import Events
 from recordings.events.representations import values_at
@@ -31,22 +27,18 @@ from recordings.labelling.mapping import LabelMap, grown
 from recordings.labelling.suits import find_suits
 from recordings.simulation.rig import simulate_rig
 
-PARTS = ["labelling", "event-scoring"]
+PARTS = ["labelling"]
 FRAMES, TIMED_FRAMES = 200, 40
 SENSOR = 640, 768
-EVENTS_PER_WINDOW = 25_000
 SIZES = (10**7, 10**8)
 
 
-def run(parts: list[str], seed: int, targets: Targets) -> None:
+def run(_: list[str], seed: int, targets: Targets) -> None:
     with tempfile.TemporaryDirectory() as name:
-        if "labelling" in parts:
-            simulate_rig(Path(name, "rig"), FRAMES, seed)
-            _whole(Path(name, "rig"), targets)
-            _stages(Path(name, "rig"), targets)
-            _giving_labels(seed, targets)
-        if "event-scoring" in parts:
-            _scoring(Path(name), seed, targets)
+        simulate_rig(Path(name, "rig"), FRAMES, seed)
+        _whole(Path(name, "rig"), targets)
+        _stages(Path(name, "rig"), targets)
+        _giving_labels(seed, targets)
 
 
 def _whole(rig: Path, targets: Targets) -> None:
@@ -115,38 +107,3 @@ def _giving_labels(seed: int, targets: Targets) -> None:
         rates.append(size / race({"": label})[""] / 1e6)
         targets.at_least(f"Labelling {size:,} events in memory", rates[-1], 20, " million/s")
     targets.at_most("Labelling: time at ten times the size", 10 * rates[0] / rates[1], 12)
-
-
-def _scoring(folder: Path, seed: int, targets: Targets) -> None:
-    rows, loaded = [], []
-    for size in SIZES:
-        labels, results = _write_scene(folder, size, seed)
-        truth = evaluator.load_ground_truth(labels)
-        score = partial(evaluator.evaluate, truth, results)
-        times = race(
-            {"loaded": score, "process": partial(python, "-m", "evaluator", labels, results)}
-        )
-        checking = seconds(partial(differences, score(), labels, results))
-        rows.append({
-            "Events": f"{size:,}",
-            "Truth loaded": duration(times["loaded"]),
-            "Whole process": duration(times["process"]),
-            "NumPy and TrackEval, with reading": duration(checking),
-        })  # fmt: skip
-        loaded.append(times["loaded"])
-        targets.at_least(f"Scoring {size:,} events", size / loaded[-1] / 1e6, 20, " million/s")
-    print_table("Scoring events", rows)
-    targets.at_most("Scoring events: time at ten times the size", loaded[1] / loaded[0], 12)
-
-
-def _write_scene(folder: Path, size: int, seed: int) -> tuple[Path, Path]:
-    """Four people and noise, shuffled. A tenth of the ids are wrong, and they change each 5 s."""
-    random, t = np.random.default_rng(seed), np.arange(size) * WINDOW // EVENTS_PER_WINDOW
-    true = random.integers(0, 5, size, np.uint8)
-    ids = np.where(random.random(size, np.float32) < 0.9, true, np.roll(true, 1))
-    ids += (ids > 0) * (t // 5_000_000 * 4).astype(np.uint8)
-    with h5py.File(folder / "scene.h5", "w") as file:
-        for name, column in ({"t": t, "instance": true} | dict.fromkeys("xyp", true)).items():
-            file.create_dataset(name, data=column, shuffle=True, compression=1)
-    np.savez_compressed(folder / "results.npz", scene=ids)
-    return folder / "scene.h5", folder / "results.npz"

@@ -9,8 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.measuring import Targets, duration, print_table, seconds
-from benchmarks.serving import API, PAGE, is_settled, populate, request, running_site, web_processes
-from benchmarks.video_ap import write_scenes
+from benchmarks.serving import (
+    API,
+    PAGE,
+    cpu_seconds,
+    is_settled,
+    populate,
+    request,
+    running_site,
+    web_processes,
+)
+from benchmarks.video_scenes import write_scenes
 from tests.services import eventually
 
 PARTS = ["many-videos"]
@@ -76,9 +85,9 @@ def _session(site: Any, name: str) -> str:
 
 
 def _cpu_seconds(processes: list[Any], work: Callable[[], object]) -> float:
-    before = sum(sum(one.cpu_times()[:2]) for one in processes)
+    before = cpu_seconds(processes)
     work()
-    return float(sum(sum(one.cpu_times()[:2]) for one in processes) - before)
+    return cpu_seconds(processes) - before
 
 
 def _peak_megabytes(process: Any) -> float:

@@ -2,16 +2,17 @@
 
 import gc
 import os
+import resource
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).parent.parent
-SECONDS_PER_CONTESTANT = 2
+SECONDS_PER_TURN, ENOUGH = 0.3, 4
 
 # A child starts with its parent's peak, so a small process of its own has to start it.
 PEAK = """import resource, subprocess, sys
@@ -19,24 +20,50 @@ subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+class Taken(NamedTuple):
+    wall: float
+    cpu: float  # of all threads and processes
+
+    def __str__(self) -> str:
+        return f"{duration(self.wall)} / {duration(self.cpu)}"
+
+
+def own_cpu() -> float:
+    """With that of the children that have ended."""
+    uses = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(one.ru_utime + one.ru_stime for one in uses)
+
+
+def once(work: Callable[[], object], cpu: Callable[[], float] = own_cpu) -> Taken:
+    used, start = cpu(), time.perf_counter()
     work()
-    return time.perf_counter() - start
+    return Taken(time.perf_counter() - start, cpu() - used)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    return once(work).wall
+
+
+def median(runs: Iterable[Taken]) -> Taken:
+    return Taken(*map(statistics.median, zip(*runs, strict=True)))
+
+
+def timed(contestants: Mapping[str, Callable[[], object]]) -> dict[str, Taken]:
+    """They take turns for three rounds. Quick ones repeat in each, and slow ones drop out."""
+    gc.collect()
+    gc.freeze()  # or each would pay for collecting among the others' ground truth
+    runs: dict[str, list[Taken]] = {name: [] for name in contestants}
+    for _ in range(3):
+        for name, work in contestants.items():
+            end = time.perf_counter() + SECONDS_PER_TURN
+            while time.perf_counter() < end and sum(one.wall for one in runs[name]) < ENOUGH:
+                runs[name].append(once(work))
+    gc.unfreeze()
+    return {name: median(own) for name, own in runs.items()}
 
 
 def race(contestants: Mapping[str, Callable[[], object]]) -> dict[str, float]:
-    """Median seconds. Contestants take turns for three rounds, and quick ones repeat in each."""
-    gc.collect()
-    gc.freeze()  # or each would pay for collecting among the others' ground truth
-    times: dict[str, list[float]] = {name: [] for name in contestants}
-    for _ in range(3):
-        for name, work in contestants.items():
-            end = time.perf_counter() + SECONDS_PER_CONTESTANT / 3
-            while time.perf_counter() < end:
-                times[name].append(seconds(work))
-    gc.unfreeze()
-    return {name: statistics.median(values) for name, values in times.items()}
+    return {name: taken.wall for name, taken in timed(contestants).items()}
 
 
 def python(*arguments: object, **environment: str) -> str:
@@ -48,16 +75,6 @@ def python(*arguments: object, **environment: str) -> str:
 
 def peak_megabytes(*arguments: object) -> float:
     return int(python("-c", PEAK, sys.executable, *arguments)) * 1024 / 1e6
-
-
-@contextmanager
-def on_one_core() -> Iterator[None]:
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, cores)
 
 
 def duration(value: float) -> str:

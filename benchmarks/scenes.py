@@ -39,6 +39,10 @@ class Scene:
     submission: Path
     peer_folder: Path  # the same, laid out and encoded as TrackEval's YouTubeVIS wants it
 
+    @property
+    def sides(self) -> tuple[Path, Path]:
+        return self.truth, self.submission
+
 
 def write_scene(shape: Shape, seed: int, folder: Path) -> Scene:
     random = np.random.default_rng(seed)

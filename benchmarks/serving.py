@@ -17,6 +17,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 
 from benchmarks.measuring import ROOT, Targets, duration, print_table, python, race, seconds
@@ -26,6 +27,7 @@ from tests.services import Postgres, Redis, eventually, start_download
 from tests.sites import Site
 
 SETUPS = {"Celery": "PostgreSQL, Redis and Celery", "embedded": "SQLite and the embedded worker"}
+RUSH_LEADS = {"Celery": 12, "embedded": 16}
 PHASE = "/challenges/mice/phases/test"
 PAGE, API = f"{PHASE}/leaderboard/", f"/api/v1{PHASE}/leaderboard"
 Figures = dict[str, str]
@@ -83,7 +85,7 @@ def request(site: Any, path: str, body: list[bytes] | None = None, **headers: st
     return answer
 
 
-def _upload(site: Any, token: str, *content: bytes) -> None:
+def upload(site: Any, token: str, *content: bytes, phase: str = PHASE) -> None:
     head = b'--boundary\r\nContent-Disposition: form-data; name="file"; filename="a.json"\r\n\r\n'
     body = [head, *content, b"\r\n--boundary--\r\n"]
     headers = {
@@ -91,29 +93,11 @@ def _upload(site: Any, token: str, *content: bytes) -> None:
         "Content-Type": "multipart/form-data; boundary=boundary",
         "Content-Length": str(sum(map(len, body))),
     }
-    request(site, f"/api/v1{PHASE}/submissions", body, **headers)
+    request(site, f"/api/v1{phase}/submissions", body, **headers)
 
 
 def _trackeval(scene: Scene) -> None:
     python("-m", with_trackeval.__name__, "json", scene.peer_folder)
-
-
-def _latency(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
-    content = scene.submission.read_bytes()
-
-    def until_ranked(token: str) -> None:
-        before = request(site, API)
-        _upload(site, token, content)
-        while request(site, API) == before:
-            time.sleep(0.02)
-
-    ours = statistics.median(seconds(partial(until_ranked, token)) for token in populate(site, 15))
-    peer = race({"TrackEval": partial(_trackeval, scene)})["TrackEval"]
-    targets.at_least(f"Upload to leaderboard, {setup}: against a TrackEval process", peer / ours, 3)
-    return {
-        "One upload until it is on the leaderboard": duration(ours),
-        "A TrackEval process on the same file": duration(peer),
-    }
 
 
 @contextmanager
@@ -146,25 +130,31 @@ def _deadline(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
         with ThreadPoolExecutor(200) as pool:  # blanks make each file new to its team
             list(
                 pool.map(
-                    lambda n: _upload(site, tokens[n % 50], content, b" " * (n + 1)), range(200)
+                    lambda n: upload(site, tokens[n % 50], content, b" " * (n + 1)), range(200)
                 )
             )
         count = "SELECT count(*) FROM challenges_submission WHERE status = 'scored'"
         while site.query(count) != [(201,)] and time.monotonic() < give_up:
             time.sleep(0.2)
 
-    give_up = time.monotonic() + 600
+    give_up, before = time.monotonic() + 600, _cpu_by_role(site)
     with _visitors(site) as page_times:
         rate = 200 / seconds(rush)
+    web, workers = (_cpu_by_role(site) - before) / 200
     with ThreadPoolExecutor(2) as pool:
         peer_rate = 8 / seconds(lambda: list(pool.map(_trackeval, [scene] * 8)))
     slow_page = _95th_percentile(page_times)
     targets.at_least(
-        f"200 uploads, {setup}: rate against TrackEval on both cores", rate / peer_rate, 4
+        f"200 uploads, {setup}: rate against TrackEval on both cores",
+        rate / peer_rate,
+        RUSH_LEADS[setup],
     )
-    targets.at_most(f"Pages meanwhile, {setup}: 95th percentile", 1000 * slow_page, 500, " ms")
+    targets.at_most(f"Pages meanwhile, {setup}: 95th percentile", 1000 * slow_page, 100, " ms")
+    targets.at_most(f"CPU for each upload, {setup}", 1000 * (web + workers), 110, " ms")
     return {
         "200 uploads at once, until all are scored": f"{200 / rate:.1f} s, {rate:.1f} a second",
+        "CPU for each in the web processes, with the pages": duration(web),
+        "CPU for each in the workers": duration(workers),
         "TrackEval processes on both cores": f"{peer_rate:.2f} a second",
         "The leaderboard page meanwhile: 95th percentile": duration(slow_page),
         "The leaderboard page meanwhile: slowest": duration(max(page_times)),
@@ -237,6 +227,21 @@ def web_processes(site: Any) -> list[Any]:
     return [child for child in children if "embedded_worker" not in child.cmdline()]
 
 
+def cpu_seconds(processes: list[Any]) -> float:
+    return float(sum(sum(one.cpu_times()[:2]) for one in processes))
+
+
+def all_processes(site: Any) -> list[Any]:
+    """Those of the site itself, without its database and Redis."""
+    parents = [psutil.Process(one.pid) for one in site.processes]
+    return [one for parent in parents for one in (parent, *parent.children(recursive=True))]
+
+
+def _cpu_by_role(site: Any) -> Any:
+    web = cpu_seconds(web_processes(site))
+    return np.array([web, cpu_seconds(all_processes(site)) - web])
+
+
 def _web_megabytes(site: Any) -> float:
     return float(sum(process.memory_info().rss for process in web_processes(site)) / 1e6)
 
@@ -245,11 +250,11 @@ def _memory(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
     [token] = populate(site, 1)
     before = peak = _web_megabytes(site)
     with ThreadPoolExecutor(1) as pool:
-        upload = pool.submit(_upload, site, token, b"[]", *[b" " * 10**6] * 500)
-        while not upload.done():
+        sending = pool.submit(upload, site, token, b"[]", *[b" " * 10**6] * 500)
+        while not sending.done():
             peak = max(peak, _web_megabytes(site))
             time.sleep(0.01)
-        upload.result()
+        sending.result()
     targets.at_most(
         f"Growth of the web processes in a 500 MB upload, {setup}", peak - before, 25, " MB"
     )
@@ -271,7 +276,6 @@ def _recovery(site: Any, scene: Scene, targets: Targets, setup: str) -> Figures:
 
 MEASURES = {
     "recovery": _recovery,
-    "latency": _latency,
     "deadline": _deadline,
     "downloads": _downloads,
     "leaderboard": _leaderboard,

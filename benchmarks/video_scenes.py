@@ -1,61 +1,21 @@
-"""The protocol `youtube-vis` on simulated files of YouTube-VIS's size, beside TrackMAP."""
+"""Simulated files in the shape of YouTube-VIS."""
 
-import json
-import tempfile
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import evaluator
 from benchmarks import scenes
-from benchmarks.measuring import Targets, duration, print_table, python, race
-from benchmarks.peers import with_track_map
 from benchmarks.scenes import HEIGHT, WIDTH, Scene, Shape, write_json
 
-PARTS = ["youtube-vis"]
 SHAPE, CLASSES, DISTINCT_VIDEOS = Shape(frames=30, body=260), 40, 50
 NO_PIXELS = np.array([], int)
-
-
-def run(_: list[str], seed: int, targets: Targets) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        few, usual, many = write_scenes(seed, Path(folder), 150, 300, 1500)
-        truth = evaluator.load_ground_truth(usual.truth)
-
-        def ours() -> float:
-            return evaluator.evaluate(truth, usual.submission, "youtube-vis").combined["AP"]
-
-        theirs = with_track_map.load(usual.peer_folder, usual.submission)
-        if abs(ours() - theirs()) > 1e-9:
-            raise SystemExit(f"TrackMAP gives AP {theirs()}, and we give {ours()}.")
-        loaded = race({"ours": ours, "theirs": theirs})
-        peer = partial(python, "-m", with_track_map.__name__, usual.peer_folder)
-        whole = race({"ours": partial(_process, usual), "theirs": peer})
-        sizes = race({"few": partial(_process, few), "many": partial(_process, many)})
-        size = usual.submission.stat().st_size / 1e6
-        stored = json.dumps(evaluator.evaluate(truth, usual.submission, "youtube-vis").to_tallies())
-    rows = [
-        {"Work": work, "Ours": duration(one["ours"]), "TrackMAP": duration(one["theirs"])}
-        for work, one in {"Ground truth loaded": loaded, "Whole process": whole}.items()
-    ]
-    print_table(f"Video AP: 300 videos, {size:.0f} MB", rows)
-    targets.at_least("Video AP, loaded: against TrackMAP", loaded["theirs"] / loaded["ours"], 10)
-    targets.at_least("Video AP, process: against TrackMAP", whole["theirs"] / whole["ours"], 4)
-    targets.at_most("Video AP, process", whole["ours"], 1, " s")
-    targets.at_most("Video AP: 1,500 videos against 150", sizes["many"] / sizes["few"], 12)
-    targets.at_most("Video AP: a result's tallies", len(stored) / 1000, 500, " kB")
 
 
 def write_scenes(seed: int, folder: Path, *counts: int) -> list[Scene]:
     random = np.random.default_rng(seed)
     videos = [_video(random) for _ in range(DISTINCT_VIDEOS)]
     return [_write(videos, count, random, folder / str(count)) for count in counts]
-
-
-def _process(scene: Scene) -> None:
-    python("-m", "evaluator", scene.truth, scene.submission, "--protocol", "youtube-vis")
 
 
 def _video(random: np.random.Generator) -> list[tuple[list[Any], list[list[Any]]]]:
