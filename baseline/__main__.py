@@ -1,6 +1,10 @@
+import os
 import sys
 
 from evaluator.support.extras import advice_for
+
+# The pipeline has threads of its own, and OpenCV's would only spin beside them.
+os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 
 try:
     from baseline.cli import main

@@ -28,7 +28,7 @@ class Blobs(FrameStage):
     animal: Positive | None = None  # its area, as a share of the frame
     animals: Count | None = None  # their number, which tells that area better
     smallest: float = 0.12  # of an animal
-    cleaning: Positive = 0.11  # the size of specks, bridges and holes to remove, in animal widths
+    cleaning: Positive = 0.09  # the size of specks, bridges and holes to remove, in animal widths
 
     def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
         found = None
@@ -67,7 +67,9 @@ class Blobs(FrameStage):
             deepest = darkness[top : top + height, left : left + width].max()
             if share >= self.smallest and deepest >= CORE * survey.contrast:
                 strength = _light(frame, outline) * np.expm1(-deepest) / np.expm1(-survey.contrast)
-                score = min(confidence(share), 0.25 + float(strength))
+                score = min(
+                    confidence(share), 0.25 + float(max(strength, deepest / survey.contrast))
+                )
                 corners = ((outline + 0.5) * zoom - 0.5).round().astype(np.int32)
                 left, top, width, height = cv2.boundingRect(corners)
                 pixels = np.zeros((height, width), np.uint8)

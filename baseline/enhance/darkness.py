@@ -18,7 +18,9 @@ from baseline.stages import Count, FrameStage, Positive, Share
 from baseline.support import survey
 from baseline.support.survey import blurred, darkness_of
 from evaluator.support.arrays import Array
+from evaluator.support.parallel import on_threads
 from recordings import Events, Recording, event_frame
+from recordings.storage.clips import Video
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +82,10 @@ class Background(FrameStage):
         """The empty scene, at the resolution to work on, and the animals."""
         finest = -(-max(recording.size) // WIDEST)
         chosen = np.unique(np.linspace(0, len(recording) - 1, self.samples).astype(int))
-        samples = np.stack([_shrunk(recording.gray(index), finest) for index in chosen])
+        threads = 1 if isinstance(recording, Video) else 2  # each would decode the whole video
+        samples = np.stack(
+            on_threads(lambda n: _shrunk(recording.gray(n), finest), [*chosen], threads)
+        )
         are_bright = self.polarity == "bright" or (
             self.polarity == "auto" and survey.are_bright(samples)
         )
@@ -90,9 +95,10 @@ class Background(FrameStage):
             shrunk = np.stack([_shrunk(one, step) for one in samples]).astype(np.float32)
             empty = survey.empty_scene(shrunk, self.quantile)
             lit, noise = _lit(blurred(empty, 4)), 0.7 + 8 / (2 + float(np.median(empty)))
-            return empty, survey.census(
-                [lit * blurred(_darkness(one, empty), noise) for one in shrunk]
+            darknesses = on_threads(
+                lambda one: lit * blurred(_darkness(one, empty), noise), [*shrunk]
             )
+            return empty, survey.census(darknesses)
 
         step = _usual_step(samples.shape[1:])
         empty, found = look(step)
@@ -119,7 +125,8 @@ def _darkness(image: Array, empty: Array) -> Array:
     """Less any change of the whole frame's brightness."""
     darkness = darkness_of(image.astype(np.float32), empty)
     step = max(len(darkness) // 30, 1)
-    darkness -= np.median(darkness[::step, ::step]) * (empty[::step, ::step].mean() > 4 * NOISE)
+    if empty[::step, ::step].mean() > 4 * NOISE:
+        darkness -= np.median(darkness[::step, ::step])
     return darkness
 
 
@@ -156,26 +163,34 @@ class EventActivity(FrameStage):
         )
         sign = 1 if first.survey and first.survey.are_bright else -1
         trust = 0 if empty is None else 1 - self.dim**2 / (self.dim**2 + empty**2)
-        if np.mean(trust) > 0.95:
+        if np.median(trust) > 0.9:
             yield from chain([first], frames)
             return
         level, levels = np.zeros(shape, np.float32), []
-        for index in reversed(range(min(self.run_up, len(recording)))):
-            change = self._change(recording.events_before(index), recording.size, shape)
-            level = self._step(level, -sign * change)
+        early = [
+            _counts(recording.events_before(index), recording.size, shape)
+            for index in range(min(self.run_up, len(recording)))
+        ]
+        gain = sign * self.contrast * np.prod(shape) / np.prod(recording.size)
+        for index in reversed(range(len(early))):
+            level = self._step(level, early[index], -gain)
             levels += [level] * (index % 4 == 0)
         found = first.survey if np.mean(trust) > 0.5 else survey.census(levels[len(levels) // 2 :])
         for frame in chain([first], frames):
-            level = self._step(level, sign * self._change(frame.events, frame.size, shape))
+            counts = early.pop(0) if early else _counts(frame.events, frame.size, shape)
+            level = self._step(level, counts, gain)
             frame.views["darkness"] = level + trust * (frame.views.get("darkness", level) - level)
             frame.survey = found
             yield frame
 
-    def _change(self, events: Events, size: tuple[int, int], shape: tuple[int, ...]) -> Array:
-        counts = event_frame(events, size).astype(np.float32)
-        small = cv2.resize(counts, shape[::-1], interpolation=cv2.INTER_AREA)
-        return blurred(small * self.contrast, self.blur * max(shape[1] / WIDTH, 0.6))
-
-    def _step(self, level: Array, change: Array) -> Array:
+    def _step(self, level: Array, counts: Array, gain: float) -> Array:
+        change = blurred(counts * np.float32(gain), self.blur * max(level.shape[1] / WIDTH, 0.6))
         kept = np.where(level < self.faint, np.float32(1 - self.fading), np.float32(0.999))
         return np.asarray(cv2.threshold(level * kept + change, 1e-3, 0, cv2.THRESH_TOZERO)[1])
+
+
+def _counts(events: Events, size: tuple[int, int], shape: tuple[int, ...]) -> Array:
+    """The event frame, at a lower resolution."""
+    x = (events.x + 0.5) * (shape[1] / size[1]) - 0.5
+    y = (events.y + 0.5) * (shape[0] / size[0]) - 0.5
+    return event_frame(Events(x, y, events.t, events.p), (shape[0], shape[1])).astype(np.int16)

@@ -37,11 +37,12 @@ class Pipeline:
 
     def frames(self, recording: Recording, names: list[str] | None = None) -> Iterator[Frame]:
         """Each frame, as these stages leave it. By default they are all before `refine`."""
-        frames = (Frame(recording, index) for index in range(len(recording)))
+        frames: Iterator[Frame] = (Frame(recording, index) for index in range(len(recording)))
         names = list(self.stages) if names is None else names
         early = [name for name in self.preset.section("enhance") if name in names]
-        enhanced = ahead(self.chain(early, frames, recording), FRAMES_AHEAD)
-        return self.chain([name for name in names if name not in early], enhanced, recording)
+        for name in early:
+            frames = ahead(self.chain([name], frames, recording), FRAMES_AHEAD)
+        return self.chain([name for name in names if name not in early], frames, recording)
 
     def track(self, recording: Recording) -> list[Track]:
         frames = progress(f"Sequence {recording.id}", self.frames(recording), total=len(recording))

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
+from statistics import median
 
 import cv2
 import numpy as np
@@ -44,7 +45,7 @@ class Split(FrameStage):
         for frame in frames:
             survey = frame.survey or MOUSE
             guess = (self.animal or survey.area) * recording.size[0] * recording.size[1]
-            area = float(np.median([guess] * max(200 - len(lone_areas), 20) + [*lone_areas]))
+            area = float(median([guess] * max(200 - len(lone_areas), 20) + [*lone_areas]))
             step = max(1, round(np.sqrt(area / POINTS_PER_ANIMAL)))
             blobs = [one.shape(frame.size) for one in frame.detections]
             points = [points_of(blob, step) for blob in blobs]
@@ -190,7 +191,7 @@ class _Animal:
 def _look(frame: Frame, blob: Mask) -> tuple[float, ...]:
     """A lone animal's width, and some shades of its back against the floor's, as logs."""
     step = max(round(np.sqrt(blob.area) / 30), 1)
-    pixels = np.pad(blob.pixels[::step, ::step], 1).view(np.uint8)
+    pixels = cv2.copyMakeBorder(blob.pixels[::step, ::step].view(np.uint8), 1, 1, 1, 1, 0)
     depths = cv2.distanceTransform(pixels, cv2.DIST_L2, 5)[1:-1, 1:-1]
     shades = np.sort(
         frame.view("frames")[blob.window][::step, ::step][depths >= 0.35 * depths.max()]
@@ -199,8 +200,8 @@ def _look(frame: Frame, blob: Mask) -> tuple[float, ...]:
     empty = frame.views["empty"]
     x, y = (blob.centroid * empty.shape[1] / frame.size[1]).astype(int)
     floor = float(empty[min(y, len(empty) - 1), min(x, empty.shape[1] - 1)]) + 0.5
-    thirds = [(part.mean() + 0.5) / floor for part in np.array_split(shades.repeat(4), 4)]
-    return tuple(np.log([step * depths.max(), *thirds]).tolist())
+    quarters = (shades.repeat(4).reshape(4, -1).mean(axis=1) + 0.5) / floor
+    return tuple(np.log([step * depths.max(), *quarters]).tolist())
 
 
 def _fit(
@@ -222,6 +223,6 @@ def _divide(blob: Mask, ellipses: list[Ellipse]) -> Iterator[Mask | None]:
     for members in distances <= distances.min(axis=0).clip(1):
         pixels = np.zeros_like(blob.pixels)
         pixels[blob.pixels] = members
-        count, pieces, facts, _ = cv2.connectedComponentsWithStats(pixels.view(np.uint8))
-        largest = 1 + facts[1:, cv2.CC_STAT_AREA].argmax() if count > 1 else -1
+        count, pieces = cv2.connectedComponents(pixels.view(np.uint8))
+        largest = np.bincount(pieces[pixels]).argmax() if count > 2 else 1
         yield Mask.crop(pieces == largest, blob.top, blob.left)

@@ -11,6 +11,7 @@ from evaluator.support.arrays import Array
 from recordings import Mask, Recording
 
 SQUARE = np.ones((3, 3), np.uint8)
+HALF = 0.55  # of a streak's height: where its edge lies
 
 
 @dataclass
@@ -21,8 +22,8 @@ class Tails(FrameStage):
     """
 
     view: str = "darkness"
-    threshold: float = 0.5
-    width: Positive = 0.016  # of the frame's: more than any tail's
+    threshold: float = 0.35
+    width: Positive = 0.013  # of the frame's: more than any tail's
     shortest: float = 0.025  # of the frame's width, too
 
     def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
@@ -43,6 +44,7 @@ class Tails(FrameStage):
         side, zoom = 2 * round(self.width * whole / 2) + 1, frame.size[1] / darkness.shape[1]
         least = self.threshold * survey.contrast / MOUSE.contrast
         ridges = cv2.morphologyEx(darkness, cv2.MORPH_TOPHAT, np.ones((side, side)))
+        ridges = cv2.morphologyEx(ridges, cv2.MORPH_CLOSE, SQUARE)  # a rough floor breaks them up
         taken = cv2.resize(owners, darkness.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
         thin = ((ridges > least) & (taken == 0)).view(np.uint8)
         for outline in cv2.findContours(thin, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
@@ -57,10 +59,11 @@ class Tails(FrameStage):
             if near.any():
                 fine = cv2.resize(cv2.dilate(own, SQUARE) * ridges[window], None, fx=zoom, fy=zoom)
                 right, down = (round(zoom * place) for place in corner)
-                yield (
-                    int(np.bincount(near)[1:].argmax()) + 1,
-                    Mask.crop(fine > least).moved(right, down, frame.size),
+                needed = np.maximum(
+                    least, HALF * cv2.dilate(fine, SQUARE, iterations=round(2 * zoom))
                 )
+                owner = int(np.bincount(near)[1:].argmax()) + 1
+                yield owner, Mask.crop(fine > needed).moved(right, down, frame.size)
 
 
 def _union(first: Mask, second: Mask) -> Mask:

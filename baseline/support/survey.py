@@ -8,6 +8,7 @@ import numpy as np
 
 from baseline.frames import Survey
 from evaluator.support.arrays import Array
+from evaluator.support.parallel import on_threads
 
 BLACK_LEVEL = 0.5
 DARKEST = 2.5  # more tells nothing, and would make a black animal unlike a grey one
@@ -37,40 +38,41 @@ def camera_moves(samples: Array) -> bool:
 
 
 def are_bright(samples: Array) -> bool:
-    """Each patch in which a sample differs from the median image has a vote.
+    """Each patch in which a sample differs from the median image has two votes.
 
-    The animal is in the image in which the patch stands out more from its surroundings. That is
-    the median one where an animal has left the place of a long rest.
+    One is by its area. That misleads where an animal has left the place of a long rest, so the
+    other asks whether the patch stands out more from its surroundings in the sample or in the
+    median image. That alone misleads where a dark animal crosses a bright object.
     """
     levels = np.stack([blurred(_resized(one, 480).astype(np.float32), 0.8) for one in samples])
-    usual, votes = np.median(levels, axis=0), 0.0
+    usual = np.sort(levels, axis=0)[len(levels) // 2]
     least = 0.35 * np.median(np.abs(levels - usual).max(axis=(1, 2)))
-    for level, sign in product(levels, (1, -1)):
+
+    def votes(level: Array, sign: int) -> Array:
         count, patches = cv2.connectedComponents((sign * (level - usual) > least).view(np.uint8))
-        near, far = (cv2.dilate(patches.astype(np.float32), disc(side)) for side in (3, 7))
-        rings = np.where(near > 0, 0, far).astype(int)
-        own, other = (
-            np.abs(_means(one, patches, count) - _means(one, rings, count))
-            for one in (level, usual)
-        )
-        votes += sign * np.sum((np.bincount(patches.ravel()) * (own - other))[1:])
-    return bool(votes > 0)
+        near, far = (cv2.dilate(patches.astype(np.uint16), disc(side)) for side in (3, 7))
+        areas, inside = _means([level, usual], patches, count)
+        own, other = np.abs(inside - _means([level, usual], far * (near == 0), count)[1])
+        return np.array([sign * areas, sign * areas * (own - other)])
+
+    every = np.hstack(on_threads(lambda one: votes(*one), list(product(levels, (1, -1)))))
+    return bool(np.sum(every.sum(axis=1) / (np.abs(every).sum(axis=1) + 1e-9)) > 0)
 
 
-def _means(image: Array, labels: Array, count: int) -> Array:
-    inside = np.flatnonzero(labels)
+def _means(images: list[Array], labels: Array, count: int) -> tuple[Array, Array]:
+    """Each label's area, and its mean in each image."""
+    inside = np.flatnonzero(labels > 0)
     own = labels.flat[inside]
-    means: Array = np.bincount(own, image.flat[inside], count) / np.bincount(own, None, count).clip(
-        1
-    )
-    return means
+    areas = np.bincount(own, None, count)
+    sums = np.array([np.bincount(own, one.flat[inside], count) for one in images])
+    return areas, sums / areas.clip(1)
 
 
 def empty_scene(samples: Array, quantile: float) -> Array:
     """The mean of the samples where they are bright, less any animal that stays in its place."""
     levels = np.stack([blurred(sample, 1.5) for sample in samples])
     place = round(quantile * (len(samples) - 1))
-    bright = np.partition(levels, place, axis=0)[place]
+    bright = np.sort(levels, axis=0)[place]
     empty: Array = np.mean(samples, axis=0, where=levels >= 0.88 * bright - 4 * BLACK_LEVEL)
     floor = _floor(empty)
     return np.where(_resting(empty, floor, levels), np.maximum(empty, floor), empty)

@@ -56,6 +56,25 @@ def test_it_finds_the_polarity_and_the_count_and_keeps_a_still_animal(arena, tmp
     assert np.allclose(first, [(66, 90), (174, 111), (250, 113)], atol=3)
 
 
+def test_dark_animals_are_found_on_bright_litter_and_in_a_dim_corner(tmp_path, capsys):
+    floor = np.full((180, 320), 70, np.uint8)
+    floor[:, 215:] = 22
+    for left in range(20, 200, 24):
+        for top in range(50, 140, 24):
+            floor[top : top + 8, left : left + 8] = 255
+    images = (
+        np.where(scene(n) > 150, 3, floor) + np.random.default_rng(n).integers(0, 3, floor.shape)
+        for n in range(50)
+    )
+
+    rows = track(
+        write_images(tmp_path / "cage", (one.clip(0, 255).astype("u1") for one in images)), tmp_path
+    )
+
+    assert "darker" in capsys.readouterr().out
+    assert list(Counter(row["id"] for row in rows).values()) == [50] * 3
+
+
 def test_a_given_count_is_never_passed_and_idle_stages_can_be_adjusted(arena, tmp_path):
     rows = track(arena, tmp_path, "--animals=2", "--set=interpolate.longest=5")
 
