@@ -213,9 +213,7 @@ def _document(outcome: Outcome, tags: "Tags", with_errors: bool) -> dict[str, ob
     return document | {"conditions": report.by_condition(tags)} if tags else document
 
 
-def _print_tables(
-    outcomes: dict[str, Outcome], tags: "Tags", options: argparse.Namespace
-) -> None:
+def _print_tables(outcomes: dict[str, Outcome], tags: "Tags", options: argparse.Namespace) -> None:
     several = len(options.submissions) > 1
     reports = {path: one.report for path, one in outcomes.items()}
     if several:

@@ -1,5 +1,6 @@
 """Gunicorn and, when there is no Redis, the embedded worker as its supervised child."""
 
+import gc
 import logging
 import os
 import resource
@@ -32,6 +33,7 @@ class Application(BaseApplication):  # type: ignore[misc]
     def load(self) -> Any:
         from sischallenge.wsgi import application
 
+        gc.freeze()  # or each full collection would hold up pages, to look at all that is imported
         return web_worker.dropping_stalled_readers(Pools(application))
 
 
@@ -54,6 +56,7 @@ def serve(host: str, port: int, processes: int, when_ready: Callable[[], None]) 
 
     connections.close_all()  # a connection must not cross a fork
     _allow_open_files()
+    sys.setswitchinterval(0.001)  # a page waits so long for an upload's thread, after each query
     logging.getLogger("gunicorn.error").addFilter(web_worker.is_no_stall)
     options = {
         "bind": f"[{host}]:{port}" if ":" in host else f"{host}:{port}",

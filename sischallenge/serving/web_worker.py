@@ -14,8 +14,9 @@ from gunicorn.workers.gthread import ThreadWorker
 
 from evaluator.limits import SUBMISSION_BYTES
 from sischallenge.serving.pools import body_size
+from sischallenge.settings import environment
 
-STALLED_SECONDS = int(os.environ.get("SIS_STALLED_SECONDS") or 120)
+STALLED_SECONDS = environment.number("SIS_STALLED_SECONDS", int, 120)
 TCP_NOTSENT_LOWAT = getattr(socket, "TCP_NOTSENT_LOWAT", 25)  # conda's Python lacks Linux's value
 
 

@@ -7,8 +7,21 @@ import sys
 
 import pytest
 
+from evaluator import limits
 from evaluator.metrics import identity
-from tests.support import CONFORMANCE, ROOT, TYPICAL, as_zip, assert_same_scores, box, mots_line
+from tests.support import (
+    CONFORMANCE,
+    ROOT,
+    TYPICAL,
+    as_json,
+    as_zip,
+    assert_same_scores,
+    box,
+    dataset,
+    mots_line,
+    mousesis_text,
+    track,
+)
 
 FILES = [str(TYPICAL / "annotations.json"), str(TYPICAL / "final_results.json")]
 EXPECTED = json.loads((TYPICAL / "expected.json").read_text())
@@ -42,6 +55,18 @@ def test_the_table_ends_with_the_toolkits_figures_unless_a_protocol_is_named(run
     assert "mousesis-2025" in output.splitlines()[-1]
     assert output.endswith("HOTA 46.32, MOTA 41.54, IDF1 56.49\n")
     assert "mousesis-2025" not in run(*FILES, "--protocol", "standard")[1]
+
+
+def test_empty_masks_that_only_the_toolkit_counts_do_not_stop_the_score(run, tmp_path):
+    truth = dataset([track("a", [box(1, 1)] * 2, mousesis_text, id=1)], {"a": 2})
+    padding = [track("a", [box(0, 0, 0, 0)] * 2)] * limits.MASKS_PER_FRAME
+    (tmp_path / "truth.json").write_bytes(as_json(truth))
+    (tmp_path / "a.json").write_bytes(as_json([track("a", [box(1, 1)] * 2), *padding]))
+
+    status, output, _ = run(tmp_path / "truth.json", tmp_path / "a.json")
+
+    assert status == 0
+    assert ["combined", "100.00"] in [line.split()[:2] for line in output.splitlines()]
 
 
 def test_sequences_can_be_chosen_in_any_spelling(run):

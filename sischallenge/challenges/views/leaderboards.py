@@ -12,6 +12,7 @@ from evaluator.protocols import PROTOCOLS
 from evaluator.reports import bootstrap
 from sischallenge.challenges.domain.access import visibility
 from sischallenge.challenges.domain.leaderboards import building, intervals, paper
+from sischallenge.challenges.domain.leaderboards.boards import Leaderboard, Standing, Table
 from sischallenge.challenges.domain.leaderboards.records import records
 from sischallenge.challenges.exports import charts
 from sischallenge.challenges.exports import latex as latex_files
@@ -35,42 +36,61 @@ def leaderboard(request: HttpRequest, challenge: str, phase: str) -> HttpRespons
     known = {name.lower(): name for row in board.rows[:1] for name in row.scores}
     order = known.get(request.GET.get("sort", "").lower(), board.columns.ranked_by)
     meanings = metrics.described(PROTOCOLS[board.protocol].families if board.protocol else ())
-    asked, _, answer = request.GET.get("answer", "").partition(":")
-    tables = [
-        (table, [row for row in table.rows if not asked or row.answers.get(asked) == answer])
-        for table in board.tables
-    ]
-    longest = max(len(rows) for _, rows in tables)
-    page = Paginator(range(longest), ROWS_PER_PAGE).get_page(request.GET.get("page"))
-    shown = []
-    for table, kept in tables:
-        sign = -1 if not table.rows or meanings[order].higher_is_better else 1
-        rows = sorted(kept, key=lambda row: sign * row.scores.get(order, 0))
-        rows = rows[page.start_index() - 1 : page.end_index()] if longest else []
-        rows += [row for row in own if row in kept and row not in rows]
-        following = dict(pairwise(table.rows)) if order == board.columns.ranked_by else {}
-        tied = {row for row, after in pairwise(rows) if following.get(row) is after}
-        tied = {row for row in tied if row in certainties and certainties[row].is_level_with_next}
+    kept = _with_answer(board, request.GET.get("answer", ""))
+    page = Paginator(range(max(map(len, kept))), ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    sign = 1 if board.rows and not meanings[order].higher_is_better else -1
+    tables = []
+    for table, fitting in zip(board.tables, kept, strict=True):
+        rows = sorted(fitting, key=lambda row: sign * row.scores.get(order, 0))
+        rows = rows[(page.number - 1) * ROWS_PER_PAGE :][:ROWS_PER_PAGE]
+        rows += [row for row in own if row in fitting and row not in rows]
+        tied = _tied(rows, table, certainties) if order == board.columns.ranked_by else set()
         cells = [
             (row, own.get(row), certainties.get(row), board.key(row), row in tied) for row in rows
         ]
-        shown += [(table, cells)] * bool(cells or page.number == 1)
-    explained = dict.fromkeys([*board.columns.main, order] if meanings else [])
+        tables += [(table, cells)] * bool(cells or page.number == 1)
+    shown = list(dict.fromkeys([*board.columns.main, order]))
+    explained = shown if meanings else []
+    questions = [(one.slug, str(one), one.kind, one.column) for one in board.questions]
     return render_page(
         request,
         "leaderboard",
         found,
         board=board,
-        tables=shown,
+        tables=tables,
         page=page,
         order=order,
-        metrics=list(dict.fromkeys([*board.columns.main, order])),
+        metrics=shown,
+        layout=repr((shown, order, board.by_sequence, questions)),  # all else that a row shows
         sortable=[name for name in known.values() if name != order],
         lower_is_better=[name for name in explained if not meanings[name].higher_is_better],
         glossary={name: meanings[name].meaning for name in explained},
         has_intervals=bool(certainties),
         awaits_intervals=intervals.are_offered(board) and len(certainties) < len(board.rows),
     )
+
+
+def _with_answer(board: Leaderboard, wanted: str) -> list[list[Standing]]:
+    """Each table's rows that fit `QUESTION:ANSWER`."""
+    asked, _, answer = wanted.partition(":")
+    return [
+        [row for row in table.rows if not asked or row.answers.get(asked) == answer]
+        for table in board.tables
+    ]
+
+
+def _tied(
+    rows: list[Standing], table: Table, certainties: dict[Standing, intervals.Certainty]
+) -> set[Standing]:
+    """Those that cannot be told from the next in the table, where that one is shown too."""
+    following = dict(pairwise(table.rows))
+    return {
+        row
+        for row, after in pairwise(rows)
+        if following.get(row) is after
+        and row in certainties
+        and certainties[row].is_level_with_next
+    }
 
 
 @require_safe

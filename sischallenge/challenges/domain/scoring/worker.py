@@ -1,5 +1,6 @@
 """Claim and score: the one function behind Celery's workers and the embedded one."""
 
+import gc
 import logging
 import os
 import threading
@@ -34,6 +35,7 @@ GAVE_UP = (
 def prepare_process() -> None:
     """Loads the kernels and caps the memory. Call it before any fork: children inherit both."""
     warm_up()
+    gc.freeze()
     restrain(settings.SCORING_MEGABYTES)
 
 
