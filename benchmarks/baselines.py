@@ -39,6 +39,8 @@ def run(parts: list[str], seed: int, targets: Targets) -> None:
         python("-m", "baseline", *warm_up)
         runs = {"simulated": measure(rows, "classic", simulated, "classic")}
         measure(rows, "classic on events alone", simulated, "classic", "--without=background")
+        simulate_dataset(second := Path(name, "another seed"), {"val": 5}, FRAMES, seed + 1000)
+        runs["another seed"] = measure(rows, "classic", second, "classic")
         if data := os.environ.get("SIS_REFERENCE_DATA"):
             real_mice.write_dataset(
                 Path(data, "mousesis-real"), real, [2, 3, 4, 5, 6], FRAMES, seed

@@ -17,8 +17,7 @@ from benchmarks.scenes import SHAPES, write_scene
 
 PARTS = ["start", "growth"]
 FEW = ("bike-packing", "blackswan", "dogs-jump")
-# Ended as the command ends itself, with no collection of garbage.
-NUMBA = "import gc; gc.disable(); import numba; gc.freeze()"
+NUMBA = "from evaluator.support.process import hurry; hurry(); import numba"
 
 
 def run(parts: list[str], seed: int, targets: Targets) -> None:
@@ -34,7 +33,7 @@ def _start(scratch: Path, targets: Targets) -> None:
     command = partial(python, "-m", "evaluator", *sides)
     times = race({
         "The command": command,
-        "Importing Numba": partial(python, "-c", NUMBA, OPENBLAS_NUM_THREADS="1"),
+        "Importing Numba": partial(python, "-c", NUMBA),
         "Reading the labels, and scoring": partial(evaluator.evaluate, *sides),
     })  # fmt: skip
     whole, *parts = times.values()

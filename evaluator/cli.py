@@ -1,10 +1,8 @@
 """The `evaluate` command, whichever way it is called."""
 
 import argparse
-import gc
 import json
 import math
-import os
 import sys
 from contextlib import suppress
 from functools import partial
@@ -16,6 +14,7 @@ from evaluator.errors import InvalidInput
 from evaluator.protocols import PROTOCOLS
 from evaluator.reports import table
 from evaluator.support.extras import advice_for
+from evaluator.support.process import hurry
 
 if TYPE_CHECKING:
     from evaluator import GroundTruth, Report
@@ -91,13 +90,9 @@ def build_parser(program: str) -> argparse.ArgumentParser:
 
 def main(arguments: list[str], program: str) -> NoReturn:
     """Run as a whole process."""
-    # Nearly every object lives until the exit, so collecting garbage would only cost time.
-    gc.disable()
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only spin
+    hurry()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    status = run(build_parser(program).parse_intermixed_args(arguments))
-    gc.freeze()
-    sys.exit(status)
+    sys.exit(run(build_parser(program).parse_intermixed_args(arguments)))
 
 
 def run(options: argparse.Namespace) -> int:

@@ -11,6 +11,7 @@ import httpx
 
 from evaluator.errors import InvalidInput
 from evaluator.support.extras import advice_for
+from evaluator.support.process import hurry
 from sischallenge.client import commands
 from sischallenge.client.site import Failure
 
@@ -68,6 +69,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    if arguments is None:  # it is the whole process
+        hurry()
     options = build_parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it lacks most letters
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -9,9 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-from tqdm.utils import CallbackIOWrapper
-
 import evaluator
 from evaluator.errors import listed
 from sischallenge.client import login as saved_login
@@ -42,7 +39,11 @@ def check(options: Namespace) -> Answer:
 
 
 def submit(options: Namespace) -> Answer:
-    from evaluator.formats import packing, read_manifest  # which loads Numba
+    # These are slow to import, and the other commands do without them.
+    from tqdm import tqdm
+    from tqdm.utils import CallbackIOWrapper
+
+    from evaluator.formats import packing, read_manifest
 
     site = Site(*saved_login.load())
     phase = _phase_path(site, options)
