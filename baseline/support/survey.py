@@ -84,7 +84,10 @@ def darkness_of(image: Array, empty: Array) -> Array:
 
 
 def _resting(empty: Array, floor: Array, levels: Array) -> Array:
-    """Dark patches with something stirring at their edge in most samples. Furniture has not."""
+    """Dark patches with something stirring at their edge in most samples.
+
+    A shelter has that too, but it is much larger than the animals that run about.
+    """
     level = blurred(empty, 1.5)
     stirring = [darkness_of(one + 3, level + 3) for one in levels]
     depth = darkness_of(level + 3, floor + 3)
@@ -97,6 +100,7 @@ def _resting(empty: Array, floor: Array, levels: Array) -> Array:
         np.bincount(edges[one > OUTLINE * contrast], minlength=count) > needed for one in stirring
     ]
     deep = np.bincount(patches[depth > 0.6 * contrast], minlength=count) > 0
+    deep[0] = False
     corners = facts[:, :2], facts[:, :2] + facts[:, 2:4]
     sides = (corners[0] == 0).sum(axis=1) + (corners[1] == empty.shape[::-1]).sum(axis=1)
     is_animal = (
@@ -104,9 +108,21 @@ def _resting(empty: Array, floor: Array, levels: Array) -> Array:
         & deep
         & (facts[:, 2:4].max(axis=1) < max(empty.shape) / 2)
         & (sides < 2)
+        & (facts[:, cv2.CC_STAT_AREA] < 2.5 * _running_area(stirring, contrast, deep[edges]))
     )
-    is_animal[0] = False
     return cv2.dilate(is_animal[patches].view(np.uint8), disc(min(empty.shape) / 40)).view(bool)
+
+
+def _running_area(stirring: list[Array], contrast: float, near_patches: Array) -> float:
+    """That of the largest body in the open, or infinity unless a third of the samples has one."""
+    largest = []
+    for one in stirring:
+        count, bodies = cv2.connectedComponents((one > OUTLINE * contrast).view(np.uint8))
+        areas = np.bincount(bodies[bodies > 0], minlength=count)
+        areas[np.bincount(bodies[one > 0.6 * contrast], minlength=count) == 0] = 0
+        areas[bodies[near_patches]] = 0
+        largest += [areas.max()] * bool(areas.any())
+    return float(np.median(largest)) if len(largest) > len(stirring) / 3 else np.inf
 
 
 def census(darknesses: list[Array]) -> Survey:

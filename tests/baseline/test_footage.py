@@ -75,6 +75,17 @@ def test_dark_animals_are_found_on_bright_litter_and_in_a_dim_corner(tmp_path, c
     assert list(Counter(row["id"] for row in rows).values()) == [50] * 3
 
 
+def test_a_shelter_at_whose_edge_an_animal_stirs_is_no_animal(tmp_path):
+    images = [scene(frame) for frame in range(50)]
+    for image in images:
+        image[40:92, 30:84] = 190
+
+    rows = track(write_images(tmp_path / "cage", images), tmp_path)
+
+    assert max(int(row["area"]) for row in rows) < 600
+    assert list(Counter(row["id"] for row in rows).values()).count(50) >= 2
+
+
 def test_a_given_count_is_never_passed_and_idle_stages_can_be_adjusted(arena, tmp_path):
     rows = track(arena, tmp_path, "--animals=2", "--set=interpolate.longest=5")
 
