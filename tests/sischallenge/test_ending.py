@@ -63,6 +63,19 @@ def end(import_bundle):
     import_bundle(questions=QUESTIONS, phase={"closes": "2020-01-01T00:00:00Z"})
 
 
+def test_a_former_members_data_lacks_what_the_team_answers(import_bundle, alice, bob):
+    import_bundle(questions=QUESTIONS, phase=DATES)
+    alice.create_team("Lab")
+    bob.join(alice)
+    number = bob.submit()["id"]
+    answer(alice, number, gpu="A100, 80 GB")
+    assert "A100" in bob.browser.get("/accounts/data.json").text
+
+    bob.leave()
+
+    assert "A100" not in bob.browser.get("/accounts/data.json").text
+
+
 def test_answers_follow_anonymity_and_private_ones_stay_so(entered, import_bundle, alice, bob):
     public = ["Mouse Lab", "lab.example.org", "alice-reports"]
 

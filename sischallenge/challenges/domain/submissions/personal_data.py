@@ -17,15 +17,20 @@ from sischallenge.challenges.models import Answer, Challenge, Submission
 
 
 def export(user: User) -> dict[str, Any]:
-    """Scores are those that the site would show today, also of teams that the person has left."""
+    """Scores are those that the site would show today, also of teams that the person has left.
+
+    Answers stay with the team, whose other members may have written them since.
+    """
     score_view = cache(lambda phase: ScoreView(phase, user))
+    still_own = set(visibility.own_submissions(user).values_list("pk", flat=True))
 
     def outcome(number: int) -> dict[str, Any]:
         submission = Submission.objects.select_related("phase", "result").get(pk=number)
+        answers = fact_sheets.answers(submission) if number in still_own else {}
         return {
             **{name: getattr(submission, name) for name in visibility.METHOD_DETAILS},
             "file": settings.BASE_URL + reverse("submission_file", args=[number]),
-            "answers": {slug: one.value for slug, one in fact_sheets.answers(submission).items()},
+            "answers": {slug: one.value for slug, one in answers.items()},
             "scores": score_view(submission.phase).of(submission),
         }
 
