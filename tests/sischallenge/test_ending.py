@@ -19,7 +19,7 @@ from sischallenge.challenges.models import Answer, Phase, Question
 from tests.services import program
 from tests.sischallenge.people import DIVISIONS, at, leaderboard, results_file, score_all
 from tests.sischallenge.test_visibility import everything_seen_by, masks_of
-from tests.support import as_json, small_submission, small_truth
+from tests.support import as_json, frames_zip, small_submission, small_truth
 
 PHASE = "/challenges/mice/phases/test/"
 QUESTIONS = [
@@ -59,8 +59,9 @@ def entered(import_bundle, organizer, alice, bob):
     return numbers
 
 
-def end(import_bundle):
-    import_bundle(questions=QUESTIONS, phase={"closes": "2020-01-01T00:00:00Z"})
+def end(import_bundle, **phase):
+    phase["closes"] = "2020-01-01T00:00:00Z"
+    import_bundle(questions=QUESTIONS, phase=phase, files={"frames.zip": frames_zip()})
 
 
 def test_a_former_members_data_lacks_what_the_team_answers(import_bundle, alice, bob):
@@ -252,7 +253,7 @@ def test_an_ended_phase_goes_on_as_a_benchmark(entered, import_bundle, organizer
     action = verification().replace("verification", "benchmark")
     organizer.post(action)
     assert Phase.objects.count() == 1
-    end(import_bundle)
+    end(import_bundle, frames="frames.zip")
     final = leaderboard()
 
     organizer.edit(action)
@@ -263,6 +264,7 @@ def test_an_ended_phase_goes_on_as_a_benchmark(entered, import_bundle, organizer
         return [(one["team"], one["scores"], sorted(one["answers"])) for one in board["entries"]]
 
     assert standing(leaderboard("benchmark")) == standing(final)
+    assert Phase.objects.get(slug="benchmark").frames.sequences
     bob.submit(small_truth()["annotations"], phase="benchmark")
     assert leaderboard("benchmark")["entries"][0]["team"] == "bob"
     assert answer(bob, affiliation="Changed").status_code == 403

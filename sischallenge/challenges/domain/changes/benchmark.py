@@ -12,7 +12,7 @@ from django.utils import timezone
 from sischallenge.challenges.domain.access import schedule, visibility
 from sischallenge.challenges.domain.refusals import Refusal
 from sischallenge.challenges.domain.scoring import ground_truth, queue
-from sischallenge.challenges.models import Phase, Submission
+from sischallenge.challenges.models import Frames, Phase, Submission
 from sischallenge.challenges.models.files import own_name
 
 KEPT_RULES = ("daily_limit", "sequences", "tags", "public_labels", "feedback", "rank_by")
@@ -47,6 +47,9 @@ def go_on(ended: Phase) -> Phase:
     phase = phases.create(slug=slug, title=slug.capitalize(), continues=ended, **rules)
     with _copy_of(truth.file) as file:
         ground_truth.replace(phase, ground_truth.inspect(file, truth.protocol, ended.sequences))
+    for pictures in Frames.objects.filter(phase=ended):
+        with _copy_of(pictures.file) as file:
+            Frames.objects.create(phase=phase, file=file, sequences=pictures.sequences)
     for result in ended.published.values("division_id", "name", "scores", "citation", "url"):
         phase.published.create(**result)
     for entry in ended.submissions.exclude(entry=None).order_by("pk"):
