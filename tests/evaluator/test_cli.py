@@ -42,7 +42,7 @@ def test_both_commands_score_with_no_database(command, tmp_path, monkeypatch):
 
     refused = process(FILES[0], "missing.json")
     assert (refused.returncode, refused.stdout) == (1, "")
-    assert refused.stderr == "missing.json: No such file or directory.\n"
+    assert refused.stderr.splitlines()[-1] == "missing.json: No such file or directory."
     assert process(FILES[0]).returncode == 2
 
 

@@ -28,7 +28,7 @@ def has_ended(process):
         return True
 
 
-@pytest.mark.full  # it takes long
+@pytest.mark.full
 def test_the_demo_scores_its_simulated_entries_and_the_sample_file(site):
     output = site.serve("demo").output()
 
