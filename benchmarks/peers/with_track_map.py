@@ -13,6 +13,7 @@ from benchmarks.peers.with_trackeval import QUIET, youtube_vis
 
 
 def score(dataset: Any) -> float:
+    dataset.global_tid_counter = 1  # from 0, it would let a second track take the first's object
     metric = trackeval.metrics.TrackMAP(
         {"USE_AREA_RANGES": False, "USE_TIME_RANGES": False, **QUIET}
     )
