@@ -120,7 +120,7 @@ def _running_area(stirring: list[Array], contrast: float, near_patches: Array) -
         count, bodies = cv2.connectedComponents((one > OUTLINE * contrast).view(np.uint8))
         areas = np.bincount(bodies[bodies > 0], minlength=count)
         areas[np.bincount(bodies[one > 0.6 * contrast], minlength=count) == 0] = 0
-        areas[bodies[near_patches]] = 0
+        areas[bodies[near_patches].astype(int)] = 0
         largest += [areas.max()] * bool(areas.any())
     return float(np.median(largest)) if len(largest) > len(stirring) / 3 else np.inf
 
