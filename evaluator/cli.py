@@ -160,8 +160,9 @@ def _outcome(truth: "GroundTruth", path: str, options: argparse.Namespace) -> Ou
     if options.protocol is None and truth.is_mousesis_text and not options.json:
         # That protocol counts empty masks, so it alone can find too many in a frame.
         with suppress(InvalidInput):
-            report, published = evaluate_under([None, PUBLISHED], truth, path, *inputs[3:])
-            return Outcome(report, diagnosis, published)
+            protocols: list[str | None] = [PUBLISHED] if diagnosis else [None, PUBLISHED]
+            reports = evaluate_under(protocols, truth, path, options.sequences, options.min_score)
+            return Outcome(diagnosis.report if diagnosis else reports[0], diagnosis, reports[-1])
     return Outcome(diagnosis.report if diagnosis else evaluator.evaluate(*inputs), diagnosis, None)
 
 
