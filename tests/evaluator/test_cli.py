@@ -40,9 +40,10 @@ def test_both_commands_score_with_no_database(command, tmp_path, monkeypatch):
     assert_same_scores(report, EXPECTED["standard"])
     assert not (tmp_path / "data").exists()
 
+    assert process(*FILES).returncode == 0  # which compiles what the table's last line needs
     refused = process(FILES[0], "missing.json")
     assert (refused.returncode, refused.stdout) == (1, "")
-    assert refused.stderr.splitlines()[-1] == "missing.json: No such file or directory."
+    assert refused.stderr == "missing.json: No such file or directory.\n"
     assert process(FILES[0]).returncode == 2
 
 
