@@ -22,7 +22,7 @@ print(benchmark([sys.argv[1]], [sys.argv[2]], verbose=False)[0][0] / 100)"""
 
 @dataclass(frozen=True)
 class Peer:
-    arguments: list[object]  # of Python, for a process that prints each class's main score
+    arguments: list[object]  # of Python, for a process that prints the main score, or each class's
     load: Callable[[], Callable[[], object]] | None = None  # reads the labels, gives a scorer
     tolerance: float = 1e-9
 

@@ -12,7 +12,15 @@ from benchmarks import video_scenes
 from benchmarks.box_scenes import write_crowd
 from benchmarks.cases import reference_data, unzipped
 from benchmarks.event_scenes import write_events
-from benchmarks.measuring import Targets, duration, once, peak_megabytes, print_table, python, race
+from benchmarks.measuring import (
+    Targets,
+    duration,
+    peak_megabytes,
+    print_table,
+    python,
+    race,
+    seconds,
+)
 from benchmarks.scenes import SHAPES, write_scene
 
 PARTS = ["start", "growth"]
@@ -38,7 +46,7 @@ def _start(scratch: Path, targets: Targets) -> None:
     })  # fmt: skip
     whole, *parts = times.values()
     times["The rest"] = whole - sum(parts)
-    first = once(partial(command, NUMBA_CACHE_DIR=str(scratch / "kernels"))).wall
+    first = seconds(partial(command, NUMBA_CACHE_DIR=str(scratch / "kernels")))
     times["The first run, which compiles"] = first
     print_table("Start-up on KITTI", [{"Work": k, "Time": duration(v)} for k, v in times.items()])
     targets.at_most("Start-up beyond Numba's import", times["The rest"], 0.1, " s")

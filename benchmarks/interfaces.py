@@ -66,12 +66,14 @@ def _ways(
 
 def _peers(case: Case) -> dict[str, Callable[[], object]]:
     report = evaluator.evaluate(case.truth, case.submission, case.protocol)
-    expected = report.combined[report.columns.ranked_by]
+    metric = report.columns.ranked_by
+    by_class = [scores["combined"][metric] for scores in report.classes.values()]
 
     def process(name: str) -> None:
         peer = case.peers[name]
-        found = np.mean(ast.literal_eval(python(*peer.arguments).splitlines()[-1]))
-        if abs(found - expected) > peer.tolerance:
+        found = ast.literal_eval(python(*peer.arguments).splitlines()[-1])
+        expected = by_class if isinstance(found, list) else report.combined[metric]
+        if not np.allclose(found, expected, rtol=0, atol=peer.tolerance):
             raise SystemExit(f"On {case.title}, {name} gives {found}, and we give {expected}.")
 
     processes = {name: partial(process, name) for name in case.peers}
