@@ -15,6 +15,7 @@ from evaluator.geometry.overlaps import Overlaps
 from evaluator.geometry.tracks import Tracks
 from evaluator.manifest import id_key
 from evaluator.metrics.family import Family, Metric, share
+from evaluator.metrics.matching import match_table
 from evaluator.support.arrays import Array
 
 TOLERANCE = 0.008  # of the frame's diagonal
@@ -68,8 +69,6 @@ def by_given_ids(overlaps: Overlaps) -> list[Course]:
 
 def by_best_matches(overlaps: Overlaps) -> list[Course]:
     """Objects and tracks are matched for the highest total. An id that is skipped is a track."""
-    from scipy.optimize import linear_sum_assignment  # slow to import
-
     truth, predicted = overlaps.truth, overlaps.predicted
     objects = np.unique(truth.ids).tolist()
     used = {int(id_key(predicted.given_ids[n])): n for n in np.unique(predicted.ids).tolist()}
@@ -79,11 +78,13 @@ def by_best_matches(overlaps: Overlaps) -> list[Course]:
     for place, number in enumerate(objects):
         j, f = measures.of(number, tracks)
         means[:, place] = (j.mean(axis=1) + f.mean(axis=1)) / 2
-    courses = []
-    for row, place in zip(*linear_sum_assignment(-means), strict=True):
-        [j], [f] = measures.of(objects[place], [tracks[row]])
-        courses.append(Course(objects[place], tracks[row], truth.scored_frames.start, j, f))
-    return sorted(courses, key=lambda one: one.object)
+    rows, courses = match_table(means), []
+    spare = (row for row in range(len(tracks)) if row not in rows.values())  # each scores 0
+    for place, number in enumerate(objects):
+        track = tracks[rows[place] if place in rows else next(spare)]
+        [j], [f] = measures.of(number, [track])
+        courses.append(Course(number, track, truth.scored_frames.start, j, f))
+    return courses
 
 
 class _Measures:

@@ -13,6 +13,8 @@ from evaluator.geometry.overlaps import Overlaps
 from evaluator.support.arrays import Array
 from evaluator.support.jit import kernel
 
+Shape = tuple[int, ...]
+
 OPEN, MATCHED, OUT = 0, 1, 2
 MARGIN = 1e-9  # far above rounding error, so whatever is near a tie goes to SciPy
 ROUNDS = 8
@@ -53,12 +55,19 @@ def match_frames(
         )
 
 
-def best_total(rows: Array, columns: Array, scores: Array, shape: tuple[int, int]) -> int:
+def match_table(table: Array) -> dict[int, int]:
+    """The row of each column, where their score is above 0."""
+    rows, columns = (np.ascontiguousarray(one) for one in table.nonzero())
+    candidates = rows, columns, table[rows, columns]
+    states, is_solved = _try_kernels(*candidates, table.shape, refuses_ties=True)
+    matched = (states if is_solved else _solve_frame(table.shape, *candidates)) == MATCHED
+    return dict(zip(columns[matched].tolist(), rows[matched].tolist(), strict=True))
+
+
+def best_total(rows: Array, columns: Array, scores: Array, shape: Shape) -> int:
     """The total of the best matching in a sparse table of whole scores."""
-    states = np.zeros(len(scores), np.int8)
-    row_best, column_best = np.empty((shape[0], 2)), np.empty((shape[1], 2))
-    candidates = rows, columns, scores.astype(float), states, row_best, column_best
-    if _settle(*candidates) or _finish(*candidates, MOST_IN_ALL, False):
+    states, is_solved = _try_kernels(rows, columns, scores.astype(float), shape, refuses_ties=False)
+    if is_solved:
         return int(scores[states == MATCHED].sum())
     left = states == OPEN
     return int(scores[states == MATCHED].sum()) + _solve_sparse(
@@ -66,7 +75,16 @@ def best_total(rows: Array, columns: Array, scores: Array, shape: tuple[int, int
     )
 
 
-def _solve_frame(shape: tuple[int, int], rows: Array, columns: Array, scores: Array) -> Array:
+def _try_kernels(
+    rows: Array, columns: Array, scores: Array, shape: Shape, *, refuses_ties: bool
+) -> tuple[Array, bool]:
+    states = np.zeros(len(scores), np.int8)
+    row_best, column_best = (np.empty((size, 2)) for size in shape)
+    candidates = rows, columns, scores, states, row_best, column_best
+    return states, _settle(*candidates) or _finish(*candidates, MOST_IN_ALL, refuses_ties)
+
+
+def _solve_frame(shape: Shape, rows: Array, columns: Array, scores: Array) -> Array:
     """Ties fall as in TrackEval only if SciPy sees the same matrix: the whole frame's."""
     from scipy.optimize import linear_sum_assignment  # slow to import, and often not needed
 

@@ -16,12 +16,21 @@ from numba.core.runtime import rtsys
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+class _Stored(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    def reduce(self, compiled: Any) -> tuple[Any, ...]:
+        """Leaves out the callees' empty environments, each of which would import its module."""
+        *rest, environments = super().reduce(compiled)
+        return *rest, tuple(one for one in environments if one.consts)
+
+
 class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
     """Numba's cache, less the import of its whole compiler before each first load.
 
     That import is half of a short process. Compiled code needs only the runtime. This leans on
     Numba's internals, which is why pyproject.toml caps its version.
     """
+
+    _impl_class = _Stored
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
@@ -31,6 +40,8 @@ class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    # Numba would search every installed package for extensions, which no kernel uses.
+    compiled._compilation_chain_init_hook = lambda: None
     with suppress(RuntimeError):  # neither the install nor the home folder is writable
         compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
