@@ -23,7 +23,7 @@ from evaluator.support.jit import announce_compiling
 from evaluator.truth import GroundTruth, load_ground_truth
 
 WRITABLE = [name for name, one in formats.FORMATS.items() if one.write and one.geometry == "masks"]
-EVERYTHING = Reading(drops_nothing=True)
+LOSSLESS = Reading(drops_nothing=True)
 
 
 class Masks(NamedTuple):
@@ -74,15 +74,13 @@ def read(source: Path, like: GroundTruth | None, are_labels: bool) -> Masks:
             manifest = like.manifest if like and not are_labels else own
             if not manifest:
                 raise InvalidInput(f"{source} has no tracks. Name its sequences with --like.")
-            contents = given.read_submission(files, manifest, EVERYTHING)
+            contents = given.read_submission(files, manifest, LOSSLESS)
         elif like and not are_labels:
-            contents = given.read_submission(files, like.manifest, EVERYTHING)
+            contents = given.read_submission(files, like.manifest, LOSSLESS)
         else:
             contents, are_labels = given.read_truth(files), True
     found = contents.map(lambda _, rows: (decode_rows(rows), rows.warnings))
     warnings = [*contents.warnings, *Problems.joined(own for _, own in found.values())]
-    if losses := [one for one in warnings if re.search("^Ignored|: ignored", one)]:
-        raise InvalidInput("This would lose something, so nothing was written.", *losses)
     tracks = {name: own.where(own.areas > 0) for name, (own, _) in found.items()}
     return Masks(given, contents.manifest, tracks, are_labels, [] if are_labels else warnings)
 
@@ -94,7 +92,9 @@ def write(masks: Masks, target: Format, path: Path, like: GroundTruth | None) ->
     warnings = [*masks.warnings]
     sequences = tuple(_completed(one, masks, like) for one in masks.manifest.sequences)
     if target is not JSON:
-        warnings += _lost_beside_json(masks)
+        _refuse_what_needs_json(masks)
+        if _has_scores(masks):
+            warnings.append("The tracks' scores are left out. Only JSON can hold them.")
     if masks.are_labels and sequences != masks.manifest.sequences and not like:
         warnings.append("No length is stated, so each sequence ends at its last mask.")
     assert target.write
@@ -115,9 +115,7 @@ def _target_format(path: Path, name: str | None, given: Format, like: GroundTrut
 
 
 def _completed(sequence: Sequence, masks: Masks, like: GroundTruth | None) -> Sequence:
-    """With a length, and a name that can be a file's."""
-    if re.search(r"^\.|^$|[/\\:\0]", sequence.id):
-        raise InvalidInput(f"The sequence {shown(sequence.id)} has a name that no file can have.")
+    """With a length and, if `like` has them, the names of its frames."""
     frames = [masks.tracks[sequence.id].frames]
     if like and (other := like.manifest.by_key().get(id_key(sequence.id))):
         if other.length is not None and masks.are_labels:
@@ -128,13 +126,18 @@ def _completed(sequence: Sequence, masks: Masks, like: GroundTruth | None) -> Se
     return with_length(sequence, *frames)
 
 
-def _lost_beside_json(masks: Masks) -> list[str]:
-    """Crowds are labels, and so refused. Scores have no part in any other format's protocols."""
-    listings = {name: own.listing for name, own in masks.tracks.items() if own.listing}
-    if masks.are_labels and (names := [n for n, one in listings.items() if one.is_crowd.any()]):
-        raise InvalidInput(f"Sequence {listed(names)} has crowds, which only JSON can mark.")
-    scores = {score for one in listings.values() for score in one.scores[np.isfinite(one.scores)]}
-    return ["The tracks' scores are left out. Only JSON can hold them."] * (len(scores) > 1)
+def _refuse_what_needs_json(masks: Masks) -> None:
+    for name, own in masks.tracks.items():
+        if re.search(r"^\.|^$|[/\\:\0]", name):
+            raise InvalidInput(f"The sequence {shown(name)} has a name that no file can have.")
+        if masks.are_labels and own.listing and own.listing.is_crowd.any():
+            raise InvalidInput(f"Sequence {shown(name)} has crowds, which only JSON can mark.")
+
+
+def _has_scores(masks: Masks) -> bool:
+    """Scores that are all equal tell nothing."""
+    scores = (one for own in masks.tracks.values() if own.listing for one in own.listing.scores)
+    return len(set(filter(np.isfinite, scores))) > 1
 
 
 if __name__ == "__main__":

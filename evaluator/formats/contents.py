@@ -26,7 +26,7 @@ class Reading(NamedTuple):
     needs_scores: bool = False
     needs_ids: bool = False
     spares_first_frame: bool = False
-    drops_nothing: bool = False  # it keeps scores, and warns of all that it ignores
+    drops_nothing: bool = False  # for converting: it keeps scores, and refuses to ignore anything
 
     @staticmethod
     def under(rules: Protocol, min_score: float | None = None) -> "Reading":
@@ -40,6 +40,12 @@ class Reading(NamedTuple):
             needs_ids=rules.by_object,
             spares_first_frame=rules.gives_first_masks,
         )
+
+    def ignore(self, what: str, place: str, warnings: Problems, count: int = 1) -> None:
+        """Warns that a part of the file is left out, or refuses if nothing may be."""
+        if self.drops_nothing:
+            raise InvalidInput(f"{place}: converting would lose {what}.")
+        warnings.add(place, f"ignored {what}.", count)
 
 
 @dataclass(frozen=True)
@@ -67,15 +73,17 @@ class Contents(Generic[Read]):
 
 
 def files_of_sequences(files: list[File], manifest: Manifest) -> tuple[dict[str, File], list[str]]:
-    """Each sequence's file, by the manifest's spelling, and the names of any other sequences."""
+    """Each sequence's file, loaded, by the manifest's spelling; and the names of any others."""
     known = manifest.by_key()
     keys = {file: id_key(sequence_name(file.path)) for file in files}
     wanted = by_sequence([file for file in files if keys[file] in known])
     foreign = [sequence_name(file.path) for file in files if keys[file] not in known]
-    return {known[keys[file]].id: file for file in wanted.values()}, foreign
+    return {known[keys[file]].id: file.loaded() for file in wanted.values()}, foreign
 
 
-def coverage_warnings(manifest: Manifest, found: set[str], foreign: list[str]) -> list[str]:
+def coverage_warnings(
+    manifest: Manifest, found: set[str], foreign: list[str], drops_nothing: bool = False
+) -> list[str]:
     """Compare the sequences of a submission with those that are to be scored."""
     expected = [sequence.id for sequence in manifest.sequences]
     if foreign and not found:
@@ -83,6 +91,8 @@ def coverage_warnings(manifest: Manifest, found: set[str], foreign: list[str]) -
             f"The submission has sequences {listed(foreign)}, but those to be scored are "
             f"{listed(expected)}. Is this the wrong split?"
         )
+    if foreign and drops_nothing:
+        raise InvalidInput(f"Converting would lose sequences with no labels: {listed(foreign)}.")
     warnings = []
     if foreign:
         warnings.append(f"Ignored sequences that are not scored here: {listed(foreign)}.")

@@ -10,7 +10,7 @@ from evaluator.formats.files import File, sequence_name
 from evaluator.geometry.tracks import Tracks
 from evaluator.manifest import Manifest
 
-LIKELY, SURE = 2, 4  # claims. One of 1 rests on a name that many files have.
+LIKELY, LIKELIER, SURE = 2, 3, 4  # claims. One of 1 rests on a name that many files have.
 
 # From the tracks by sequence, and whether they are labels, to the names and contents of files.
 Writer = Callable[[Manifest, Mapping[str, Tracks], bool], Iterable[tuple[str, bytes]]]

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import PurePosixPath
 
 import numpy as np
 
@@ -27,11 +28,17 @@ SEQMAP_ROW = re.compile(
 )
 MAX_HEADER_LINES = 20
 SAMPLE = 4000  # bytes
+NO_FILE = File(PurePosixPath(), 0, bytes)  # for a sequence that a submission lacks
 
 
 def sequence_files(files: list[File]) -> list[File]:
     texts = (file for file in files if file.suffix == ".txt")
     return [file for file in texts if not NOT_A_SEQUENCE.search(str(file.path))]
+
+
+def with_content(files: dict[str, File]) -> set[str]:
+    """The keys of the files that hold more than blanks."""
+    return {name for name, file in files.items() if (data := file.read()) and not data.isspace()}
 
 
 def lines_of(data: bytes) -> Iterator[str]:

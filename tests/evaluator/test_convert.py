@@ -28,6 +28,13 @@ from tests.support import (
 TARGETS = {"json": ["out.json.gz"], "mots": ["out", "--to=mots"], "png": ["out.zip", "--to=png"]}
 
 
+def pngs(*names, value=1):
+    return as_zip({f"{name}.png": as_png(box(1, 1).astype(int) * value, "I;16") for name in names})
+
+
+TRUTH, SPARSE, LINE = as_json(small_truth()), pngs("a/0", "a/5"), mots_line(0, 1, 1, box(1, 1))
+
+
 @pytest.fixture
 def convert(tmp_path_factory):
     """Gives the path of what it wrote, or None."""
@@ -50,7 +57,7 @@ def convert(tmp_path_factory):
 @pytest.mark.parametrize("first", TARGETS)
 @pytest.mark.parametrize("second", TARGETS)
 def test_labels_and_submissions_keep_their_scores_on_any_way(convert, first, second):
-    truth, results = as_json(small_truth()), as_json(small_submission())
+    truth, results = TRUTH, as_json(small_submission())
 
     labels = convert(convert(truth, *TARGETS[first]), *TARGETS[second])
     tracks = convert(convert(results, *TARGETS[first]), *TARGETS[second], like=labels)
@@ -106,18 +113,13 @@ def test_more_tracks_than_a_palette_has_get_16_bits(convert):
         (as_json(dataset([track(3, [box(1, 1)], iscrowd=1)], {3: 1})), "mots", None, "crowds"),
         (as_json([track("../a", [box(1, 1)])]), "mots", None, "no file can have"),
         (as_json([track(3, [box(1, 1)], category_id=10)]), "mots", None, "class 10 cannot"),
-        (
-            as_json([*small_submission(), track(9, [None])]),
-            "png",
-            as_json(small_truth()),
-            "here: 9",
-        ),
-        (
-            as_zip({"3.txt": mots_line(0, 1, 2, box(1, 1))}),
-            "json",
-            as_json(small_truth()),
-            "class 2",
-        ),
+        (as_json([*small_submission(), track(9, [None])]), "png", TRUTH, "with no labels: 9"),
+        (as_zip({"3.txt": mots_line(0, 1, 2, box(1, 1))}), "json", TRUTH, "lose 1 rows of class 2"),
+        (as_zip({"a.txt": LINE, "b.txt": LINE}), "json", SPARSE, "with no labels: b"),
+        (as_zip({"a.txt": LINE + "1" + LINE[1:]}), "json", SPARSE, "lose frames that have no"),
+        (pngs("a/0", "a/5", "b/0"), "json", SPARSE, "with no labels: b"),
+        (pngs("a/0", "a/1", "a/5"), "json", SPARSE, "a/1.png: converting would lose this frame"),
+        (pngs("a/0", value=2001), "mots", pngs("a/0", value=1001), "lose the value 2001"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -126,8 +128,24 @@ def test_what_would_be_lost_is_refused(convert, capsys, source, target, like, ca
     assert cause in capsys.readouterr().err
 
 
+def test_a_warning_is_no_loss_whatever_its_words(convert, capsys):
+    tracks = [track(3, [box(1, 1)], instance_id="cat: ignored", score=one) for one in (0.2, 0.9)]
+    tracks[1]["segmentations"] = [None]
+
+    assert convert(as_json(tracks), "out.zip")
+    warnings = capsys.readouterr().err
+    assert "several tracks have instance_id cat: ignored" in warnings
+    assert "scores are left out" in warnings
+
+
+def test_json_takes_a_sequence_whose_name_no_file_can_have(convert):
+    written = convert(as_json([track("val/a", [box(1, 1)])]), "out.json")
+
+    assert json.loads(written.read_text())[0]["video_id"] == "val/a"
+
+
 def test_it_overwrites_nothing(tmp_path, capsys):
-    (path := tmp_path / "a.json").write_bytes(as_json(small_truth()))
+    (path := tmp_path / "a.json").write_bytes(TRUTH)
 
     assert main([str(path), str(path)]) == 1
     assert "exists already" in capsys.readouterr().err

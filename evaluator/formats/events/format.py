@@ -14,7 +14,7 @@ from evaluator.errors import InvalidInput, listed, shown
 from evaluator.formats.contents import Contents, Reading, coverage_warnings, files_of_sequences
 from evaluator.formats.events.columns import column_problems
 from evaluator.formats.files import File, by_sequence, counting_order, described, open_files, zipped
-from evaluator.formats.format import Format, Instructions
+from evaluator.formats.format import LIKELY, Format, Instructions
 from evaluator.manifest import Manifest, Sequence
 from evaluator.support.arrays import Array
 
@@ -71,17 +71,16 @@ def read_submission(files: list[File], manifest: Manifest, _: Reading) -> Conten
     if "arr_0" in foreign and not found:
         raise InvalidInput(f"The arrays have no names. {SUBMISSION_FORM}")
     warnings = coverage_warnings(manifest, set(found), foreign)
-    contents = {name: file.read() for name, file in found.items()}  # a zip is not thread-safe
-    readers = {one.id: partial(_read_ids, contents.get(one.id), one) for one in manifest.sequences}
-    return Contents(manifest, readers, sum(map(len, contents.values())), warnings)
+    readers = {one.id: partial(_read_ids, found.get(one.id), one) for one in manifest.sequences}
+    return Contents(manifest, readers, sum(file.size for file in found.values()), warnings)
 
 
-def _read_ids(data: bytes | None, sequence: Sequence) -> Array:
+def _read_ids(file: File | None, sequence: Sequence) -> Array:
     """By hand, since `numpy.load` would believe any size that a header states."""
     place, events = f"Sequence {shown(sequence.id)}", sequence.events or 0
-    if data is None:
+    if file is None:
         return np.zeros(events, np.uint8)
-    stream = io.BytesIO(data)
+    stream = io.BytesIO(data := file.read())
     try:
         is_old = npy.read_magic(stream) == (1, 0)
         shape, _, kind = (npy.read_array_header_1_0 if is_old else npy.read_array_header_2_0)(
@@ -186,7 +185,7 @@ def _instructions(manifest: Manifest) -> Instructions:
 
 EVENTS = Format(
     "events", "an array of ids",
-    lambda files: 2 * any(file.suffix in TRUTH_SUFFIXES for file in files),
+    lambda files: LIKELY * any(file.suffix in TRUTH_SUFFIXES for file in files),
     read_truth, read_submission, _sample, _instructions,
     ".npz", (".npy", ".npz"), r"\.(h5|hdf5)$|seqmap", named_suffix=".npy", needs_hdf5=True,
     geometry="events",

@@ -16,7 +16,7 @@ from evaluator import limits
 from evaluator.errors import InvalidInput, listed, shown
 from evaluator.formats.contents import Contents, Reading, coverage_warnings
 from evaluator.formats.files import File, counting_order, described
-from evaluator.formats.format import Format, Instructions
+from evaluator.formats.format import LIKELIER, Format, Instructions
 from evaluator.formats.json import coco_video, syntax, writing
 from evaluator.formats.json.documents import (
     Annotated,
@@ -63,7 +63,8 @@ def read_submission(files: list[File], manifest: Manifest, reading: Reading) -> 
     document = _decode(file, list[Track] | Annotated, SUBMISSION_FORM)
     is_list = isinstance(document, list)
     grouped, foreign = _group(document if is_list else document.annotations, manifest)
-    warnings = coverage_warnings(manifest, {name for name in grouped if grouped[name]}, foreign)
+    filled = {name for name, tracks in grouped.items() if tracks}
+    warnings = coverage_warnings(manifest, filled, foreign, reading.drops_nothing)
     if (least := reading.min_score) is not None:
         grouped = {
             name: [one for one in tracks if _score(*one) >= least]
@@ -211,9 +212,10 @@ def _group(tracks: list[Track], manifest: Manifest) -> tuple[dict[str, list[Numb
 def _claim(files: list[File]) -> int:
     """Other formats come with JSON files that hold no tracks, such as YouTube-VOS's meta.json."""
     if len(files) == 1:
-        return 3 * bool(files[0].suffix == ".json" or re.match(rb"\W{,3}\s*[\[{]", files[0].read()))
+        is_json = files[0].suffix == ".json" or re.match(rb"\W{,3}\s*[\[{]", files[0].read())
+        return LIKELIER if is_json else 0
     named = [file for file in files if file.suffix == ".json"]
-    return 3 if any(b'"segmentation' in file.read() for file in named) else bool(named)
+    return LIKELIER if any(b'"segmentation' in file.read() for file in named) else bool(named)
 
 
 def _sample(manifest: Manifest) -> bytes:

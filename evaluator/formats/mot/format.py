@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import partial
-from pathlib import PurePosixPath
 
 import numpy as np
 
@@ -12,7 +11,13 @@ from evaluator.formats.contents import Contents, Reading, coverage_warnings, fil
 from evaluator.formats.files import File, by_sequence, described, zipped
 from evaluator.formats.format import SURE, Format, Instructions
 from evaluator.formats.mot.lines import predicted_rows, true_rows
-from evaluator.formats.text import holds_boxes, sequence_files, stated_sequences
+from evaluator.formats.text import (
+    NO_FILE,
+    holds_boxes,
+    sequence_files,
+    stated_sequences,
+    with_content,
+)
 from evaluator.formats.writing import whole_ids
 from evaluator.geometry.rows import Rows
 from evaluator.geometry.tracks import Tracks
@@ -20,7 +25,6 @@ from evaluator.manifest import Manifest, Sequence, id_key
 
 LABELS, DETECTIONS = (re.compile(rf"(^|/){name}/{name}\.txt$", re.I) for name in ("gt", "det"))
 NAMELESS = "gt"  # a sequence of which only gt.txt was given
-NO_FILE = File(PurePosixPath(), 0, bytes)
 
 
 def read_truth(files: list[File]) -> Contents[Rows]:
@@ -50,16 +54,14 @@ def read_submission(files: list[File], manifest: Manifest, reading: Reading) -> 
         )
     found, foreign = files_of_sequences(texts, manifest)
     if len(texts) == 1 and list(manifest.by_key()) == [NAMELESS]:
-        found, foreign = {manifest.sequences[0].id: texts[0]}, []
+        found, foreign = {manifest.sequences[0].id: texts[0].loaded()}, []
     elif not found and "det" in map(id_key, foreign):
         raise InvalidInput("det.txt holds detections, and no tracks. Run a tracker on them.")
-    found = {name: file.loaded() for name, file in found.items()}
     readers = {
         one.id: partial(predicted_rows, found.get(one.id, NO_FILE), one, reading.min_score)
         for one in manifest.sequences
     }
-    filled = {name for name, file in found.items() if file.size and not file.read().isspace()}
-    warnings = coverage_warnings(manifest, filled, foreign)
+    warnings = coverage_warnings(manifest, with_content(found), foreign)
     return Contents(manifest, readers, sum(file.size for file in found.values()), warnings)
 
 

@@ -3,7 +3,6 @@
 import re
 from functools import partial
 from itertools import compress
-from pathlib import PurePosixPath
 
 import numpy as np
 
@@ -14,7 +13,13 @@ from evaluator.formats.format import SURE, Format, Instructions
 from evaluator.formats.mots import writing
 from evaluator.formats.mots.classes import IGNORE_CLASS, class_name, class_numbers
 from evaluator.formats.mots.lines import Lines, read_lines, size_of, to_rows
-from evaluator.formats.text import holds_boxes, sequence_files, stated_sequences
+from evaluator.formats.text import (
+    NO_FILE,
+    holds_boxes,
+    sequence_files,
+    stated_sequences,
+    with_content,
+)
 from evaluator.geometry.rle import one_pixel
 from evaluator.geometry.rows import IGNORE_REGION, Rows
 from evaluator.manifest import Manifest, Sequence, frame_numbers, id_key
@@ -40,7 +45,9 @@ def read_truth(files: list[File]) -> Contents[Rows]:
         raise InvalidInput(*problems or ["The ground truth holds no object."])
     manifest = Manifest("mots", "mots", tuple(sequences), categories)
     numbers = class_numbers(manifest) | {IGNORE_CLASS: IGNORE_REGION}
-    readers = {one.id: partial(to_rows, lines[one.id], one, numbers) for one in sequences}
+    readers = {
+        one.id: partial(to_rows, lines[one.id], one, numbers, Reading()) for one in sequences
+    }
     return Contents(manifest, readers, sum(one.file.size for one in lines.values()))
 
 
@@ -53,28 +60,23 @@ def read_submission(files: list[File], manifest: Manifest, reading: Reading) -> 
             f"Found {described(files)}."
         )
     found, foreign = files_of_sequences(texts, manifest)
-    contents = {name: file.read() for name, file in found.items()}  # a zip is not thread-safe
-    is_foreign = manifest.format != "mots"
-    stated, numbers = stated_sequences(files) if is_foreign else {}, class_numbers(manifest)
-    if is_foreign:
-        _require_clear_start(
-            {n: one for n, one in contents.items() if id_key(n) not in stated}, manifest
-        )
-    if manifest.format == "mot" and any(map(CLASS_2.search, contents.values())):
+    filled, numbers = with_content(found), class_numbers(manifest)
+    mixes_formats = manifest.format != "mots"
+    stated = stated_sequences(files) if mixes_formats else {}
+    if mixes_formats:
+        _require_clear_start({n: found[n] for n in filled if id_key(n) not in stated}, manifest)
+    if manifest.format == "mot" and any(CLASS_2.search(file.read()) for file in found.values()):
         numbers = {2: 0}  # pedestrians, whom boxes give the class 1
 
     def read(sequence: Sequence) -> Rows:
-        path = found[sequence.id].path if sequence.id in found else PurePosixPath()
-        data = contents.get(sequence.id, b"")
-        lines = read_lines(File(path, len(data), lambda: data))
-        if is_foreign:
+        lines = read_lines(found.get(sequence.id, NO_FILE))
+        if mixes_formats:
             lines = _renumbered(lines, sequence, stated.get(id_key(sequence.id), sequence), reading)
-        return to_rows(lines, sequence, numbers)
+        return to_rows(lines, sequence, numbers, reading)
 
     readers = {one.id: partial(read, one) for one in manifest.sequences}
-    filled = {name for name, data in contents.items() if data and not data.isspace()}
-    warnings = coverage_warnings(manifest, filled, foreign)
-    return Contents(manifest, readers, sum(map(len, contents.values())), warnings)
+    warnings = coverage_warnings(manifest, filled, foreign, reading.drops_nothing)
+    return Contents(manifest, readers, sum(file.size for file in found.values()), warnings)
 
 
 def _first_frame(files: list[Lines]) -> int:
@@ -82,13 +84,14 @@ def _first_frame(files: list[Lines]) -> int:
     return int(all(one.file.path.stem.lower() == "gt" and one.fields[:, 0].all() for one in files))
 
 
-def _require_clear_start(contents: dict[str, bytes], manifest: Manifest) -> None:
+def _require_clear_start(files: dict[str, File], manifest: Manifest) -> None:
     """Text counts from 0 in KITTI and from 1 in MOTS20, and other labels do not say which."""
     from_0 = [
-        one.id for one in manifest.sequences if not (one.sparse_numbers or [one.first_frame])[0]
+        files[one.id]
+        for one in manifest.sequences
+        if one.id in files and (one.sparse_numbers or [one.first_frame])[0] == 0
     ]
-    filled = [data for name in from_0 if (data := contents.get(name, b"")).strip()]
-    if filled and not any(map(FRAME_0.search, filled)):
+    if from_0 and not any(FRAME_0.search(file.read()) for file in from_0):
         raise InvalidInput(
             "The MOTS text has no frame 0, so it may count from 0 or from 1. Add a file "
             "`sequences.seqmap` with a line `SEQUENCE empty FIRST LAST` for each sequence."
@@ -97,7 +100,7 @@ def _require_clear_start(contents: dict[str, bytes], manifest: Manifest) -> None
 
 def _renumbered(lines: Lines, sequence: Sequence, own: Sequence, reading: Reading) -> Lines:
     """With the frames of labels in another format. `own` is what the text states of itself."""
-    frames, warnings = lines.fields[:, 0], Problems()
+    frames = lines.fields[:, 0]
     is_named = bool(sequence.frames and frame_numbers(sequence.frames))
     if not is_named or (own.length == sequence.length and not sequence.sparse_numbers):
         frames = frames - own.first_frame + sequence.first_frame
@@ -105,10 +108,10 @@ def _renumbered(lines: Lines, sequence: Sequence, own: Sequence, reading: Readin
     if numbers := sequence.sparse_numbers:
         keep, frames = np.isin(frames, numbers), np.searchsorted(numbers, frames)
         if reading.drops_nothing and not keep.all():
-            warnings.add(str(lines.file), "ignored the frames that have no labels.")
+            raise InvalidInput(f"{lines.file}: converting would lose frames that have no labels.")
     fields = np.column_stack([frames, lines.fields[:, 1:]])[keep]
     counts = list(compress(lines.counts, keep.tolist()))
-    return Lines(lines.file, lines.line_numbers[keep], fields, counts, lines.problems, warnings)
+    return Lines(lines.file, lines.line_numbers[keep], fields, counts, lines.problems)
 
 
 def _claim(files: list[File]) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from evaluator import limits
 from evaluator.errors import InvalidInput, Problems, listed, shown
 from evaluator.formats import text
-from evaluator.formats.contents import size_problem
+from evaluator.formats.contents import Reading, size_problem
 from evaluator.formats.files import File
 from evaluator.geometry.rows import IGNORE_REGION, Rows
 from evaluator.manifest import Sequence
@@ -25,7 +25,6 @@ class Lines:
     fields: Array  # frame, id, class, height, width
     counts: list[str]
     problems: Problems
-    warnings: Problems
 
 
 def read_lines(file: File) -> Lines:
@@ -61,7 +60,7 @@ def read_lines(file: File) -> Lines:
     if problems:
         file.refuse_other_kinds(data, LINE_FORM)
     table = np.array(fields, np.int64).reshape(-1, 5)
-    return Lines(file, np.array(numbers, np.int64), table, counts, problems, Problems())
+    return Lines(file, np.array(numbers, np.int64), table, counts, problems)
 
 
 class _WholeNumbers(dict[str, int]):
@@ -75,11 +74,11 @@ class _WholeNumbers(dict[str, int]):
         return int(value)
 
 
-def to_rows(lines: Lines, sequence: Sequence, categories: dict[int, int]) -> Rows:
+def to_rows(lines: Lines, sequence: Sequence, categories: dict[int, int], reading: Reading) -> Rows:
     """Keep the rows whose class is a key of `categories`, which numbers them."""
     frames, ids, classes, heights, widths = lines.fields.T
     size = sequence.size or size_of(lines, sequence.id) or (1, 1)
-    problems, warnings = Problems.joined([lines.problems]), Problems.joined([lines.warnings])
+    problems, warnings = Problems.joined([lines.problems]), Problems()
 
     def place(row: int) -> str:
         return (
@@ -97,11 +96,8 @@ def to_rows(lines: Lines, sequence: Sequence, categories: dict[int, int]) -> Row
         scored |= classes == category
         numbers[classes == category] = number
     if not scored.all():
-        warnings.add(
-            f"Sequence {shown(sequence.id)}",
-            f"ignored {np.count_nonzero(~scored)} rows of class "
-            f"{listed(np.unique(classes[~scored]))}, which is not scored.",
-        )
+        rows = f"{np.count_nonzero(~scored)} rows of class {listed(np.unique(classes[~scored]))}"
+        reading.ignore(f"{rows}, which is not scored", f"Sequence {shown(sequence.id)}", warnings)
 
     wrong_size = scored & ((heights != size[0]) | (widths != size[1]))
     report(
@@ -130,4 +126,4 @@ def size_of(lines: Lines, name: str) -> tuple[int, int] | None:
     if not len(lines.fields):
         return None
     height, width = lines.fields[0, 3:].tolist()
-    return Sequence(name, None, (height, width)).size
+    return Sequence(name, None, (height, width)).size  # which checks the limits

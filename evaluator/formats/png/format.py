@@ -70,7 +70,7 @@ def read_submission(files: list[File], manifest: Manifest, reading: Reading) -> 
     wanted = {folder: own for folder, own in folders.items() if id_key(folder.name) in known}
     foreign = [folder.name for folder in folders if folder not in wanted and folder.name]
     found = {known[id_key(name)].id: own for name, own in _by_sequence(wanted).items()}
-    warnings = coverage_warnings(manifest, set(found), foreign)
+    warnings = coverage_warnings(manifest, set(found), foreign, reading.drops_nothing)
     problems, ignored, pictures = Problems(), Problems(), {}
     for one in manifest.sequences:
         try:
@@ -82,7 +82,7 @@ def read_submission(files: list[File], manifest: Manifest, reading: Reading) -> 
     masks = _contents(manifest, pictures)
 
     def read(name: str) -> Rows:
-        return _predicted_rows(masks.sequences[name](), manifest)
+        return _predicted_rows(masks.sequences[name](), manifest, reading)
 
     readers = {name: partial(read, name) for name in pictures}
     return Contents(manifest, readers, masks.size, [*warnings, *ignored])
@@ -143,7 +143,7 @@ def _choose(
         )
     extra = [frames[key] for key in sorted(frames.keys() - map(id_key, names.values()))]
     if extra and (reading.drops_nothing or not sequence.sparse_numbers):
-        warnings.add(str(extra[0]), "ignored, since this frame has no labels.", len(extra))
+        reading.ignore("this frame, which has no labels", str(extra[0]), warnings, len(extra))
     given = min((sequence.objects or {}).values(), default=first)
     scored = range(given + reading.spares_first_frame, first + len(names) - reading.spare_frames)
     if missing := [f"{names[n]}.png" for n in scored if id_key(names[n]) not in frames]:
@@ -184,7 +184,7 @@ def _true_rows(masks: Masks, manifest: Manifest) -> Rows:
     return masks.rows(category, warnings)
 
 
-def _predicted_rows(masks: Masks, manifest: Manifest) -> Rows:
+def _predicted_rows(masks: Masks, manifest: Manifest, reading: Reading) -> Rows:
     numbers, warnings, name = manifest.category_numbers(), Problems(), masks.sequence.id
     found, has_classes = {*masks.values}, values.tell_classes(manifest)
     if manifest.format == "mot" and values.are_mots(found, masks.modes):
@@ -205,8 +205,8 @@ def _predicted_rows(masks: Masks, manifest: Manifest) -> Rows:
             return 0
         number = None if value == IGNORE_VALUE else numbers.get(str(value // PER_CLASS))
         if number is None:
-            cause = f"ignored the value {value}, whose class is not scored."
-            warnings.add(f"Sequence {shown(name)}", cause)
+            what = f"the value {value}, whose class is not scored"
+            reading.ignore(what, f"Sequence {shown(name)}", warnings)
         return number
 
     return masks.rows(category, warnings)

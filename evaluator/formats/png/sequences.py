@@ -63,7 +63,8 @@ def size_of(name: str, picture: Picture) -> tuple[int, int]:
             f"{_place(name, picture.file)}: the image is {width}x{height}, which is more than the "
             f"limit of {limits.PNG_PIXELS:,} pixels."
         )
-    return Sequence(name, None, size).size or size
+    Sequence(name, None, size)  # which refuses a side past the limits
+    return size
 
 
 def decode(sequence: Sequence, size: tuple[int, int], pictures: list[Picture]) -> Masks:

@@ -8,14 +8,12 @@ VOID_VALUE, IGNORE_VALUE, PER_CLASS = 255, 10_000, 1000
 PLAIN = {"1": "object"}  # the categories of labels that have no classes
 
 
-def is_deep(modes: AbstractSet[str]) -> bool:
-    """`modes` are Pillow's, here and below, and of the images that have a value other than 0."""
-    return any(mode.startswith("I;16") for mode in modes)
-
-
 def are_mots(values: AbstractSet[int], modes: AbstractSet[str]) -> bool:
-    """Whether labels hold class times 1000 plus instance."""
-    return is_deep(modes) and min(values, default=0) >= PER_CLASS
+    """Whether labels hold class times 1000 plus instance.
+
+    `modes` are Pillow's, here and below, and of the images that have a value other than 0.
+    """
+    return any(mode.startswith("I;16") for mode in modes) and min(values, default=0) >= PER_CLASS
 
 
 def is_one_object(values: AbstractSet[int], modes: AbstractSet[str]) -> bool:
