@@ -114,6 +114,11 @@ class GroundTruth:
 
     def _prepare(self, sequence: Sequence, protocol: Protocol) -> Labels:
         tracks = self.tracks[sequence.id]
+        if protocol.gives_first_masks and (sequence.length or 0) < 3:
+            raise InvalidInput(
+                f"Sequence {shown(sequence.id)} has no frame to score: {protocol.name} leaves out "
+                "the first and the last, and it has no other. Label more frames, or remove it."
+            )
         if protocol.exclusive_masks and self.manifest.format != "png":
             filters.refuse_overlaps(tracks, partial(_place, sequence, tracks))
         if protocol.runs_as_rectangles:

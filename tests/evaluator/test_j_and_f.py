@@ -56,11 +56,12 @@ def test_both_equal_a_plain_version_on_pixels(seed, size):
     results = np.where(random.random((len(truth), 1, 1)) < 0.6, moved, other)
     labels = evaluator.load_ground_truth(as_zip(png_files({"a": truth})))
 
-    report = evaluator.evaluate(labels, as_zip(png_files({"a": results})), "davis")
-    expected = plain_jf.davis(truth, results)
-    assert close(report.objects["a"], expected)
-    for name, value in report.combined.items():
-        assert value == pytest.approx(np.mean([one[name] for one in expected.values()] or 0))
+    if len(truth) > 2:
+        report = evaluator.evaluate(labels, as_zip(png_files({"a": results})), "davis")
+        expected = plain_jf.davis(truth, results)
+        assert close(report.objects["a"], expected)
+        for name, value in report.combined.items():
+            assert value == pytest.approx(np.mean([one[name] for one in expected.values()] or 0))
 
     results = np.append(0, random.integers(0, 6, 4))[results]
     report = evaluator.evaluate(labels, as_zip(png_files({"a": results})), "davis-unsupervised")
@@ -78,6 +79,16 @@ def test_real_results_get_the_official_programs_scores(protocol):
     )
 
     assert_same_scores(report.to_dict(), expected)
+
+
+@pytest.mark.parametrize("length", [1, 2])
+def test_labels_with_only_a_first_and_a_last_frame_are_refused_under_davis(length):
+    videos = small_videos()
+    labels = as_zip(png_files({"cats": videos["cats"][:3], "dog": videos["dog"][:length]}))
+
+    with pytest.raises(evaluator.InvalidInput, match=r"^Ground truth: Sequence dog has no frame"):
+        evaluator.evaluate(labels, labels, "davis")
+    assert evaluator.evaluate(labels, labels, "davis-unsupervised").combined["J&F"] == 1
 
 
 def test_decay_is_right_past_256_frames():
