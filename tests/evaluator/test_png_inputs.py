@@ -106,6 +106,18 @@ def test_folders_as_they_are_downloaded():
     assert (report.sequences, report.warnings) == (EXPECTED, [])
 
 
+@pytest.mark.parametrize("names", [("cats", "dog"), ("0001", "0002"), ("001", "002")], ids=str)
+def test_a_folder_for_each_object_is_named_as_the_cause(names):
+    videos = dict(zip(names, VIDEOS.values(), strict=True))
+    labels = as_zip(png_files(videos))
+    by_object = as_zip(png_files({f"{name}/001": ids == 1 for name, ids in videos.items()}))
+
+    for files in ((labels, by_object), (by_object, labels)):
+        assert "a folder for each object" in refusal(*files)
+    in_a_run = as_zip(png_files({f"1/{name}": ids for name, ids in videos.items()}))
+    assert evaluator.evaluate(labels, in_a_run).combined["HOTA"] == 1
+
+
 def test_a_short_palette_is_read_by_its_indices():
     def packed(ids):
         image = Image.fromarray(ids)

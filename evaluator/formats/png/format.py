@@ -1,6 +1,7 @@
 """PNG masks: which file is which frame of which sequence."""
 
 import math
+import re
 from contextlib import suppress
 from functools import partial
 from pathlib import PurePosixPath
@@ -21,6 +22,11 @@ from evaluator.protocols import PROTOCOLS
 Frames = dict[str, File]  # by the key of their names, in counting order
 
 LAYOUT = "Put each sequence's PNGs into a folder of its name, and give the folder or zip above."
+OBJECT_FOLDER = re.compile("[0-9]{3}")  # as SAM 2 names it
+ONE_PER_FRAME = (
+    "Save one PNG for each frame, as SEQUENCE/FRAME.png, with each object's id as its pixels' "
+    "value. In SAM 2, leave out --per_obj_png_file."
+)
 BYTES_PER_PIXEL = 0.02  # of JSON that takes as long to read
 
 
@@ -63,6 +69,7 @@ def read_submission(files: list[File], manifest: Manifest, reading: Reading) -> 
             f"for {listed(one.id for one in manifest.sequences)}. Found {described(files)}."
         )
     known = manifest.by_key()
+    _refuse_folders_of_objects(folders, known)
     if list(folders) == [PurePosixPath()]:
         if len(known) > 1:
             raise InvalidInput(f"The PNGs lie in no folder. {LAYOUT}")
@@ -96,6 +103,20 @@ def _by_folder(files: list[File]) -> dict[PurePosixPath, list[File]]:
     return folders
 
 
+def _refuse_folders_of_objects(
+    folders: dict[PurePosixPath, list[File]], known: dict[str, Sequence]
+) -> None:
+    """SEQUENCE/001/ is one, unless 001 is a sequence or SEQUENCE/ has frames of its own."""
+    ids = {one.id for one in known.values()}
+    for folder in folders:
+        is_in_sequence = id_key(folder.parent.name) in known and folder.parent not in folders
+        if is_in_sequence and OBJECT_FOLDER.fullmatch(folder.name) and folder.name not in ids:
+            raise InvalidInput(
+                f"The PNGs lie in a folder for each object, such as {shown(folder, 120)}. "
+                + ONE_PER_FRAME
+            )
+
+
 def _is_beside_ids(folder: PurePosixPath, folders: dict[PurePosixPath, list[File]]) -> bool:
     """Whether it holds a sequence's frames in colour, and another folder its labels."""
     twins = (own for other, own in folders.items() if other.name == folder.name)
@@ -113,9 +134,12 @@ def _by_sequence(folders: dict[PurePosixPath, list[File]]) -> dict[str, Frames]:
     found: dict[str, Frames] = {}
     for folder in sorted(folders, key=lambda folder: counting_order(folder.name)):
         if (first := firsts.setdefault(id_key(folder.name), folder)) != folder:
+            advice = "Give a folder or zip with only one."
+            if OBJECT_FOLDER.fullmatch(folder.name):
+                advice += f" Is there a folder for each object? {ONE_PER_FRAME}"
             raise InvalidInput(
                 f"Found several folders for sequence {shown(folder.name)}: {shown(first, 120)} "
-                f"and {shown(folder, 120)}. Give a folder or zip with only one."
+                f"and {shown(folder, 120)}. {advice}"
             )
         frames = found[folder.name] = {}
         for file in sorted(folders[folder], key=lambda file: counting_order(file.path.name)):
