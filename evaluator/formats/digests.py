@@ -10,7 +10,7 @@ from typing import IO
 from evaluator import limits
 from evaluator.errors import InvalidInput
 from evaluator.formats import FORMATS
-from evaluator.formats.files import DAMAGE, is_litter, open_zip, packing_of
+from evaluator.formats.files import DAMAGE, open_zip, packing_of, zip_members
 from evaluator.manifest import id_key
 
 
@@ -42,8 +42,8 @@ def _members(
 ) -> Iterator[tuple[PurePosixPath, IO[bytes] | gzip.GzipFile]]:
     if (packing := packing_of(stream)) == "zip":
         archive = open_zip(stream, name, limit)
-        for entry in archive.infolist():
-            if entry.file_size and not is_litter(path := PurePosixPath(entry.filename)):
+        for path, entry in zip_members(archive):
+            if entry.file_size:
                 yield path, archive.open(entry)
     elif packing:
         yield PurePosixPath(name.removesuffix(".gz")), gzip.GzipFile(fileobj=stream, mode="rb")

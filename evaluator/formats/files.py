@@ -258,17 +258,17 @@ def open_zip(stream: IO[bytes], name: str, limit: int) -> zipfile.ZipFile:
     return archive
 
 
+def zip_members(archive: zipfile.ZipFile) -> list[tuple[PurePosixPath, zipfile.ZipInfo]]:
+    """Its files, less the litter. Some tools on Windows write backslashes."""
+    names = ((entry.filename.replace("\\", "/"), entry) for entry in archive.infolist())
+    files = ((PurePosixPath(name), entry) for name, entry in names if not name.endswith("/"))
+    return [(path, entry) for path, entry in files if not is_litter(path)]
+
+
 def _list_zip(stream: IO[bytes], name: str, limit: int) -> list[File]:
     def read(entry: zipfile.ZipInfo) -> bytes:
         with _unpacking(name):
             return archive.open(entry).read(entry.file_size)
 
     archive = open_zip(stream, name, limit)
-    files = [
-        File(
-            PurePosixPath(entry.filename.replace("\\", "/")), entry.file_size, partial(read, entry)
-        )
-        for entry in archive.infolist()
-        if not entry.filename.endswith(("/", "\\"))
-    ]
-    return [file for file in files if not is_litter(file.path)]
+    return [File(path, one.file_size, partial(read, one)) for path, one in zip_members(archive)]

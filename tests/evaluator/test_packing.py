@@ -16,6 +16,7 @@ def test_mots_text_is_the_same_in_any_folder_but_not_for_another_sequence():
     alone = content_digest(io.BytesIO(b"rows"), "0002.txt")
 
     assert alone == digest({"run/2.txt": "rows"}) == digest({"0002/gt/gt.txt": "rows"})
+    assert alone == digest({"run\\0002.txt": "rows", "run\\.DS_Store": "hidden"})
     assert alone != digest({"0003.txt": "rows"})
 
 
