@@ -1,9 +1,5 @@
 # The fusion segmenter for a CPU, with Hungarian matching on IoU as its tracker.
-base: mysterypeople
-detect:
-  fusion:
-    {backbone: resnet18.a1_in1k, levels: 4, channels: 64, layers: 1, queries: 12, width: 320,
-     crop: 96, steps: 3000, learning_rate: 0.002}
+base: mysterypeople --small
 track:
   memory:
   sort: {use: baseline.track.mask_sort.MaskSort, max_age: 5, min_hits: 0, iou: 0.15}

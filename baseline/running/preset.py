@@ -38,23 +38,16 @@ class Preset:
     @staticmethod
     def read(name: str, small: bool = False) -> "Preset":
         """A bundled preset or a YAML file. `small` applies its settings for a CPU."""
-        document = _read(name, ())
+        document = _read(name, small, ())
         stages: dict[str, tuple[str, Options]] = {}
         for section in SECTIONS:
-            for stage, options in document.get(section, {}).items():
+            for stage, options in document[section].items():
+                if options is None:
+                    continue
                 if stage in stages:
                     raise InvalidInput(f"{name}: two stages are named `{shown(stage)}`.")
-                if options is not None:
-                    stages[stage] = section, options
-        preset = Preset(name, stages)
-        for stage, options in document.get("small", {}).items() if small else ():
-            own = dict(options or {})
-            if stage in stages:
-                preset = preset.changed(stage, own)
-            elif (section := own.pop("section", "")) in SECTIONS:
-                preset = Preset(name, preset.stages | {stage: (section, own)})
-        ordered = sorted(preset.stages.items(), key=lambda item: SECTIONS.index(item[1][0]))
-        return Preset(name, dict(ordered))
+                stages[stage] = section, options
+        return Preset(name, stages)
 
     def changed(self, stage: str, options: Options) -> "Preset":
         self.require([stage])
@@ -141,8 +134,8 @@ def _adjusted(before: Options, changes: Options) -> Options:
     return {key: value for key, value in before.items() if key != "idle"} | changes
 
 
-def _read(name: str, children: tuple[Path, ...]) -> Document:
-    """A preset's document, with all that it takes from its `base`."""
+def _read(name: str, small: bool, children: tuple[Path, ...]) -> Document:
+    """A preset's document, with all that it takes from its `base`, which may end in --small."""
     path = (children[-1].parent if children else Path()) / name
     path = (FOLDER / f"{name.lower()}.yaml" if name.lower() in bundled() else path).resolve()
     if not path.is_file():
@@ -153,20 +146,36 @@ def _read(name: str, children: tuple[Path, ...]) -> Document:
         raise InvalidInput(f"{name} is its own base.")
     try:
         written = msgspec.convert(yaml.safe_load(path.read_bytes()), dict[str, Any])
-        base = written.pop("base", None)
+        base = str(written.pop("base", None) or "")
         if unknown := [key for key in written if key not in (*SECTIONS, "small")]:
             raise InvalidInput(f"{name}: no section {listed(unknown)}. Use {listed(SECTIONS)}.")
         own = msgspec.convert({key: value or {} for key, value in written.items()}, Document)
     except (yaml.YAMLError, msgspec.ValidationError) as error:
         raise InvalidInput(f"{name} is not a preset: {error}") from None
-    merged = _read(str(base), (*children, path)) if base else {}
-    small = merged.setdefault("small", {})
+    parent = base.removesuffix(" --small")
+    merged = _read(parent, parent != base, (*children, path)) if base else {}
+    for_a_cpu = merged.setdefault("small", {})
     for section in (*SECTIONS, "small"):
         inherited = merged.setdefault(section, {})
         for stage, options in own.get(section, {}).items():
             if options is None or "use" in options:  # removed or replaced, and not just adjusted
-                small.pop(stage, None)
+                for_a_cpu.pop(stage, None)
                 inherited[stage] = options
             else:
                 inherited[stage] = _adjusted(inherited.get(stage) or {}, options)
+    if small:
+        _apply_small(merged)
     return merged
+
+
+def _apply_small(document: Document) -> None:
+    for stage, options in document.pop("small").items():
+        changes = dict(options or {})
+        for stages in document.values():
+            if (before := stages.get(stage)) is not None:
+                stages[stage] = _adjusted(before, changes)
+                break
+        else:
+            if (section := changes.pop("section", "")) in SECTIONS:
+                document[section].pop(stage, None)  # a removed stage returns at the end
+                document[section][stage] = changes

@@ -212,3 +212,11 @@ def test_small_settings_add_a_stage_at_the_end_of_its_section():
         "mask_nms",
         "bytetrack",
     ]
+
+
+def test_a_preset_can_start_from_the_small_settings_of_its_base(tmp_path):
+    (path := tmp_path / "mine.yaml").write_text("base: emilmed --small\nsegment: {sam: {size: 64}}")
+    expected = Preset.read("emilmed", small=True).changed("sam", {"size": 64}).stages
+
+    for small in (False, True):
+        assert list(Preset.read(str(path), small).stages.items()) == list(expected.items())
