@@ -1,4 +1,4 @@
-"""Simulated mice in a cage, seen by a frame camera and an event camera."""
+"""Simulated mice in a cage and people in a park, seen by a frame camera and an event camera."""
 
 from recordings.simulation.datasets import simulate_dataset
 from recordings.simulation.scene import Scene, random_scene, record

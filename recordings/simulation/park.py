@@ -13,10 +13,10 @@ from recordings.simulation.textures import blurred, clouds
 SUIT_HUES = (24, 187, 226, 357)  # orange, cyan, blue, and a red that reaches across 0
 SHADE = np.array([0.3, 0.32, 0.36], np.float32)  # skylight alone is dimmer, and bluer
 GAMMA = 2.2
-LAWN, TEXELS = 80, 1600
+LAWN, TEXELS = 80, 1600  # the lawn's side, in metres and in pixels of its texture
 
 
-def linear(hue: float, saturation: float, value: float) -> Array:
+def _linear_rgb(hue: float, saturation: float, value: float) -> Array:
     return np.array(colorsys.hsv_to_rgb(hue / 360, saturation, value), np.float32) ** GAMMA
 
 
@@ -62,8 +62,8 @@ class Park:
         self._speeds = random.uniform(1.1, 2.2, len(SUIT_HUES))
         size = TEXELS, TEXELS
         green = (clouds(random, size, 40) + clouds(random, size, 3))[..., None] > -0.6
-        self._lawn = np.where(green, linear(95, 0.7, 0.5), linear(62, 0.62, 0.55))
-        self._lawn[TEXELS // 2 - 20 : TEXELS // 2 + 20] = linear(35, 0.15, 0.6)  # a footpath
+        self._lawn = np.where(green, _linear_rgb(95, 0.7, 0.5), _linear_rgb(62, 0.62, 0.55))
+        self._lawn[TEXELS // 2 - 20 : TEXELS // 2 + 20] = _linear_rgb(35, 0.15, 0.6)  # a footpath
         self._lawn *= np.exp(0.25 * clouds(random, size, 2))[..., None]
         sun = blurred(clouds(random, size, 70) > 0, 5)[..., None]
         self._light = (SHADE + sun * (1 - SHADE)).astype(np.float32)
@@ -96,7 +96,7 @@ class Park:
             window, cover = _silhouette(view, ends, widths)
             column, row = ((ends[0, 0] - self._centre)[:2] / LAWN + 0.5) * TEXELS
             light = cv2.getRectSubPix(self._light, (1, 1), (column, row))
-            colour = linear(SUIT_HUES[person], 0.85, 0.85) * light
+            colour = _linear_rgb(SUIT_HUES[person], 0.85, 0.85) * light
             if canvas.ndim == 2:  # to an event camera, every suit is bright in the infrared
                 canvas[window] += cover * (0.7 * light.mean() - canvas[window])
             else:

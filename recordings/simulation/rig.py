@@ -24,7 +24,7 @@ PERIOD, STEP = 25_000, 3_125  # microseconds between frames, and between paintin
 CLOCK_OFFSET = 1_700_000_000_123_456  # of the colour camera
 MATRIX = ((1.9, -0.5, -0.1), (-0.3, 1.5, -0.2), (0.0, -0.6, 2.0))
 CORNERS, BOARDS = (9, 6), 13
-DROPPED = 0.04
+DROPPED = 0.04  # the share of colour frames
 
 
 def simulate_rig(folder: Path, frames: int = 80, seed: int = 0, small: bool = False) -> None:
@@ -38,28 +38,28 @@ def simulate_rig(folder: Path, frames: int = 80, seed: int = 0, small: bool = Fa
         crop=(int(2000 * scale), int(1500 * scale)),
     )  # fmt: skip
     # People are about 52 pixels tall to the event camera, as in N-MuPeTS.
-    events = _viewpoint((int(640 * scale), int(768 * scale)), 800 * scale, -0.22, 0, 0, scale)
-    colour = _viewpoint(raw.crop[::-1], 1780 * scale, -0.12, 0.06, 0.012, scale)
+    event_view = _viewpoint((int(640 * scale), int(768 * scale)), 800 * scale, -0.22, 0, 0, scale)
+    colour_view = _viewpoint(raw.crop[::-1], 1780 * scale, -0.12, 0.06, 0.012, scale)
     park = Park(random, np.array([0, 22 * scale, 0]), scale * np.array([7, 5, 0]))
     lamp_on = 3 * PERIOD + random.uniform(0, PERIOD)
     times = PERIOD * (np.arange(frames) + 0.5) + random.normal(0, 300, frames)
     times = times[(random.random(frames) > DROPPED) | (np.arange(frames) < 6)]
 
-    _record_frames(random, folder / "frames.raw", park, colour, raw, times, lamp_on)
-    caused = _events(random, park, events, frames * PERIOD, lamp_on)
+    _record_frames(random, folder / "frames.raw", park, colour_view, raw, times, lamp_on)
+    caused = _events(random, park, event_view, frames * PERIOD, lamp_on)
     write_event_truth(caused, folder / "truth.h5", folder / "events.h5")
     write_rows(folder / "times.csv", "frame,t", enumerate(CLOCK_OFFSET + times.astype(int)))
-    write_rows(folder / "regions.csv", "frame,x,y,width,height", _regions(park, colour, times))
+    write_rows(folder / "regions.csv", "frame,x,y,width,height", _regions(park, colour_view, times))
     ground = random.uniform([-9, 15, 0], [9, 34, 0], (16, 3)) * scale
-    pairs = np.c_[colour.project(ground), events.project(ground)]
-    pairs = pairs[((pairs > 0) & (pairs < [*raw.crop, *events.size[::-1]])).all(axis=1)]
+    pairs = np.c_[colour_view.project(ground), event_view.project(ground)]
+    pairs = pairs[((pairs > 0) & (pairs < [*raw.crop, *event_view.size[::-1]])).all(axis=1)]
     write_rows(
         folder / "ground.csv", "colour_x,colour_y,event_x,event_y", pairs.round().astype(int)
     )
-    for name, view in (("colour_boards", colour), ("event_boards", events)):
+    for name, view in (("colour_boards", colour_view), ("event_boards", event_view)):
         _photograph_boards(random, folder / name, view)
     seconds, everyone = frames * PERIOD / 1e6, "RED ORANGE CYAN BLUE"
-    spans = [(0, 0.15, 3, everyone), (0.15, seconds, 1, f"{everyone} WALKING")]  # less the lamp
+    spans = [(0, 0.15, 3, everyone), (0.15, seconds, 1, f"{everyone} WALKING")]  # after the lamp
     header = "recording,start,end,quality,annotations"
     write_rows(folder / "scenarios.csv", header, (("park", *span) for span in spans))
     cue = {"frame": int(times.searchsorted(lamp_on)), "seconds": round(lamp_on / 1e6, 4)}
