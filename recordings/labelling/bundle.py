@@ -17,13 +17,13 @@ from recordings.storage.annotations import AnnotationWriter
 from recordings.storage.masks import Mask
 from recordings.storage.writer import RecordingWriter, write_event_truth
 
-ORIGIN = "Labelled automatically, by the colours of suits"
+DESCRIPTION = "Labelled automatically, by the colours of suits"
 
 
 class Bundle:
     def __init__(self, folder: Path, export: Export, size: tuple[int, int], grow: int) -> None:
         self._folder, self._export, self._size, self._grow = folder, export, size, grow
-        self._annotations = AnnotationWriter(ORIGIN, category="person")
+        self._annotations = AnnotationWriter(DESCRIPTION, category="person")
         self._tags: dict[str, list[str]] = {}
 
     def add(self, sequence: Sequence, windows: Iterable[Window]) -> None:
@@ -40,14 +40,14 @@ class Bundle:
         public.unlink()
 
     def finish(self) -> None:
-        labels = "labels"
+        labels = "labels.json" if self._export.labels == "masks" else "labels"
         if self._export.labels == "masks":
-            self._annotations.write(self._folder / (labels := "labels.json"))
+            self._annotations.write(self._folder / labels)
         challenge = {
             "slug": self._export.slug,
             "title": self._export.title,
             "draft": True,
-            "description": f"{ORIGIN}.",
+            "description": f"{DESCRIPTION}.",
             "downloads": [{"title": "Recordings", "file": "recordings.zip"}],
             "phases": [
                 {"slug": "test", "title": "Test", "ground_truth": labels, "tags": self._tags}

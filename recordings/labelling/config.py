@@ -14,7 +14,7 @@ from recordings.labelling.scenarios import Quality
 from recordings.labelling.suits import MOST_COLOURS, Thresholds
 from recordings.labelling.timing import Cue
 
-Corners = Annotated[int, msgspec.Meta(ge=3, le=100)]
+CornerCount = Annotated[int, msgspec.Meta(ge=3, le=100)]
 Slug = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_-]{1,50}$")]
 
 
@@ -40,7 +40,7 @@ class Suits(Section, frozen=True):
 
 
 class Calibration(Section, frozen=True):
-    corners: tuple[Corners, Corners]
+    corners: tuple[CornerCount, CornerCount]
     colour_boards: Path
     event_boards: Path
     ground_points: Path

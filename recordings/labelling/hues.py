@@ -20,7 +20,7 @@ from recordings.progress import warn
 Place = Annotated[int, msgspec.Meta(ge=0)]
 Length = Annotated[int, msgspec.Meta(ge=1)]
 
-SAME_HUE = 3
+SAME_HUE = 3  # suits whose hues are closer count as one colour
 REACH = 15  # from a region's commonest hue: what lies farther is taken for background
 
 
@@ -43,7 +43,8 @@ class Palette:
 
         figure = Figure((6, 6), layout="constrained")
         axes = figure.add_subplot(projection="polar", title="Hues of the marked regions")
-        degrees, heights = np.arange(360) + 0.5, np.sqrt(self.histogram / self.histogram.max())
+        seen = np.flatnonzero(self.histogram)  # each bar takes time, even an empty one
+        degrees, heights = seen + 0.5, np.sqrt(self.histogram[seen] / self.histogram.max())
         axes.bar(np.radians(self.hues), 1.05, np.radians(2 * thresholds.hue), color="0.88")
         axes.bar(np.radians(degrees), heights, np.radians(1), color=colormaps["hsv"](degrees / 360))
         for number, hue in enumerate(self.hues, 1):

@@ -9,8 +9,6 @@ from recordings.labelling.suits import SQUARE
 
 
 class LabelMap:
-    """Moves an image of labels from the colour camera's pixels to the event camera's."""
-
     def __init__(self, rig: Rig) -> None:
         height, width = rig.events.size
         pixels = np.mgrid[:width, :height].T.reshape(-1, 2)

@@ -65,8 +65,9 @@ def suit_finder(footage: Footage, suits: Suits, histogram: Path) -> Callable[[Ar
 
 def calibrate(config: Config, report: Path | None = None) -> calibration.Rig:
     own = config.calibration
-    colour, colour_errors = calibration.calibrate(config.footage(own.colour_boards), own.corners)
-    events, event_errors = calibration.calibrate(Footage(own.event_boards), own.corners)
+    colour_boards, event_boards = config.footage(own.colour_boards), Footage(own.event_boards)
+    colour, colour_errors = calibration.calibrate(colour_boards, own.corners)
+    events, event_errors = calibration.calibrate(event_boards, own.corners)
     rig, ground_errors = calibration.fit_ground(colour, events, own.ground_points)
     for name, unit, errors in (
         ("Colour camera", "frame", colour_errors),

@@ -35,9 +35,10 @@ class OpenTake:
         if not len(self._events):
             raise InvalidInput(f"{take.events} holds no events.")
         times = timing.read_frame_times(take.times, len(self.footage))
-        self._times = times - file.attrs.get("origin", 0)
         if take.cue:
             self._times = timing.on_the_event_clock(times, take.cue, self._events.time_of(0))
+        else:  # the clocks agree, but `convert` may have shifted the events
+            self._times = times - file.attrs.get("origin", 0)
 
     def check_sizes(self, rig: calibration.Rig) -> None:
         if self.footage.size != rig.colour.size:
@@ -51,13 +52,11 @@ class OpenTake:
 
     def windows(self, sequence: Sequence, labels_of: Callable[[Array], Array]) -> Iterator[Window]:
         """A sequence's windows with their labels. One that has no frame is left out."""
-        events, origin = self._events, self._events.time_of(0)
-        first, stop = (
-            events.count_before(origin + 1e6 * t) for t in (sequence.start, sequence.end)
-        )
+        events, zero = self._events, self._events.time_of(0)
+        first, stop = (events.count_before(zero + 1e6 * t) for t in (sequence.start, sequence.end))
         if first == stop:
             raise InvalidInput(f"Sequence {sequence.id} holds no events. Times are seconds.")
-        length = (events.time_of(len(events) - 1) - origin) / 1e6
+        length = (events.time_of(len(events) - 1) - zero) / 1e6
         if length + 1 < sequence.end < math.inf:
             raise InvalidInput(f"Sequence {sequence.id} ends after the {length:.1f} s of events.")
         start, last = events.time_of(first), events.time_of(stop - 1)
@@ -70,7 +69,7 @@ class OpenTake:
             )
         needed, uses = np.unique(frames[is_paired], return_counts=True)
         made = zip(self.footage.map(labels_of, needed.tolist()), uses, strict=True)
-        labels = (one for image, times in made for one in repeat(image, times))
+        labels = (one for image, count in made for one in repeat(image, count))
         windows = compress(enumerate(timing.windows_of(events, first, stop), 1), is_paired)
         shown = progress(f"Labelling {sequence.id}", windows, "windows", int(uses.sum()))
         for (number, own), image in zip(shown, labels, strict=True):
