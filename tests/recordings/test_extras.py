@@ -34,7 +34,12 @@ def test_a_program_can_catch_the_missing_module(without):
 def test_only_camera_files_need_faery(without, tmp_path):
     (tmp_path / "a.raw").write_text("% evt 3.0\n")
     (tmp_path / "a.csv").write_text("x,y,t,p\n1,1,5,1\n")
-    convert = "faery", "-m", "recordings", "convert"
+    program = (
+        "from recordings.cli import main\n"
+        "print(*[main(['convert', one, 'a.h5', '--size=32x32']) for one in ('a.raw', 'a.csv')])"
+    )
 
-    assert without(*convert, "a.raw", "a.h5").stderr.startswith("This needs the extra cameras.")
-    assert without(*convert, "a.csv", "a.h5", "--size", "32x32").returncode == 0
+    done = without("faery", "-c", program)
+
+    assert done.stderr.startswith("This needs the extra cameras.")
+    assert done.stdout.splitlines()[-1] == "1 0"

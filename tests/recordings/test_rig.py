@@ -12,6 +12,7 @@ import yaml
 import evaluator
 from recordings import Annotations, Recording
 from recordings.cli import main
+from recordings.labelling.calibration import calibrate
 from recordings.simulation.rig import CLOCK_OFFSET
 
 
@@ -20,16 +21,31 @@ def columns(source):
         return {name: file[name][:] for name in file}
 
 
+@pytest.fixture(scope="module")
+def calibrate_once():
+    """Finding chessboards is slow, and every test shows the same ones."""
+    known = {}
+
+    def remembered(boards, corners):
+        if (key := (boards.path.resolve(), corners)) not in known:
+            known[key] = calibrate(boards, corners)
+        return known[key]
+
+    return remembered
+
+
 @pytest.fixture
-def label(rig, tmp_path):
-    """Runs the command on the rig's files, with changes to sections of its config."""
+def label(rig, tmp_path, calibrate_once, monkeypatch):
+    """Runs the command on the rig's files, with sections of its config changed or left out."""
+    monkeypatch.setattr("recordings.labelling.calibration.calibrate", calibrate_once)
     for path in rig.iterdir():
         if path.name not in ("bundle", "config.yaml"):
             (tmp_path / path.name).symlink_to(path)
 
-    def run(park=None, **changes):
+    def run(park=None, without=None, **changes):
         config = yaml.safe_load((rig / "config.yaml").read_text())
         config["recordings"]["park"] |= park or {}
+        config.pop(without, None)
         config |= {name: config[name] | change for name, change in changes.items()}
         (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
         return main(["label", str(tmp_path / "config.yaml")])
@@ -103,13 +119,14 @@ def test_a_bad_config_is_refused_and_leaves_nothing(label, tmp_path, capsys, cha
     assert not [path for path in tmp_path.iterdir() if path.is_dir() and not path.is_symlink()]
 
 
-def test_converted_events_keep_their_place_on_a_shared_clock(label, rig, tmp_path):
+def test_converted_events_need_no_cue_on_a_shared_clock_and_no_scenarios(label, rig, tmp_path):
     events, made = columns(rig / "events.h5"), columns(rig / "bundle/labels/park-002.h5")
     rows = np.c_[events["x"], events["y"], events["t"] + CLOCK_OFFSET, events["p"]]
     np.savetxt(tmp_path / "events.csv", rows, "%d", ",", header="x,y,t,p")
     assert main(["convert", f"{tmp_path}/events.csv", f"{tmp_path}/a.h5", "--size=384x320"]) == 0
 
-    assert label({"events": "a.h5", "cue": None}) == 0
+    assert label({"events": "a.h5", "cue": None}, without="scenarios") == 0
 
-    again = columns(tmp_path / "bundle/labels/park-002.h5")
-    assert (again["instance"] == made["instance"]).mean() > 0.99
+    ids = columns(tmp_path / "bundle/labels/park.h5")["instance"]
+    assert len(ids) == len(events["t"])
+    assert (ids[-len(made["t"]) :] == made["instance"]).mean() > 0.99
