@@ -17,8 +17,8 @@ from sischallenge.challenges.domain.submissions.accepting import submit_for
 from sischallenge.challenges.domain.submissions.personal_data import delete_account
 from sischallenge.challenges.models import Answer, Phase, Question
 from tests.services import program
+from tests.sischallenge.crawling import found_by, masks_of
 from tests.sischallenge.people import DIVISIONS, at, leaderboard, results_file, score_all
-from tests.sischallenge.test_visibility import everything_seen_by, masks_of
 from tests.support import as_json, frames_zip, small_submission, small_truth
 
 PHASE = "/challenges/mice/phases/test/"
@@ -79,16 +79,13 @@ def test_a_former_members_data_lacks_what_the_team_answers(import_bundle, alice,
 
 def test_answers_follow_anonymity_and_private_ones_stay_so(entered, import_bundle, alice, bob):
     public = ["Mouse Lab", "lab.example.org", "alice-reports"]
+    answers = [*public, "555-0100"]
 
-    def seen_by(*clients):
-        seen = everything_seen_by(*clients)
-        return [text for text in [*public, "555-0100"] if text in seen]
-
-    assert seen_by(bob.browser, bob.api) == []
+    assert found_by(answers, bob.browser, bob.api) == []
     assert Client().get(f"{PHASE}leaderboard/?answer=extra:no").text.count('class="name"') == 0
-    assert seen_by(alice.browser) == [*public, "555-0100"]
+    assert found_by(answers, alice.browser) == answers
     end(import_bundle)
-    assert seen_by(bob.browser, bob.api) == public
+    assert found_by(answers, bob.browser, bob.api) == public
 
     first = leaderboard()["entries"][0]
     report = Client().get(first["answers"].pop("report"))
@@ -172,8 +169,7 @@ def test_questions_survive_a_bundle_and_a_private_one_cannot_become_public(
         import_bundle(contact="javascript:alert(1)")
 
 
-def test_verification(entered, import_bundle, organizer, alice, mailoutbox, settings):
-    settings.HAS_MAIL_SERVER = True
+def test_verification(entered, import_bundle, organizer, alice, mailoutbox):
     before, address = leaderboard(), verification()
 
     organizer.browser.post(address, {"remind": ""})
@@ -196,7 +192,7 @@ def test_verification(entered, import_bundle, organizer, alice, mailoutbox, sett
     score_all()
     hota = evaluator.evaluate(as_json(small_truth()), as_json(small_submission(2))).combined["HOTA"]
     assert f">{100 * hota:.2f}</a>" in organizer.browser.get(address).text
-    assert masks_of(perfect)[0] not in everything_seen_by(alice.browser, alice.api)
+    assert found_by(masks_of(perfect)[:1], alice.browser, alice.api) == []
     organizer.browser.post(address, {"accept": entered[0]})
     assert leaderboard() == before
 

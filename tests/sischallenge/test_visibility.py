@@ -1,77 +1,15 @@
 """What reaches whom."""
 
-import gzip
-import io
-import itertools
-import re
-import zipfile
-
 import pytest
 from django.test import Client
-from django.urls import URLPattern, get_resolver
 
 import evaluator
 from sischallenge.challenges.domain.changes import applying
-from sischallenge.challenges.domain.leaderboards import building, entries
-from sischallenge.challenges.exports import starter_kit
-from sischallenge.challenges.models import Answer, GroundTruth, Phase, Submission
+from sischallenge.challenges.domain.leaderboards import entries
+from sischallenge.challenges.models import Phase
+from tests.sischallenge.crawling import found_by, masks_of
 from tests.sischallenge.people import at, leaderboard, rank_all, ranking, score_all
 from tests.support import as_json, box, frames_zip, small_submission, small_truth, track
-
-
-def every_address(values, patterns=None, prefix="/"):
-    """Each route of the site, with each combination of the values for its parameters."""
-    for entry in get_resolver().url_patterns if patterns is None else patterns:
-        route = prefix + str(entry.pattern)
-        if not isinstance(entry, URLPattern):
-            yield from every_address(values, entry.url_patterns, route)
-        elif "(?P" not in route and "logout" not in route:
-            parts = re.split(r"<(?:\w+:)?(\w+)>", route)
-            choices = [values.get(part, ["1"]) if n % 2 else [part] for n, part in enumerate(parts)]
-            yield from ("".join(map(str, one)) for one in itertools.product(*choices))
-
-
-def everything_seen_by(*clients):
-    numbers = list(Submission.objects.values_list("pk", flat=True))
-    phases = Phase.objects.filter(challenge__slug="mice")
-    values = {
-        "challenge": ["mice"],
-        "phase": [phase.slug for phase in phases],
-        "id": numbers,
-        "submission": numbers,
-        "object_id": {*numbers, *(n for phase in phases for n in (phase.pk, phase.challenge_id))},
-        "suffix": ["csv", "json", "tex"],
-        "name": ["detection", "records"],
-        "number": [0, 1],
-        "answer": list(Answer.objects.values_list("pk", flat=True)),
-        "key": [
-            board.key(row) for board in map(building.leaderboard, phases) for row in board.rows
-        ],
-    }
-    addresses = list(every_address(values))
-    diagnoses = [address for address in addresses if re.search(r"diagnosis(/|.html)$", address)]
-    addresses += [f"{address}?with={number}" for address in diagnoses for number in numbers]
-    addresses += [f"{address}?preview" for address in addresses if "leaderboard" in address]
-    for stored in [*GroundTruth.objects.all(), *Submission.objects.all()]:
-        prefixes = ("/", "/media/", "/files/", "/static/", "/static/../files/")
-        addresses += [prefix + stored.file.name for prefix in prefixes]
-    responses = [client.get(address) for client in clients for address in addresses]
-    assert max(response.status_code for response in responses) < 500
-    return "\n".join(text_of(response.getvalue()) for response in responses)
-
-
-def text_of(content):
-    if content.startswith(b"\x1f\x8b"):
-        return text_of(gzip.decompress(content))
-    if not content.startswith(b"PK"):
-        return content.decode(errors="replace")
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    data = [name for name in archive.namelist() if not name.startswith(starter_kit.PACKAGES)]
-    return "\n".join(text_of(archive.read(name)) for name in data if not name.endswith(".py"))
-
-
-def masks_of(tracks):
-    return [mask["counts"] for one in tracks for mask in one["segmentations"] if mask]
 
 
 def test_no_address_gives_labels_or_anothers_upload(challenge, alice, bob, organizer):
@@ -79,14 +17,13 @@ def test_no_address_gives_labels_or_anothers_upload(challenge, alice, bob, organ
     alice.submit(small_submission(shift=2), method="alice-tried")
     bob.submit(small_submission(shift=3))
 
-    seen = everything_seen_by(Client(), bob.browser, bob.api)
-
+    allowed = ["alice-stands", masks_of(small_submission(shift=3))[0]]  # his own upload
     secrets = masks_of(small_truth()["annotations"] + small_submission(shift=1))
-    assert masks_of(small_submission(shift=3))[0] in seen  # his own upload
-    assert [text for text in [*secrets, "alice-tried", "CLR_TP"] if text in seen] == []
-    assert "alice-stands" in seen
-    assert "alice-tried" in everything_seen_by(alice.browser)
-    assert "alice-tried" in everything_seen_by(organizer.browser)
+    secrets += ["alice-tried", "CLR_TP"]
+
+    assert found_by(allowed + secrets, Client(), bob.browser, bob.api) == allowed
+    assert found_by(["alice-tried"], alice.browser)
+    assert found_by(["alice-tried"], organizer.browser)
 
 
 def test_what_reveals_labels_is_for_organizers_until_the_labels_are_public(
@@ -96,17 +33,13 @@ def test_what_reveals_labels_is_for_organizers_until_the_labels_are_public(
     alice.submit(small_submission(shift=1))
     revealing = ["<h2>What would help most", "<h2>Timeline", "<h2>Errors", "truth_id", "JFIF"]
 
-    def revealed_to(*clients):
-        seen = everything_seen_by(*clients)
-        return [text for text in revealing if text in seen]
-
-    assert revealed_to(alice.browser, alice.api) == []
-    assert revealed_to(organizer.browser) == revealing
+    assert found_by(revealing, alice.browser, alice.api) == []
+    assert found_by([*revealing, "on no page"], organizer.browser) == revealing  # and none fails
 
     import_bundle(phase={"public_labels": True})
 
-    assert revealed_to(alice.browser) == revealing
-    assert revealed_to(Client(), bob.browser) == []
+    assert found_by(revealing, alice.browser) == revealing
+    assert found_by(revealing, Client(), bob.browser) == []
 
 
 def test_another_teams_submission_is_not_found(challenge, alice, bob):
@@ -119,7 +52,7 @@ def test_another_teams_submission_is_not_found(challenge, alice, bob):
 def test_a_draft_is_for_its_organizers_only(import_bundle, alice, organizer):
     import_bundle(draft=True, title="Unannounced")
 
-    assert "Unannounced" not in everything_seen_by(Client(), alice.browser, alice.api)
+    assert found_by(["Unannounced"], Client(), alice.browser, alice.api) == []
     assert alice.upload().status_code == 404
     assert "Unannounced" in organizer.browser.get("/challenges/mice/").text
 
@@ -199,19 +132,16 @@ def test_before_the_reveal_no_address_gives_anything_of_a_private_sequence(
     secrets += masks_of(small_truth()["annotations"][2:])[:1]
 
     for reader in (bob, alice, teammate, stranger):
-        seen = everything_seen_by(reader.browser, reader.api) + str(
-            [mail.body for mail in mailoutbox]
-        )
-        assert [text for text in secrets if text in seen] == [], reader.user
-    assert [text for text in secrets if text in everything_seen_by(Client())] == []
-    assert secrets[0] in everything_seen_by(organizer.browser)
+        assert found_by(secrets, reader.browser, reader.api) == [], reader.user
+    assert found_by(secrets, Client()) == []
+    assert [text for text in secrets for mail in mailoutbox if text in mail.body] == []
+    assert found_by(secrets[:1], organizer.browser)
     assert leaderboard("after")["entries"][0]["scores"]["CLR_TP"] == 5
 
     phase = Phase.objects.get(slug="test", challenge__slug="mice")
     organizer.post(f"/admin/challenges/phase/{phase.pk}/reveal/")
 
-    seen = everything_seen_by(alice.browser, alice.api)
-    assert [text for text in secrets if text not in seen] == []
+    assert found_by(secrets, alice.api, alice.browser) == secrets
 
 
 def test_the_same_id_with_other_labels_is_not_hidden(import_bundle, alice):
