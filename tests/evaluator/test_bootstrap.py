@@ -52,6 +52,7 @@ def test_a_draw_scores_as_a_file_with_those_sequences_would(counts):
     )
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("sequences", [3, 6, 20])
 def test_intervals_and_rank_ranges_cover_the_truth_of_a_simulated_population(sequences):
     random, skills, trials = np.random.default_rng(sequences), [0.7, 0.5, 0.49], 200
@@ -68,7 +69,6 @@ def test_intervals_and_rank_ranges_cover_the_truth_of_a_simulated_population(seq
             covered.append(team.intervals["HOTA"][0] <= truth <= team.intervals["HOTA"][1])
             ranked.append(place.best_rank <= rank <= place.worst_rank)
 
-    print(f"{sequences} sequences: scores {np.mean(covered):.3f}, ranks {np.mean(ranked):.3f}")
     assert 0.89 <= np.mean(covered) <= 0.99
     assert np.mean(ranked) >= 0.92
 

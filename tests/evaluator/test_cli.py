@@ -35,13 +35,14 @@ def test_both_commands_score_with_no_database(command, tmp_path, monkeypatch):
         line = [sys.executable, *command, *arguments]
         return subprocess.run(line, cwd=ROOT, capture_output=True, text=True)
 
-    report = json.loads(process(*FILES, "--json").stdout)
+    scored = process(*FILES, "--json")
+    assert scored.returncode == 0
+    report = json.loads(scored.stdout)
     assert " ".join(report) == "protocol revision combined pooled sequences classes warnings"
     assert_same_scores(report, EXPECTED["standard"])
     assert not (tmp_path / "data").exists()
 
-    assert process(*FILES).returncode == 0  # which compiles what the table's last line needs
-    refused = process(FILES[0], "missing.json")
+    refused = process(FILES[0], "missing.json", "--protocol=standard")  # nothing new to compile
     assert (refused.returncode, refused.stdout) == (1, "")
     assert refused.stderr == "missing.json: No such file or directory.\n"
     assert process(FILES[0]).returncode == 2
@@ -142,6 +143,7 @@ def test_csv_cannot_overwrite_a_submission(run):
         run(*FILES, "--csv", "results.json")
 
 
+@pytest.mark.full
 def test_the_first_run_says_that_it_compiles_and_needs_no_writable_folder(tmp_path):
     """A file in place of each cache folder blocks it for root too."""
     package = shutil.copytree(

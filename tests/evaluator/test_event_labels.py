@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evaluator
-from evaluator.cli import build_parser, run
 from evaluator.formats.packing import pack
 from tests.evaluator.oracle import COMPARED, QUIET
 from tests.support import as_json, as_npz, as_zip, event_labels, small_truth
@@ -150,22 +149,21 @@ def test_a_protocol_must_fit_the_format():
         evaluator.evaluate(as_json(small_truth()), b"[]", "events")
 
 
-def test_the_command_scores_a_folder_and_diagnoses_it(tmp_path, capsys):
+def test_the_command_scores_a_folder_and_diagnoses_it(run, tmp_path):
     folder = tmp_path / "labels"
     folder.mkdir()
     (folder / "README.txt").write_text("Two people.")
     for name, events in (("03", 20), ("missed", 7), ("empty", 0)):
         (folder / f"{name}.h5").write_bytes(event_labels(TIMES[:events], TRUE[:events]))
     np.savez(tmp_path / "results.npz", **{"03": GIVEN, "empty": GIVEN[:0]})
-    words = [folder, tmp_path / "results.npz", "--cross-check", "--errors"]
-    words += ["--report", tmp_path / "report.html"]
+    options = "--cross-check", "--errors", "--report", tmp_path / "report.html"
 
-    assert run(build_parser("evaluate").parse_args(list(map(str, words)))) == 0
+    status, output, errors = run(folder, tmp_path / "results.npz", *options)
 
-    said = capsys.readouterr()
-    assert "Cross-check passed" in said.err
-    assert "no tracks for sequence missed" in said.err
-    assert "switch" in said.out.lower()
+    assert status == 0
+    assert "Cross-check passed" in errors
+    assert "no tracks for sequence missed" in errors
+    assert "switch" in output.lower()
     page = (tmp_path / "report.html").read_text()
     assert "Timeline" in page
     assert "Frame by frame" not in page

@@ -1,6 +1,8 @@
 """Inputs past a limit are refused in a process whose memory and processor time are capped."""
 
+import functools
 import gzip
+import io
 import resource
 import struct
 import subprocess
@@ -28,19 +30,39 @@ from tests.support import (
 
 MIB = 2**20
 FULL_FRAME = box(0, 0, 20, 30)
+HD = 720, 1280
 
-# Loads everything first, so that the caps apply to the refusal alone.
+# Loads everything once and forks for each folder, so that the caps apply to the refusal alone.
 CAPPED = """
-import resource, sys, time, psutil
+import os, resource, sys, psutil
 from evaluator import cli, warmup
 warmup.warm_up()
-for limit, value in (
-    (resource.RLIMIT_DATA, psutil.Process().memory_info().data + 350 * 2**20),
-    (resource.RLIMIT_CPU, int(time.process_time()) + 10),
-):
-    resource.setrlimit(limit, (value, value))
-cli.main(sys.argv[1:], "evaluate")
+for line in sys.stdin:
+    if os.fork():
+        print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+        continue
+    os.chdir(line.strip())
+    sys.stdout = sys.stderr = open("output", "w")
+    memory = psutil.Process().memory_info().data + 350 * 2**20
+    for limit, value in ((resource.RLIMIT_DATA, memory), (resource.RLIMIT_CPU, 10)):
+        resource.setrlimit(limit, (value, value))
+    cli.main(["truth", "submission"], "evaluate")
 """
+
+
+@pytest.fixture(scope="module")
+def capped():
+    """Scores a folder's `submission` against its `truth`. Gives the exit status and the output."""
+    if not hasattr(resource, "prlimit"):
+        pytest.skip("only Linux enforces the memory cap")
+
+    def score(folder):
+        print(folder, file=process.stdin, flush=True)
+        return int(process.stdout.readline()), (folder / "output").read_text()
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", CAPPED], cwd=ROOT, text=True, **pipes) as process:
+        yield score
 
 
 def sparse_file(path):
@@ -48,22 +70,33 @@ def sparse_file(path):
         file.truncate(600 * MIB)
 
 
-def gzip_bomb(path):
-    path.write_bytes(gzip.compress(b" " * (8 * MIB)) * 1000)
+def gzip_bomb():
+    return gzip.compress(b" " * (8 * MIB)) * 1000
 
 
-def zip_bomb(path):
+@functools.cache
+def zip_bomb():
     with (
-        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        zipfile.ZipFile(
+            packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
+        ) as archive,
         archive.open("results.json", "w") as entry,
     ):
         for _ in range(520):
             entry.write(b" " * MIB)
+    return packed.getvalue()
 
 
-def zip_bomb_that_lies_about_its_size(path):
-    zip_bomb(path)
-    path.write_bytes(path.read_bytes().replace(struct.pack("<I", 520 * MIB), struct.pack("<I", 99)))
+def zip_bomb_that_lies_about_its_size():
+    return zip_bomb().replace(struct.pack("<I", 520 * MIB), struct.pack("<I", 99))
+
+
+def alternating_pixels(tracks):
+    """230 MB in 250 masks, which would take 1.9 GB if decoded. Each is a gzip member."""
+    mask = gzip.compress(as_json({"size": HD, "counts": "111" + "0" * (720 * 1280 - 3)}))
+    comma, begin, end = map(gzip.compress, (b",", b'{"video_id": 1, "segmentations": [', b"]}"))
+    one = begin + comma.join([mask] * (250 // tracks)) + end
+    return gzip.compress(b"[") + comma.join([one] * tracks) + gzip.compress(b"]")
 
 
 def writing(make):
@@ -75,9 +108,9 @@ MOTS_TRUTH = as_zip({"0.txt": mots_line(0, 1, 1, FULL_FRAME)})
 TRACK = as_json(track("03", [None] * 3))
 CASES = {
     "large file": (JSON_TRUTH, sparse_file, "limit is 512 MiB"),
-    "gzip bomb": (JSON_TRUTH, gzip_bomb, "limit is 512 MiB"),
-    "zip bomb": (JSON_TRUTH, zip_bomb, "limit is 512 MiB"),
-    "lying zip bomb": (JSON_TRUTH, zip_bomb_that_lies_about_its_size, "damaged"),
+    "gzip bomb": (JSON_TRUTH, writing(gzip_bomb), "limit is 512 MiB"),
+    "zip bomb": (JSON_TRUTH, writing(zip_bomb), "limit is 512 MiB"),
+    "lying zip bomb": (JSON_TRUTH, writing(zip_bomb_that_lies_about_its_size), "damaged"),
     "too many files": (
         JSON_TRUTH,
         writing(lambda: as_zip({f"{n:01000}": "" for n in range(10_000)})),
@@ -108,6 +141,16 @@ CASES = {
         writing(lambda: as_zip({"0.txt": "".join(f"0 {n} 1 20 30 0hb0\n" for n in range(5000))})),
         "limit of 1,000 masks",
     ),
+    "alternating pixels in one track": (
+        as_json(dataset([], {1: 250}, HD)),
+        writing(lambda: alternating_pixels(1)),
+        "frame 0: the mask has more than the limit of 200,000 runs",
+    ),
+    "alternating pixels in many tracks": (
+        as_json(dataset([], {1: 1}, HD)),
+        writing(lambda: alternating_pixels(250)),
+        "frame 0: the mask has more than the limit of 200,000 runs",
+    ),
     "nesting": (
         JSON_TRUTH,
         writing(lambda: b'[{"video_id": 3, "segmentations": ' + b"[" * 10**7),
@@ -121,36 +164,18 @@ CASES = {
 }
 
 
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux enforces the memory cap")
 @pytest.mark.parametrize("case", CASES)
-def test_refused_within_the_caps(case, tmp_path):
+def test_refused_within_the_caps(case, capped, tmp_path):
     truth, write, cause = CASES[case]
     (tmp_path / "truth").write_bytes(truth)
     write(tmp_path / "submission")
 
-    line = [sys.executable, "-c", CAPPED, tmp_path / "truth", tmp_path / "submission"]
-    done = subprocess.run(line, cwd=ROOT, capture_output=True, text=True)
+    status, output = capped(tmp_path)
     (tmp_path / "submission").unlink()
 
-    assert done.returncode == 1
-    assert "Traceback" not in done.stderr
-    assert cause in done.stderr
-
-
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux enforces the memory cap")
-@pytest.mark.parametrize("tracks", [1, 250])
-def test_masks_of_alternating_pixels_are_refused_before_they_are_decoded(tmp_path, tracks):
-    """230 MB of them, which would take 1.9 GB."""
-    size = 720, 1280
-    masks = [{"size": size, "counts": "111" + "0" * (720 * 1280 - 3)}] * (250 // tracks)
-    (tmp_path / "truth").write_bytes(as_json(dataset([], {1: len(masks)}, size)))
-    content = as_json([{"video_id": 1, "segmentations": masks}] * tracks)
-    (tmp_path / "submission").write_bytes(gzip.compress(content, 1))
-
-    line = [sys.executable, "-c", CAPPED, tmp_path / "truth", tmp_path / "submission"]
-    done = subprocess.run(line, cwd=ROOT, capture_output=True, text=True)
-
-    assert "frame 0: the mask has more than the limit of 200,000 runs" in done.stderr
+    assert status == 1
+    assert "Traceback" not in output
+    assert cause in output
 
 
 @pytest.mark.parametrize("encode", [coco_string, coco_list, mousesis_text])
@@ -166,6 +191,10 @@ def test_runs_are_limited_in_submissions_and_not_in_labels(monkeypatch, encode, 
     assert evaluator.evaluate(truth, as_json(tracks)).combined["HOTA"] == 1
 
 
-def test_ids_do_not_count_towards_the_limit_on_tracks(monkeypatch):
-    monkeypatch.setattr(limits, "TRACKS", 3)
-    assert evaluator.evaluate(as_json(small_truth()), as_json(small_submission())).combined["HOTA"]
+def test_as_many_tracks_as_the_limit_are_scored(monkeypatch):
+    truth, tracks = evaluator.load_ground_truth(JSON_TRUTH), small_submission()
+    monkeypatch.setattr(limits, "TRACKS", len(tracks))
+
+    assert evaluator.evaluate(truth, as_json(tracks)).combined["CLR_TP"] == 7
+    with pytest.raises(evaluator.InvalidInput, match="limit of 3 tracks"):
+        evaluator.evaluate(truth, as_json([*tracks, tracks[0]]))

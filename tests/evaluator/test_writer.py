@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import evaluator
+from evaluator.formats import format_of
+from evaluator.formats.files import open_files
 from tests.support import (
     VIDEO_AP,
     as_json,
@@ -116,11 +118,8 @@ def test_a_manifest_decides_the_format_and_scoring_needs_no_file(tmp_path, name)
     expected = evaluator.evaluate(LABELS["png"], as_zip(png_files(SHIFTED, step=5))).sequences
     for submission in (writer, path, writer.to_bytes()):
         assert evaluator.evaluate(truth, submission).sequences == expected
-    assert (
-        evaluator.load_ground_truth(path).manifest.format == name
-        if name != "json"
-        else path.read_text()[0] == "["
-    )
+    with open_files(path, 2**20) as files:
+        assert format_of(files).name == name
     assert evaluator.diagnose(truth, writer).errors == []
 
 
