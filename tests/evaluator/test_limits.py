@@ -164,7 +164,10 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    "case",
+    [pytest.param(one, marks=pytest.mark.full) if "alternating" in one else one for one in CASES],
+)
 def test_refused_within_the_caps(case, capped, tmp_path):
     truth, write, cause = CASES[case]
     (tmp_path / "truth").write_bytes(truth)
