@@ -54,6 +54,7 @@ services:
   worker:
     <<: *app
     command: [celery, -A, sischallenge.celery, worker]
+    cpu_shares: 128 # of 1024, so that pages come first
     depends_on: &after_migrations
       web: {condition: service_healthy}
       redis: {condition: service_healthy}

@@ -7,8 +7,11 @@ from urllib.parse import urlsplit
 import environ
 
 import evaluator
+from evaluator.support.process import use_one_blas_thread
 from sischallenge.settings import environment
 from sischallenge.settings.secret import stored_secret
+
+use_one_blas_thread()
 
 env = environ.Env()
 PACKAGE = Path(__file__).parent.parent

@@ -57,7 +57,7 @@ class UploadForm(MethodForm):
     def __init__(self, challenge: Challenge, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.fields["anonymous"].show_hidden_initial = True
-        if slugs := ", ".join(challenge.divisions.values_list("slug", flat=True)):
+        if slugs := ", ".join(one.slug for one in challenge.divisions.all()):
             division: Any = self.fields["division"]
             division.queryset = challenge.divisions.all()
             division.error_messages["invalid_choice"] = f"The division must be one of: {slugs}."

@@ -27,7 +27,8 @@ def get_challenge(request: HttpRequest, challenge: str) -> Challenge:
 
 
 def get_phase(request: HttpRequest, challenge: str, phase: str) -> Phase:
-    return get_object_or_404(visibility.phases(request.user), challenge__slug=challenge, slug=phase)
+    phases = visibility.phases(request.user).prefetch_related("challenge__divisions")
+    return get_object_or_404(phases, challenge__slug=challenge, slug=phase)
 
 
 def get_membership(request: SignedInRequest, challenge: str) -> Membership:

@@ -61,43 +61,46 @@ class Cost:
         return f"{self.phase.title}{division}: {drops}."
 
 
-def charged_to(phase: Phase, team: Team | None, user: User | None) -> QuerySet[Submission]:
-    """The team's uploads, and those of other teams of its members and of `user`, while in them."""
-    others = Membership.objects.filter(challenge=phase.challenge_id, user__in=_people(team, user))
-    charged = owned_by(team, user)
-    for other, left_at in others.exclude(team=team).values_list("team", "left_at"):
-        made_by = Q(first_team=other) | Q(team=other, first_team=None)
-        charged |= made_by & Q(arrived_at__lte=left_at) if left_at else Q(team=other)
-    return phase.submissions.filter(charged)
+class _Account:
+    """What counts against a team in a phase, and against `user` as if in that team."""
+
+    def __init__(self, phase: Phase, team: Team | None, user: User | None) -> None:
+        self.phase, self.team = phase, team
+        self.people = [*(members(team) if team else ()), *([user] if user else ())]
+        others = Membership.objects.filter(challenge=phase.challenge_id, user__in=self.people)
+        charged = owned_by(team, user)
+        for other, left_at in others.exclude(team=team).values_list("team", "left_at"):
+            made_by = Q(first_team=other) | Q(team=other, first_team=None)
+            charged |= made_by & Q(arrived_at__lte=left_at) if left_at else Q(team=other)
+        # The team's own, and those of its people's other teams while they were in them.
+        self.uploads = phase.submissions.filter(charged)
+
+    def counted(self) -> QuerySet[Submission]:
+        """During a re-scoring, a file that the old labels rejected may yet count under the new."""
+        scored_next = Result.objects.filter(
+            ground_truth=self.phase.next_ground_truth_id, status=Status.SCORED
+        )
+        undecided = Q(check_only=False, priority__isnull=False) | Q(
+            pk__in=scored_next.values("submission")
+        )
+        return self.uploads.filter(COUNTED | undecided)
 
 
-def _people(team: Team | None, user: User | None) -> list[User]:
-    return [*(members(team) if team else ()), *([user] if user else ())]
-
-
-def _counted(phase: Phase, team: Team | None, user: User | None) -> QuerySet[Submission]:
-    """During a re-scoring, a file that the old labels rejected may yet count under the new ones."""
-    scored_next = Result.objects.filter(
-        ground_truth=phase.next_ground_truth_id, status=Status.SCORED
-    )
-    undecided = Q(check_only=False, priority__isnull=False) | Q(
-        pk__in=scored_next.values("submission")
-    )
-    return charged_to(phase, team, user).filter(COUNTED | undecided)
+def _has_limits(phase: Phase) -> bool:
+    return (phase.daily_limit, phase.total_limit) != (None, None)
 
 
 def _granted(phase: Phase, team: Team | None) -> int:
     return sum(phase.grants.filter(team=team).values_list("extra_submissions", flat=True))
 
 
-def quota(
-    phase: Phase, division: Division | None, team: Team | None, user: User | None, now: datetime
-) -> Quota:
-    today, people = now.astimezone(UTC).date(), _people(team, user)
+def _left(account: _Account, division: Division | None, now: datetime) -> Quota:
+    phase, team, people = account.phase, account.team, account.people
+    today = now.astimezone(UTC).date()
     of_deleted = phase.spent_uploads.filter(division=division, address__in=_addresses(people))
     days: dict[int, date] = dict(of_deleted.values_list("number", "day"))
     own = 0
-    counted = _counted(phase, team, user).filter(division=division)
+    counted = account.counted().filter(division=division)
     for number, arrival, owner, brought in counted.values_list(
         "pk", "arrived_at", "team", "first_team"
     ):
@@ -118,13 +121,14 @@ def quota(
 
 def by_division(phase: Phase, team: Team | None, user: User | None, now: datetime) -> list[Quota]:
     divisions: list[Division | None] = [*phase.challenge.divisions.all()] or [None]
-    return [quota(phase, division, team, user, now) for division in divisions]
+    account = _Account(phase, team, user)
+    return [_left(account, division, now) for division in divisions]
 
 
 def has_room_to_revive(rejected: Submission, truth: GroundTruth) -> bool:
     """Whether a file that cost nothing under other labels may now count, beside those that do."""
     phase, day = rejected.phase, rejected.arrived_at.date()
-    scored = charged_to(phase, rejected.team, None).filter(
+    scored = _Account(phase, rejected.team, None).uploads.filter(
         division=rejected.division_id,
         pk__in=Result.objects.filter(status=Status.SCORED).values("submission"),
     )
@@ -153,7 +157,7 @@ def cost_of_joining(team: Team, user: User, now: datetime) -> list[Cost]:
 def remember(user: User) -> None:
     """Keeps what an account has used, so that a new one at its address has no more quota."""
     for phase in Phase.objects.filter(challenge__memberships__user=user).distinct():
-        if not has_ended(phase) and (phase.daily_limit, phase.total_limit) != (None, None):
+        if _has_limits(phase) and not has_ended(phase):
             SpentUpload.objects.bulk_create(
                 SpentUpload(
                     address=address,
@@ -162,7 +166,7 @@ def remember(user: User) -> None:
                     number=one.pk,
                     day=one.arrived_at.date(),
                 )
-                for one in _counted(phase, None, user)
+                for one in _Account(phase, None, user).counted()
                 for address in _addresses([user])
             )
 
@@ -181,31 +185,32 @@ def _addresses(people: Iterable[User]) -> list[str]:
 
 def require_room(new: Submission) -> None:
     """The team must be locked."""
-    now, charged = new.arrived_at, charged_to(new.phase, new.team, new.author)
+    now, account = new.arrived_at, _Account(new.phase, new.team, new.author)
 
     def refusal(cause: str, until: datetime) -> Refusal:
         return Refusal(cause, status=429, retry_after=math.ceil((until - now).total_seconds()))
 
     free = Q(check_only=True) if new.check_only else Q(check_only=False, status=Status.REJECTED)
-    recent = charged.filter(free, arrived_at__gt=now - HOUR).order_by("-arrived_at")
-    if oldest := recent[FREE_UPLOADS_PER_HOUR - 1 :].first():
+    recent = account.uploads.filter(free, arrived_at__gt=now - HOUR).order_by("-arrived_at")
+    if oldest := recent.values_list("arrived_at", flat=True)[FREE_UPLOADS_PER_HOUR - 1 :].first():
         kind = "checks" if new.check_only else "rejected files"
         raise refusal(
             f"Your team has had {FREE_UPLOADS_PER_HOUR} {kind} within an hour. "
             "Meanwhile, `sis check` validates files on your own machine.",
-            oldest.arrived_at + HOUR,
+            oldest + HOUR,
         )
     if new.check_only:
         return
 
-    left = quota(new.phase, new.division, new.team, new.author, now)
-    where = f" in {new.division}" if new.division else ""
-    if left.left_in_all == 0:
-        cause = f"Your team has used all its submissions{where} for this phase."
-        raise refusal(f"{cause} Only organizers can add more.", left.refills_at)
-    if left.left_today == 0:
-        cause = f"Your team is at its daily limit{where}."
-        raise refusal(f"{cause} It refills on {as_stated(left.refills_at)}.", left.refills_at)
-    if charged.filter(status=Status.QUEUED).count() >= MOST_WAITING:
+    if _has_limits(new.phase):
+        left = _left(account, new.division, now)
+        where = f" in {new.division}" if new.division else ""
+        if left.left_in_all == 0:
+            cause = f"Your team has used all its submissions{where} for this phase."
+            raise refusal(f"{cause} Only organizers can add more.", left.refills_at)
+        if left.left_today == 0:
+            cause = f"Your team is at its daily limit{where}."
+            raise refusal(f"{cause} It refills on {as_stated(left.refills_at)}.", left.refills_at)
+    if account.uploads.filter(status=Status.QUEUED).count() >= MOST_WAITING:
         cause = f"Your team has {MOST_WAITING} uploads waiting. Let them be scored first."
         raise refusal(cause, now + timedelta(minutes=1))

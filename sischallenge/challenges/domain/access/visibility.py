@@ -1,10 +1,11 @@
 """Who may see what. Every page, export and answer of the API goes by these rules."""
 
+import math
 from datetime import datetime
 from functools import cached_property
 from typing import TypedDict
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from evaluator.manifest import id_key
@@ -106,17 +107,24 @@ def _own(user: User) -> Q:
     )
 
 
-def guarded_labels(challenge: int) -> QuerySet[GroundTruth]:
+def guarded_labels(challenge: int) -> list[GroundTruth]:
     """All that the challenge has had, less another phase's public file that was used by mistake."""
-    truths = GroundTruth.objects.filter(phase__challenge=challenge)
-    public_before = truths.filter(
-        ~Q(phase=OuterRef("phase")),
-        phase__public_labels=True,
-        sha256=OuterRef("sha256"),
-        pk__lt=OuterRef("pk"),
-    )
-    is_current = Q(pk__gte=F("phase__ground_truth"))
-    return truths.filter(is_current | ~Exists(public_before)).select_related("phase")
+    rows = GroundTruth.objects.filter(phase__challenge=challenge)
+    truths = list(rows.select_related("phase").defer("manifest"))
+    public = [one for one in truths if one.phase.public_labels]
+
+    def was_a_mistake(truth: GroundTruth) -> bool:
+        is_current = truth.pk >= (truth.phase.ground_truth_id or math.inf)
+        return not is_current and any(
+            one.phase_id != truth.phase_id and one.sha256 == truth.sha256 and one.pk < truth.pk
+            for one in public
+        )
+
+    return [one for one in truths if not was_a_mistake(one)]
+
+
+def unpublished_labels(challenge: int) -> list[GroundTruth]:
+    return [one for one in guarded_labels(challenge) if not one.phase.public_labels]
 
 
 def private_fingerprints(phase: Phase, after_switches: bool = False) -> tuple[set[str], set[str]]:
@@ -126,7 +134,7 @@ def private_fingerprints(phase: Phase, after_switches: bool = False) -> tuple[se
     """
     hidden: set[str] = set()
     own: set[str] = set()
-    for truth in guarded_labels(phase.challenge_id).defer("manifest"):
+    for truth in guarded_labels(phase.challenge_id):
         keys = {id_key(name) for name in truth.phase.private_sequences}
         if truth.pk == truth.phase.ground_truth_id and not after_switches:
             keys |= {id_key(name) for name in truth.private_until_replaced}
@@ -174,8 +182,7 @@ def public_labels(phase: Phase, now: datetime | None = None) -> GroundTruth | No
     if schedule.state(phase, now or timezone.now()) == "upcoming":
         return None
     fingerprints = set().union(*truth.fingerprints.values())
-    others = guarded_labels(phase.challenge_id).filter(phase__public_labels=False)
-    for other in others.defer("manifest"):
+    for other in unpublished_labels(phase.challenge_id):
         shared = not all(map(fingerprints.isdisjoint, other.fingerprints.values()))
         if shared and not schedule.has_ended(other.phase):
             return None

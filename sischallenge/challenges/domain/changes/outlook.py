@@ -50,7 +50,7 @@ def outlook(number: int | None) -> Outlook | None:
     challenge = Challenge.objects.filter(pk=number or 0).first()
     if challenge is None:
         return None
-    truths = visibility.guarded_labels(challenge.pk).filter(phase__public_labels=False)
+    truths = visibility.unpublished_labels(challenge.pk)
     return Outlook(
         challenge=challenge,
         is_live=not challenge.draft or _entered(challenge),

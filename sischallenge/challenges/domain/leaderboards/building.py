@@ -25,7 +25,7 @@ def leaderboard(
     standings: Standings = [], {}
     asked = _public_questions(phase)
     if visibility.may_still_show(phase.ranked_on, basis):
-        slugs = tuple(phase.challenge.divisions.values_list("slug", flat=True))
+        slugs = tuple(one.slug for one in phase.challenge.divisions.all())
         version = phase.revision, phase.feedback, slugs, tuple((one.pk, one.slug) for one in asked)
         standings = _stored_standings(phase, schedule.has_ended(phase), class_name, version)
     board = _assemble(phase, standings, asked, basis["show"], division, class_name, False)

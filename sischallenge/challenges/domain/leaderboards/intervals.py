@@ -5,7 +5,6 @@ Workers resample the entries, and visitors only read that.
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -130,8 +129,8 @@ def _of_table(
 ) -> dict[Standing, Certainty]:
     ranked = {row: one for row, one in rows if row.rank and are_all}
     places = dict(zip(ranked, bootstrap.places(list(ranked.values())), strict=True))
-    pairs = (bootstrap.are_ahead([one, other])[0, 1] for (_, one), (_, other) in pairwise(rows))
-    level = [are_all and not is_ahead for is_ahead in pairs]
+    ahead = bootstrap.are_ahead([one for _, one in rows]).diagonal(1).tolist() if rows else []
+    level = [are_all and not is_ahead for is_ahead in ahead]
     return {
         row: Certainty(one.intervals, places.get(row), is_level)
         for (row, one), is_level in zip(rows, [*level, False], strict=False)

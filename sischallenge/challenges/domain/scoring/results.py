@@ -69,7 +69,8 @@ def _store(claimed: Submission, result: Result | None) -> None:
             notify.organizers(phase.challenge, "A submission failed", text)
 
     # The ground truth may have changed while the worker was scoring.
-    current = submission.results.filter(ground_truth=phase.ground_truth).only("status").first()
+    results = submission.results.only("submission", "status")
+    current = results.filter(ground_truth=phase.ground_truth).first()
     submission.result = current
     submission.status = current.status if current else Status.QUEUED
     if not next_to_score_against(submission):
