@@ -1,8 +1,6 @@
 """The baselines on sequences that they have not seen, through their command."""
 
 import csv
-import os
-import sys
 import tempfile
 from collections import Counter
 from functools import partial
@@ -10,6 +8,7 @@ from pathlib import Path
 
 import evaluator
 from benchmarks import real_mice
+from benchmarks.cases import reference_data
 from benchmarks.measuring import ROOT, Targets, print_table, python, seconds
 from evaluator.protocols import TRACKING
 from recordings import Dataset
@@ -41,14 +40,10 @@ def run(parts: list[str], seed: int, targets: Targets) -> None:
         measure(rows, "classic on events alone", simulated, "classic", "--without=background")
         simulate_dataset(second := Path(name, "another seed"), {"val": 5}, FRAMES, seed + 1000)
         runs["another seed"] = measure(rows, "classic", second, "classic")
-        if data := os.environ.get("SIS_REFERENCE_DATA"):
-            real_mice.write_dataset(
-                Path(data, "mousesis-real"), real, [2, 3, 4, 5, 6], FRAMES, seed
-            )
-            runs["real mice"] = measure(rows, "classic", real, "classic")
-            _real_videos(Path(data, "animal-videos"), Path(name), targets)
-        else:
-            print("Left out: the real mice need SIS_REFERENCE_DATA.", file=sys.stderr)
+        data = reference_data()
+        real_mice.write_dataset(data / "mousesis-real", real, [2, 3, 4, 5, 6], FRAMES, seed)
+        runs["real mice"] = measure(rows, "classic", real, "classic")
+        _real_videos(data / "animal-videos", Path(name), targets)
         for data_name, (hota, rate) in runs.items():
             targets.at_least(
                 f"classic, {data_name}: HOTA", hota, 0.74 if data_name == "real mice" else 0.7, ""

@@ -10,6 +10,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import evaluator
+from benchmarks.coverage import coverage
 from benchmarks.measuring import Targets, duration, print_table, python, race
 from benchmarks.scenes import SHAPES, Scene, write_scene
 from evaluator.diagnosis import page
@@ -38,6 +39,16 @@ def run(_: list[str], seed: int, targets: Targets) -> None:
         targets.at_most("Bootstrap of 100 teams on 6 sequences", taken, 1, " s")
         rate = _frame_rate(scene, folder, next(iter(report.sequences)))
         targets.at_least("Viewer, with pictures", round(rate, 1), 30, " frames/s")
+    print_table("Intervals", [_coverage(sequences, seed) for sequences in (3, 6, 20)])
+
+
+def _coverage(sequences: int, seed: int) -> dict[str, str]:
+    covered, ranked = coverage(sequences, seed)
+    return {
+        "Sequences": str(sequences),
+        "Intervals that hold the true HOTA": f"{covered:.1%}",
+        "Ranges that hold the true rank": f"{ranked:.1%}",
+    }
 
 
 def _loaded(truth: evaluator.GroundTruth, scene: Scene, targets: Targets) -> list[dict[str, str]]:

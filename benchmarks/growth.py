@@ -58,9 +58,15 @@ def _growth(scratch: Path, seed: int, targets: Targets) -> None:
     for title, protocol, *inputs in _pairs(scratch, seed):
         lines = [["-m", "evaluator", *sides, f"--protocol={protocol}"] for sides in inputs]
         small, large = race({str(line): partial(python, *line) for line in lines}).values()
-        peaks = ", ".join(f"{peak_megabytes(*line):,.0f} MB" for line in lines)
-        times = f"{duration(small)}, {duration(large)}"
-        rows.append({"Input": title, "Whole command": times, "Peak memory": peaks})
+        peaks = [peak_megabytes(*line) for line in lines]
+        rows.append({
+            "Input": title,
+            "Whole command": f"{duration(small)}, {duration(large)}",
+            "Peak memory": ", ".join(f"{peak:,.0f} MB" for peak in peaks),
+        })  # fmt: skip
+        if protocol == "standard":
+            allowed = 300 + 4 * sum(path.stat().st_size for path in inputs[1]) // 10**6
+            targets.at_most(f"{title}: peak memory of the larger", peaks[1], allowed, " MB")
         targets.at_most(f"{title}: the larger against the smaller", large / small, 12)
     print_table("Growth", rows)
 

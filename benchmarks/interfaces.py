@@ -22,6 +22,21 @@ PARTS = list(CASES)
 UPLOADS = 4  # the first is not counted: for it, the worker reads the labels
 SIS = "import sys; from sischallenge.client.cli import main; sys.exit(main())"
 PYTHON, COMMAND, UPLOAD = "Python", "Command", "Upload"
+LEAD = 2  # over the fastest peer, but for these:
+LEADS = {
+    ("JSON, challenge", PYTHON): 3,
+    ("JSON, shattered", PYTHON): 3,
+    ("JSON, crowd", PYTHON): 3,
+    ("JSON, 300 videos", PYTHON): 10,
+    ("JSON, 300 videos", COMMAND): 4,
+    ("PNG, DAVIS", COMMAND): 8,
+    ("Boxes, MOT17", COMMAND): 3,
+}
+MOST_SECONDS = {
+    ("JSON, 300 videos", "youtube-vis", COMMAND): 1,
+    ("PNG, DAVIS", "davis-unsupervised", COMMAND): 5,
+    ("Events, 10,000,000", "events", PYTHON): 0.5,
+}
 
 
 def run(parts: list[str], seed: int, targets: Targets) -> None:
@@ -121,7 +136,10 @@ def _row(case: Case, times: dict[str, Taken], targets: Targets) -> dict[str, str
             lead = min(rivals) / times[way].wall
             row[way] += f" (**{lead:.1f}x**)"
             if way in (PYTHON, COMMAND):
-                targets.at_least(f"{case.title}, {way}: against the fastest peer", lead, 2)
+                target = LEADS.get((case.title, way), LEAD)
+                targets.at_least(f"{case.title}, {way}: against the fastest peer", lead, target)
+        if most := MOST_SECONDS.get((case.title, case.protocol, way)):
+            targets.at_most(f"{case.title}, {case.protocol}, {way}", times[way].wall, most, " s")
     return row
 
 

@@ -89,8 +89,8 @@ def _stages(folder: Path, targets: Targets) -> None:
     rows = [{"": name, "Frames a second": f"{TIMED_FRAMES / t:.1f}"} for name, t in times.items()]
     print_table("Developing, masks and mapping, at 2028x1520", rows)
     ratio = times["Plain NumPy and OpenCV"] / times["Ours"]
-    targets.at_least("Stages 1, 3 and 6: against the plain version", ratio, 3)
-    targets.at_least("Stages 1, 3 and 6: speed", TIMED_FRAMES / times["Ours"], 40, " frames/s")
+    targets.at_least("Raw frames to masks: against the plain version", ratio, 3)
+    targets.at_least("Raw frames to masks: speed", TIMED_FRAMES / times["Ours"], 40, " frames/s")
 
 
 def _giving_labels(seed: int, targets: Targets) -> None:

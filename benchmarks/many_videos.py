@@ -3,12 +3,11 @@
 import json
 import re
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measuring import Targets, duration, print_table, seconds
+from benchmarks.measuring import Targets, duration, once, print_table, seconds
 from benchmarks.serving import (
     API,
     PAGE,
@@ -64,7 +63,7 @@ def _measure(site: Any, protocol: str, targets: Targets) -> dict[str, str]:
     figures, web = {}, web_processes(site)
     for work, path in paths.items():
         read = partial(request, site, path, None, **own)
-        times = sorted(_cpu_seconds(web, read) for _ in range(READS))
+        times = sorted(once(read, partial(cpu_seconds, web)).cpu for _ in range(READS))
         targets.at_most(f"300 videos, {protocol}: {work}", 1000 * times[-1], 300, " ms")
         figures[work] = f"{duration(times[READS // 2])}, {duration(times[-1])}"
     [(size,)] = site.query(
@@ -82,12 +81,6 @@ def _measure(site: Any, protocol: str, targets: Targets) -> dict[str, str]:
 
 def _session(site: Any, name: str) -> str:
     return str(site.command("shell", "--no-imports", "--command", SIGN_IN.format(name))).strip()
-
-
-def _cpu_seconds(processes: list[Any], work: Callable[[], object]) -> float:
-    before = cpu_seconds(processes)
-    work()
-    return cpu_seconds(processes) - before
 
 
 def _peak_megabytes(process: Any) -> float:

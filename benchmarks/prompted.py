@@ -1,19 +1,19 @@
 """The preset `prompted` on a real sequence of DAVIS, from its first masks."""
 
-import os
 import shutil
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import evaluator
+from benchmarks.cases import reference_data
 from benchmarks.measuring import Targets, print_table, python, seconds
 
 PARTS = ["prompted"]
 
 
 def run(_: list[str], seed: int, targets: Targets) -> None:
-    source = Path(os.environ["SIS_REFERENCE_DATA"], "davis-bmx-trees")
+    source = reference_data() / "davis-bmx-trees"
     with tempfile.TemporaryDirectory() as name:
         frames, labels, out = (Path(name, part) for part in ("frames", "labels", "a.zip"))
         for folder in (frames, labels):
