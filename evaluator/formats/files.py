@@ -85,7 +85,7 @@ def described(files: list[File]) -> str:
 
 @contextmanager
 def open_files(source: Source, limit: int) -> Iterator[list[File]]:
-    """The files in `source`, less the litter of file managers. `limit` bounds their bytes."""
+    """The files in `source`, less hidden ones. `limit` bounds their bytes."""
     with ExitStack() as stack:
         if isinstance(source, bytes):
             files = _unpack(io.BytesIO(source), "file", limit)
@@ -126,11 +126,11 @@ def _check_size(name: object, size: int, limit: int) -> None:
         )
 
 
-def is_litter(path: PurePath) -> bool:
-    return any(map(_is_litter, path.parts))
+def is_hidden(path: PurePath) -> bool:
+    return any(map(_is_hidden_name, path.parts))
 
 
-def _is_litter(name: str) -> bool:
+def _is_hidden_name(name: str) -> bool:
     return name == "__MACOSX" or (name.startswith(".") and name != "..")
 
 
@@ -169,7 +169,7 @@ def _list_folder(folder: Path, limit: int) -> list[File]:
         with _reading(parent):
             entries = sorted(os.scandir(parent), key=lambda entry: entry.name)
         for entry in entries:
-            if _is_litter(entry.name):
+            if _is_hidden_name(entry.name):
                 continue
             if entry.is_file():
                 size = entry.stat().st_size
@@ -259,10 +259,10 @@ def open_zip(stream: IO[bytes], name: str, limit: int) -> zipfile.ZipFile:
 
 
 def zip_members(archive: zipfile.ZipFile) -> list[tuple[PurePosixPath, zipfile.ZipInfo]]:
-    """Its files, less the litter. Some tools on Windows write backslashes."""
+    """Its files, less hidden ones. Some tools on Windows write backslashes."""
     names = ((entry.filename.replace("\\", "/"), entry) for entry in archive.infolist())
     files = ((PurePosixPath(name), entry) for name, entry in names if not name.endswith("/"))
-    return [(path, entry) for path, entry in files if not is_litter(path)]
+    return [(path, entry) for path, entry in files if not is_hidden(path)]
 
 
 def _list_zip(stream: IO[bytes], name: str, limit: int) -> list[File]:

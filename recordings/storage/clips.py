@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from evaluator.errors import InvalidInput
-from evaluator.formats.files import counting_order, is_litter
+from evaluator.formats.files import counting_order, is_hidden
 from evaluator.support.arrays import Array
 from recordings.events.columns import Events
 from recordings.files import images, videos
@@ -24,7 +24,7 @@ def clips_in(path: Path) -> list[Recording]:
     if not path.is_dir():
         return [Video(path)] * (path.suffix.lower() in videos.SUFFIXES)
     entries = sorted(path.iterdir(), key=lambda one: counting_order(one.name))
-    entries = [one for one in entries if not is_litter(Path(one.name))]
+    entries = [one for one in entries if not is_hidden(Path(one.name))]
     inner: list[Recording] = [
         Images(one) if one.is_dir() else Video(one)
         for one in entries

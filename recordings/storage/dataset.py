@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from evaluator.errors import InvalidInput, listed
-from evaluator.formats.files import is_litter
+from evaluator.formats.files import is_hidden
 from evaluator.manifest import Manifest, Sequence, id_key
 from recordings.progress import warn
 from recordings.storage import hdf5, layout
@@ -132,7 +132,7 @@ def _find(path: Path, takes_clips: bool) -> list[Recording]:
         if files := [
             file
             for file in sorted(file for pattern in place for file in path.glob(pattern))
-            if file.suffix.lower() in hdf5.SUFFIXES and not is_litter(file.relative_to(path))
+            if file.suffix.lower() in hdf5.SUFFIXES and not is_hidden(file.relative_to(path))
         ]:
             return list(map(Recording, files))
     if takes_clips and (clips := clips_in(path)):

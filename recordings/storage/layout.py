@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from evaluator.errors import InvalidInput, shown
-from evaluator.formats.files import is_litter
+from evaluator.formats.files import is_hidden
 from evaluator.manifest import id_key
 from recordings.files.csv_tables import read_rows
 from recordings.storage import hdf5
@@ -75,5 +75,5 @@ def stray_labels(recording: Recording) -> list[Path]:
         prefixes += ["", *(f"{split}_" for split in SPLITS)] if place == root else []
         read = {prefix + name for prefix in prefixes for name in LABEL_NAMES}
         near = (path for path in paths if NEAR_NAME.search(path.name.lower()))
-        strays += [one for one in near if one.name not in read and not is_litter(Path(one.name))]
+        strays += [one for one in near if one.name not in read and not is_hidden(Path(one.name))]
     return strays
