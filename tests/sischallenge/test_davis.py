@@ -68,6 +68,9 @@ def test_no_mask_is_given_out_otherwise(import_bundle, alice, options):
     assert alice.browser.get(f"{PHASE}first-masks.zip").status_code == 404
     kit = unzipped(alice.browser.get("/challenges/mice/starter-kit.zip").getvalue())
     assert not [name for name in kit if "first-masks" in name]
+    manifest = alice.browser.get(f"/api/v1{PHASE}manifest").json()
+    assert manifest == json.loads(kit["manifests/test.json"])
+    assert not [one for one in manifest["sequences"] if "objects" in one]
 
 
 def test_a_change_that_gives_out_first_masks_asks_first(import_bundle, organizer):

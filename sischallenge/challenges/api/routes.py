@@ -43,10 +43,9 @@ def list_challenges(request: HttpRequest) -> Any:
 @router.get(PHASE + "/manifest", response={200: dict[str, Any], 404: schemas.Problem}, **PUBLIC)
 def get_manifest(request: HttpRequest, challenge: str, phase: str) -> Any:
     """Sequence ids, lengths, frame sizes and categories: the input of `evaluator.check`."""
-    truth = get_phase(request, challenge, phase).ground_truth
-    if truth is None:
-        raise Http404
-    return truth.manifest
+    if manifest := visibility.manifest(get_phase(request, challenge, phase)):
+        return manifest
+    raise Http404
 
 
 @router.get(

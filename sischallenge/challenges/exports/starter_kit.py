@@ -12,6 +12,7 @@ from django.conf import settings
 from django.template.loader import render_to_string
 
 import evaluator
+from evaluator.formats import read_manifest
 from evaluator.protocols import PROTOCOLS
 from evaluator.support.extras import MODULES, quoted, requirements
 from sischallenge.challenges.domain.access import schedule, visibility
@@ -38,10 +39,10 @@ def write(challenge: Challenge, target: IO[bytes]) -> None:
         truths = [phase.ground_truth for phase in phases if phase.ground_truth]
         _add(archive, "pyproject.toml", _project(any(one.format.needs_hdf5 for one in truths)))
         for phase in phases:
-            if truth := phase.ground_truth:
-                _add(archive, f"manifests/{phase.slug}.json", json.dumps(truth.manifest, indent=2))
+            if (truth := phase.ground_truth) and (manifest := visibility.manifest(phase)):
+                _add(archive, f"manifests/{phase.slug}.json", json.dumps(manifest, indent=2))
                 samples[phase] = f"samples/{phase.slug}{truth.format.suffix}"
-                _add(archive, samples[phase], truth.format.sample(truth.facts))
+                _add(archive, samples[phase], truth.format.sample(read_manifest(manifest)))
             if masks := visibility.first_masks(phase):
                 firsts.append((phase, add_to_zip(archive, f"prompts/{phase.slug}", masks.file)))
             if public := visibility.public_labels(phase):

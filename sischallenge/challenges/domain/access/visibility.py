@@ -3,7 +3,7 @@
 import math
 from datetime import datetime
 from functools import cached_property
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -194,6 +194,17 @@ def first_masks(phase: Phase) -> FirstMasks | None:
     if schedule.state(phase, timezone.now()) == "upcoming":
         return None
     return FirstMasks.objects.filter(ground_truth=phase.ground_truth_id or 0).first()
+
+
+def manifest(phase: Phase) -> dict[str, Any] | None:
+    """Objects' ids and first frames come from the first masks, and are public when those are."""
+    if phase.ground_truth is None:
+        return None
+    whole: dict[str, Any] = phase.ground_truth.manifest
+    if schedule.state(phase, timezone.now()) != "upcoming":
+        return whole
+    sequences = [{key: one[key] for key in one if key != "objects"} for one in whole["sequences"]]
+    return whole | {"sequences": sequences}
 
 
 class Sight:
