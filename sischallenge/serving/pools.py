@@ -59,7 +59,7 @@ class Pools:
         if size > MOST_BYTES_IN_MEMORY or "multipart/" in environ.get("CONTENT_TYPE", ""):
             return self.uploads.submit(self._upload, environ, start, time.monotonic()).result()
         environ["wsgi.input"] = io.BytesIO(environ["wsgi.input"].read(size))
-        pool = self.packing if environ["PATH_INFO"].endswith(".zip") else self.pages
+        pool = self.packing if environ["PATH_INFO"].endswith("/starter-kit.zip") else self.pages
         return pool.submit(self._answer, environ, start).result()
 
     def _upload(
