@@ -48,7 +48,7 @@ def build_parser() -> argparse.ArgumentParser:
     submit.add_argument(
         "--anonymous",
         action=argparse.BooleanOptionalAction,
-        help="your team, until the phase ends; default: as it is",
+        help="hide your team's name until the phase ends; default: as it is",
     )
 
     status = command(commands.status, "show one submission, or list your team's", in_phase=False)

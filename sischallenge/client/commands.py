@@ -115,9 +115,8 @@ def _phase_path(site: Site, options: Namespace) -> str:
     phases = challenge["phases"]
     if not options.phase:
         phases = [phase for phase in phases if phase["state"] == "open"] or phases
-    return (
-        f"/challenges/{challenge['slug']}/phases/{_choose('phase', options.phase, phases)['slug']}"
-    )
+    phase = _choose("phase", options.phase, phases)
+    return f"/challenges/{challenge['slug']}/phases/{phase['slug']}"
 
 
 def _choose(kind: str, slug: str | None, known: list[dict[str, Any]]) -> dict[str, Any]:

@@ -21,26 +21,22 @@ def submission(found: dict[str, Any], url: str) -> str:
         rows = [*scores["sequences"].items(), ("combined", scores["combined"])]
         if len(scores["classes"]) > 1 and "pooled" in scores:
             rows.append(("pooled", scores["pooled"]))
-        lines += [
-            "",
-            _table(["Sequence"], [([name], row) for name, row in rows], _headline([found])),
-        ]
+        table = _table(["Sequence"], [([name], row) for name, row in rows], _headline([found]))
+        lines += ["", table]
     elif found["status"] == "scored":
         lines.append("Its scores are hidden until the final leaderboard is revealed.")
     return "\n".join(lines)
 
 
 def submissions(found: list[dict[str, Any]]) -> str:
+    if not found:
+        return "No submission yet."
     names = ["id", "challenge", "phase", "division", "method", "status"]
     rows = [
         ([one[name] for name in names], one["scores"] and one["scores"]["combined"])
         for one in found
     ]
-    return (
-        _table([name.capitalize() for name in names], rows, _headline(found))
-        if rows
-        else "No submission yet."
-    )
+    return _table([name.capitalize() for name in names], rows, _headline(found))
 
 
 def leaderboard(board: dict[str, Any]) -> str:
@@ -74,10 +70,9 @@ def sheet(questions: list[dict[str, Any]]) -> str:
     lines = []
     for one in questions:
         kind = " / ".join(one["options"]) or one["kind"]
-        notes = [kind, "public" if one["public"] else "for organizers"] + ["required"] * one[
-            "required"
-        ]
-        lines += [f"{one['slug']}: {one['title']} ({', '.join(notes)})"]
+        readers = "public" if one["public"] else "for organizers"
+        required = ", required" if one["required"] else ""
+        lines += [f"{one['slug']}: {one['title']} ({kind}, {readers}{required})"]
         lines += [f"  {one['answer'] or 'No answer yet.'}"]
     return "\n".join(lines) or "There are no questions."
 
