@@ -163,11 +163,11 @@ class Postgres(Service):
     def connect(self):
         return psycopg2.connect(self.url("postgres"))
 
-    def new_database(self):
+    def new_database(self, template="template1"):
         name = f"site_{uuid4().hex}"
         connection = self.connect()
         connection.autocommit = True
-        connection.cursor().execute(f"CREATE DATABASE {name}")
+        connection.cursor().execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         connection.close()
         return self.url(name)
 

@@ -1,6 +1,9 @@
 """A whole site as real processes, started by the commands that the docs give."""
 
+import hashlib
 import os
+import secrets
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -67,22 +70,40 @@ class Site:
     def celery(self, *arguments):
         return self.start("celery", "-A", "sischallenge.celery", *arguments)
 
+    def start_from(self, database):
+        """Copies in a migrated SQLite file, which spares the first command seconds."""
+        (self.folder / "data").mkdir(mode=0o700)
+        shutil.copy(database, self.folder / "data")
+        return self
+
     def query(self, sql):
-        """Reads the site's database directly."""
+        """Goes to the site's database directly."""
         if url := self.environment.get("DATABASE_URL"):
             connection = psycopg2.connect(url)
         else:
-            connection = sqlite3.connect(Path(self.environment["SIS_DATA_DIR"], "db.sqlite3"))
-        with closing(connection):
+            connection = sqlite3.connect(Path(self.environment["SIS_DATA_DIR"], "db.sqlite3"), 30)
+        with closing(connection), connection:
             cursor = connection.cursor()
             cursor.execute(sql)
-            return cursor.fetchall()
+            return cursor.fetchall() if cursor.description else []
 
     def import_bundle(self, **options):
         self.command("import_challenge", "--yes", write_bundle(self.folder / "bundle", **options))
 
     def token(self, username):
-        token = self.command("create_token", username, "--create-user").removesuffix("\n")
+        """Adds the rows that `create_token --create-user` does, without starting Django."""
+        token = secrets.token_hex()
+        self.query(f"""
+            INSERT INTO accounts_user (username, password, email, first_name, last_name,
+                is_active, is_staff, is_superuser, date_joined)
+            VALUES ('{username}', '!', '', '', '', TRUE, FALSE, FALSE, CURRENT_TIMESTAMP)
+            ON CONFLICT DO NOTHING
+        """)
+        self.query(f"""
+            INSERT INTO accounts_token (user_id, name, digest, created_at)
+            SELECT id, 'tests', '{hashlib.sha256(token.encode()).hexdigest()}', CURRENT_TIMESTAMP
+            FROM accounts_user WHERE username = '{username}'
+        """)
         return {"Authorization": f"Bearer {token}"}
 
     def upload(self, headers, content, phase="mice/phases/test", **fields):

@@ -109,7 +109,7 @@ def test_an_interrupted_training_ends_with_the_same_weights(
     assert not list(resumed.parent.glob("*.checkpoint"))
 
 
-def test_an_events_only_entry_reads_no_frame(simulated, tmp_path, monkeypatch):
+def test_an_events_only_entry_reads_no_frame(simulated, few_frames, tmp_path, monkeypatch):
     from baseline.enhance.recurrent import LearnedReconstruction
 
     options = "--set=reconstruct.steps=80", "--set=reconstruct.length=8", "--set=fusion.steps=4"
@@ -118,7 +118,7 @@ def test_an_events_only_entry_reads_no_frame(simulated, tmp_path, monkeypatch):
     dataset = Dataset(simulated, "val")
 
     monkeypatch.delattr(Recording, "frame")
-    baseline("run", "events-only", simulated, "--weights", tmp_path, "--out", tmp_path / "a.json")
+    baseline("run", "events-only", few_frames, "--weights", tmp_path, "--out", tmp_path / "a.json")
 
     method = LearnedReconstruction.load(tmp_path / "reconstruction.safetensors")
     *_, image = method.frames(dataset[3])

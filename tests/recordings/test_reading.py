@@ -209,14 +209,14 @@ samples = recordings.Samples(recordings.Dataset(sys.argv[1]))
 expected = [samples[n]["events"].sum() for n in range(len(samples))]
 assert "torch" not in sys.modules
 from torch.utils.data import DataLoader
-batches = list(DataLoader(samples, 4, num_workers=2, multiprocessing_context=sys.argv[2]))
-assert [grid.numpy().sum() for batch in batches for grid in batch["events"]] == expected
-print(*batches[0]["image"].shape)
+for start in ("fork", "spawn"):
+    batches = list(DataLoader(samples, 4, num_workers=2, multiprocessing_context=start))
+    assert [grid.numpy().sum() for batch in batches for grid in batch["events"]] == expected, start
+    print(*batches[0]["image"].shape)
 """
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("start", ["fork", "spawn"])
-def test_pytorch_loads_batches_with_several_workers(folder, start):
-    output = subprocess.check_output([sys.executable, "-c", LOADER, folder, start], text=True)
-    assert output.split() == ["4", "3", str(HEIGHT), str(WIDTH)]
+def test_pytorch_loads_batches_with_forked_and_spawned_workers(folder):
+    output = subprocess.check_output([sys.executable, "-c", LOADER, folder], text=True)
+    assert output.splitlines() == [f"4 3 {HEIGHT} {WIDTH}"] * 2

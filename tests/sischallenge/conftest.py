@@ -9,6 +9,12 @@ from tests.sischallenge.people import Person
 from tests.sites import write_bundle
 
 
+@pytest.fixture(autouse=True)
+def already_migrated(monkeypatch):
+    """Commands run `migrate` first, which takes longer than an import even with nothing to do."""
+    monkeypatch.setattr("sischallenge.database.call_command", lambda *_, **__: None)
+
+
 @pytest.fixture
 def import_bundle(db, tmp_path):
     def run(**options):

@@ -24,6 +24,11 @@ def sign_up(page, username, email=None):
     page.get_by_role("button", name="Sign Up").click()
 
 
+def confirm(page, mailbox, username):
+    page.goto(mailbox.link_for(f"{username}@example.org", "confirm-email"))
+    press(page, "Confirm")
+
+
 def open_tab(page, name):
     page.get_by_role("banner").get_by_role("link", name=name, exact=True).click()
 

@@ -5,15 +5,39 @@ from tests.services import Mailbox, Postgres, Redis, program
 from tests.sites import Site
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """An SQLite file with every table and no data."""
+    with Site(tmp_path_factory.mktemp("migrated")) as site:
+        site.command("migrate")
+    return site.folder / "data/db.sqlite3"
+
+
 @pytest.fixture
-def site(tmp_path):
+def blank_site(tmp_path):
+    """Nothing has run on it, so it has no database."""
     with Site(tmp_path) as site:
         yield site
 
 
+@pytest.fixture
+def site(blank_site, migrated):
+    return blank_site.start_from(migrated)
+
+
 @pytest.fixture(scope="module")
-def postgres():
+def shared_site(tmp_path_factory, migrated):
+    with Site(tmp_path_factory.mktemp("shared")) as site:
+        yield site.start_from(migrated)
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    """Its new databases are migrated already. Those from `template0` are blank."""
     with Postgres() as postgres:
+        folder = tmp_path_factory.mktemp("template")
+        with Site(folder, DATABASE_URL=postgres.url("template1")) as site:
+            site.command("migrate")
         yield postgres
 
 

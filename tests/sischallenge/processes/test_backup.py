@@ -6,8 +6,9 @@ import pytest
 from tests.sites import Site
 from tests.support import as_json, small_submission
 
+pytestmark = pytest.mark.full
+
 RESULTS = gzip.compress(as_json(small_submission()))
-FULL = pytest.mark.full
 
 
 def tables(site):
@@ -15,23 +16,20 @@ def tables(site):
     return {name: site.query(f"SELECT * FROM {name} ORDER BY id") for name in names}
 
 
-@pytest.mark.process
 @pytest.mark.parametrize(
     ("source", "target"),
     [
         ("sqlite", "sqlite"),
-        pytest.param("postgres", "postgres", marks=FULL),
-        pytest.param("sqlite", "postgres", marks=FULL),
+        ("postgres", "postgres"),
+        ("sqlite", "postgres"),
     ],
 )
 def test_a_restored_site_answers_as_before_and_carries_on(
-    request, site, tmp_path_factory, source, target
+    request, site, migrated, tmp_path_factory, source, target
 ):
-    def use(one, database):
-        if database == "postgres":
-            one.environment["DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
-
-    use(site, source)
+    postgres = request.getfixturevalue("postgres") if target == "postgres" else None
+    if source == "postgres":
+        site.environment["DATABASE_URL"] = postgres.new_database()
     site.import_bundle(phase={"total_limit": 2, "closes": "2099-05-23 23:59:59 AoE"})
     site.serve()
     token = site.token("alice")
@@ -42,9 +40,11 @@ def test_a_restored_site_answers_as_before_and_carries_on(
 
     assert backup.stat().st_mode & 0o077 == 0
     with Site(tmp_path_factory.mktemp("restored")) as restored:
-        use(restored, target)
-        if source == target:  # a site that was started once, and is still empty
-            restored.command("migrate")
+        if postgres:  # blank for a move from SQLite, and else migrated, as after a first start
+            template = "template1" if source == target else "template0"
+            restored.environment["DATABASE_URL"] = postgres.new_database(template)
+        else:
+            restored.start_from(migrated)
         restored.command("restore", backup)
         assert source != target or tables(restored) == tables(site)
         restored.serve()
@@ -59,7 +59,6 @@ def test_a_restored_site_answers_as_before_and_carries_on(
         assert len(restored.query("SELECT id FROM challenges_submission")) == 2
 
 
-@FULL
 def test_a_backup_from_an_older_schema_is_migrated(site, tmp_path_factory):
     site.import_bundle()
     site.command("migrate", "socialaccount", "0004")
@@ -72,7 +71,6 @@ def test_a_backup_from_an_older_schema_is_migrated(site, tmp_path_factory):
         assert "[ ]" not in restored.command("showmigrations")
 
 
-@FULL
 def test_a_backup_that_would_lack_a_file_does_not_replace_a_good_one(site):
     site.import_bundle()
     backup = site.folder / "backup.zip"

@@ -70,7 +70,8 @@ def test_progress_a_broken_connection_and_a_rejection_on_a_phone(site, new_page)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_the_api_docs_render(site, new_page):
+def test_the_api_docs_render_on_a_site_that_serve_has_just_set_up(site, new_page):
+    shutil.rmtree(site.folder / "data")
     site.serve()
     page = new_page()
 

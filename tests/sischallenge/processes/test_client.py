@@ -11,22 +11,20 @@ import pytest
 
 from sischallenge.client import cli, login
 from tests.sischallenge.people import DIVISIONS
-from tests.sites import Site
 from tests.support import as_json, as_zip, box, mots_line, small_submission
 
-pytestmark = pytest.mark.process
+pytestmark = pytest.mark.full
 
 LINE = mots_line(0, 1, 1, box(1, 1))
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("site")) as site:
-        report = {"slug": "report", "title": "Report", "kind": "pdf"}
-        site.import_bundle(divisions=DIVISIONS, questions=[report], phase={"daily_limit": 2})
-        site.import_bundle(slug="cars", truth=as_zip({"0002.txt": LINE}))
-        site.serve()
-        yield site
+def site(shared_site):
+    report = {"slug": "report", "title": "Report", "kind": "pdf"}
+    shared_site.import_bundle(divisions=DIVISIONS, questions=[report], phase={"daily_limit": 2})
+    shared_site.import_bundle(slug="cars", truth=as_zip({"0002.txt": LINE}))
+    shared_site.serve()
+    return shared_site
 
 
 @pytest.fixture

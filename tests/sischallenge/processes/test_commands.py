@@ -10,6 +10,8 @@ from tests.services import eventually, free_port
 from tests.sites import write_bundle
 from tests.support import as_json, small_submission, small_truth
 
+pytestmark = pytest.mark.full
+
 
 def run(site, *arguments, **options):
     line = [site.programs / "sischallenge", *map(str, arguments)]
@@ -17,9 +19,12 @@ def run(site, *arguments, **options):
     return subprocess.run(line, capture_output=True, text=True, **options)
 
 
-@pytest.mark.full
-def test_imports_at_once_take_turns_and_a_grave_one_needs_yes(site_on_each_database):
-    site = site_on_each_database
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+def test_first_imports_at_once_take_turns_and_a_grave_one_needs_yes(request, blank_site, database):
+    site = blank_site
+    if database == "postgres":
+        postgres = request.getfixturevalue("postgres")
+        site.environment["DATABASE_URL"] = postgres.new_database("template0")
     bundle = write_bundle(site.folder / "bundle", phase={"daily_limit": 1})
 
     with ThreadPoolExecutor() as pool:
@@ -31,11 +36,11 @@ def test_imports_at_once_take_turns_and_a_grave_one_needs_yes(site_on_each_datab
     assert site.query("SELECT daily_limit FROM challenges_phase") == [(1,)]
 
 
-@pytest.mark.process
-def test_an_import_on_a_full_disk_says_so_and_nothing_is_readable_by_others(site):
+def test_an_import_on_a_full_disk_says_so_and_nothing_is_readable_by_others(blank_site):
     def fill_the_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2**21, 2**21))
 
+    site = blank_site
     (site.folder / "data").mkdir(mode=0o755)
     large = write_bundle(site.folder / "large", as_json(small_truth()).ljust(2**22))
 
@@ -48,7 +53,6 @@ def test_an_import_on_a_full_disk_says_so_and_nothing_is_readable_by_others(site
     assert not any(path.stat().st_mode & 0o077 for path in site.folder.glob("data/**/*"))
 
 
-@pytest.mark.full
 def test_the_demo_keeps_away_from_a_real_site(site):
     site.import_bundle()
 
@@ -62,7 +66,6 @@ def test_the_demo_keeps_away_from_a_real_site(site):
     assert not (site.folder / "sis-data").exists()
 
 
-@pytest.mark.full
 def test_several_celery_workers_switch_a_rescoring_exactly_once(site, postgres, redis):
     site.environment |= {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
     site.import_bundle()
@@ -85,8 +88,7 @@ def test_several_celery_workers_switch_a_rescoring_exactly_once(site, postgres, 
             RETURN NEW;
         END $$;
         CREATE TRIGGER note AFTER UPDATE OF ground_truth_id ON challenges_phase
-        FOR EACH ROW EXECUTE FUNCTION note();
-        COMMIT; SELECT 1
+        FOR EACH ROW EXECUTE FUNCTION note()
     """)
     before = site.entries()
 

@@ -12,7 +12,6 @@ import psutil
 import pytest
 
 from tests.services import eventually, program, start_download
-from tests.sites import Site
 from tests.support import as_json, small_submission
 
 pytestmark = pytest.mark.full
@@ -32,10 +31,10 @@ def open_site(site):
 
 
 @pytest.fixture(scope="module")
-def served(tmp_path_factory, postgres):
-    with Site(tmp_path_factory.mktemp("site"), DATABASE_URL=postgres.new_database()) as site:
-        open_site(site)
-        yield site
+def served(shared_site, postgres):
+    shared_site.environment["DATABASE_URL"] = postgres.new_database()
+    open_site(shared_site)
+    return shared_site
 
 
 def test_pages_and_uploads_answer_while_200_readers_stall(served):

@@ -11,7 +11,7 @@ import pytest
 from tests.services import eventually
 from tests.support import as_json, small_submission
 
-pytestmark = pytest.mark.process
+pytestmark = pytest.mark.full
 
 RESULTS = as_json(small_submission())
 
@@ -28,7 +28,6 @@ def has_ended(process):
         return True
 
 
-@pytest.mark.full
 def test_the_demo_scores_its_simulated_entries_and_the_sample_file(site):
     output = site.serve("demo").output()
 
@@ -48,7 +47,6 @@ def test_the_demo_scores_its_simulated_entries_and_the_sample_file(site):
     assert len(site.entries("demo/phases/test")) == 6
 
 
-@pytest.mark.full
 def test_the_embedded_worker_is_replaced_and_ends_with_the_server(site):
     site.import_bundle()
     server, token = site.serve(), site.token("alice")
@@ -62,7 +60,6 @@ def test_the_embedded_worker_is_replaced_and_ends_with_the_server(site):
     eventually(lambda: has_ended(second), 10)
 
 
-@pytest.mark.full
 def test_celery_scores_and_the_sweep_makes_up_for_a_lost_message(site_on_each_database, redis):
     site = site_on_each_database
     site.environment["REDIS_URL"] = redis.url
@@ -82,7 +79,6 @@ def test_celery_scores_and_the_sweep_makes_up_for_a_lost_message(site_on_each_da
     assert site.entries()[0]["scores"]["HOTA"] > 0.5
 
 
-@pytest.mark.full
 def test_concurrent_uploads_cannot_exceed_a_limit(site_on_each_database):
     site = site_on_each_database
     site.import_bundle(phase={"daily_limit": 3})
@@ -97,19 +93,23 @@ def test_concurrent_uploads_cannot_exceed_a_limit(site_on_each_database):
     assert [entry["team"] for entry in site.entries()] == ["alice"]
 
 
-def test_a_large_upload_without_a_token_still_gets_its_answer(site):
-    site.import_bundle()
-    site.serve()
+@pytest.fixture(scope="module")
+def served(shared_site):
+    shared_site.import_bundle()
+    shared_site.serve()
+    return shared_site
 
-    assert [site.upload({}, b" " * 30_000_000).status_code for _ in range(3)] == [401] * 3
+
+def test_a_large_upload_without_a_token_still_gets_its_answer(served):
+    assert [served.upload({}, b" " * 30_000_000).status_code for _ in range(3)] == [401] * 3
 
 
-def test_it_listens_on_loopback_only_and_refuses_bodies_it_cannot_bound(site):
-    server = psutil.Process(site.serve().pid)
+def test_it_listens_on_loopback_only_and_refuses_bodies_it_cannot_bound(served):
+    server = psutil.Process(served.server.pid)
 
     assert {one.laddr.ip for one in server.net_connections() if one.status == "LISTEN"} == {
         "127.0.0.1"
     }
-    assert site.http.post("/api/v1/me", content=iter([b"no length"])).status_code == 411
-    assert site.http.post("/accounts/login/", content=b" " * 2**21).status_code == 403
-    assert "URLconf" not in site.http.get("/nothing").text  # as it would with DEBUG
+    assert served.http.post("/api/v1/me", content=iter([b"no length"])).status_code == 411
+    assert served.http.post("/accounts/login/", content=b" " * 2**21).status_code == 403
+    assert "URLconf" not in served.http.get("/nothing").text  # as it would with DEBUG

@@ -14,6 +14,7 @@ from tests.sischallenge.processes.browsing import (
     PASSWORD,
     assert_accessible,
     choose_file,
+    confirm,
     open_tab,
     press,
     sign_in,
@@ -30,11 +31,6 @@ GOOD_IN_ALL = as_json(small_submission()[:1] + PERFECT[1:])
 
 def follow(page, name):
     page.locator("main").get_by_role("link", name=name, exact=True).click()
-
-
-def confirm(page, mailbox, username):
-    page.goto(mailbox.link_for(f"{username}@example.org", "confirm-email"))
-    press(page, "Confirm")
 
 
 def set_labels(page, labels):

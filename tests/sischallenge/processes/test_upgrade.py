@@ -7,18 +7,18 @@ import pytest
 from tests.services import eventually, free_port
 from tests.support import RELEASE
 
+pytestmark = pytest.mark.full
+
 BEFORE = json.loads((RELEASE / "leaderboards.json").read_text())
 
 
-@pytest.mark.process
-def test_its_backup_opens_with_the_same_scores_and_the_open_phase_is_rescored(site):
+def test_its_backup_opens_with_the_same_scores_and_the_open_phase_is_rescored(blank_site):
     def scores(phase):
         return {one["team"]: one["scores"] for one in site.entries(f"mice/phases/{phase}")}
 
+    site = blank_site
     site.command("restore", RELEASE / "backup.zip")
-    site.environment["REDIS_URL"] = (
-        f"redis://127.0.0.1:{free_port()}"  # so that nothing is scored yet
-    )
+    site.environment["REDIS_URL"] = f"redis://127.0.0.1:{free_port()}"  # nothing is scored yet
     site.serve()
     assert {phase: scores(phase) for phase in BEFORE} == BEFORE
     boards = (site.http.get(f"/api/v1/challenges/mice/phases/{one}/leaderboard") for one in BEFORE)
@@ -38,6 +38,5 @@ def test_its_backup_opens_with_the_same_scores_and_the_open_phase_is_rescored(si
     ) == [(1,)]
 
 
-@pytest.mark.process
 def test_its_bundle_imports(site):
     assert "Imported Mice" in site.command("import_challenge", RELEASE / "bundle.zip")

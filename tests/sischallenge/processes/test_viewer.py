@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.services import program
-from tests.sischallenge.processes.browsing import assert_accessible, choose_file, open_tab, sign_up
+from tests.sischallenge.processes.browsing import assert_accessible, open_tab, sign_up, upload
 from tests.support import WIDTH, as_json, box, frames_zip, small_submission, small_truth, track
 
 pytestmark = pytest.mark.full
@@ -46,17 +46,25 @@ def use_the_viewer(page):
     expect(position).to_have_text("Frame 2 of 2")
 
 
-def test_on_the_site(site, new_page):
-    phase = {"public_labels": True, "frames": "frames.zip"}
-    site.import_bundle(phase=phase, files={"frames.zip": frames_zip()})
-    site.serve()
-    page = new_page()
-    page.goto("/challenges/mice/")
-    sign_up(page, "alice")
-    open_tab(page, "Submit")
-    choose_file(page, RESULTS)
-    page.get_by_role("button", name="Upload and score").click()
+@pytest.fixture(scope="module")
+def site(shared_site):
+    shared_site.serve()
+    return shared_site
+
+
+def diagnose(site, page, slug, results, frames="frames.zip", **challenge):
+    """Enters a new challenge as a new user, both named `slug`, and opens the diagnosis."""
+    phase = {"public_labels": True, "frames": frames}
+    site.import_bundle(slug=slug, phase=phase, files={"frames.zip": frames_zip()}, **challenge)
+    page.goto(f"/challenges/{slug}/")
+    sign_up(page, slug)
+    upload(page, results)
     page.get_by_role("link", name="See why").click()
+
+
+def test_on_the_site(site, new_page):
+    page = new_page()
+    diagnose(site, page, "desktop", RESULTS)
 
     use_the_viewer(page)
 
@@ -68,24 +76,14 @@ def test_on_the_site(site, new_page):
 
 
 def test_on_a_phone_and_after_a_failed_load(site, new_page):
-    site.import_bundle(
-        phase={"public_labels": True, "frames": "frames.zip"}, files={"frames.zip": frames_zip()}
-    )
-    site.serve()
-    page = new_page()
-    page.goto("/challenges/mice/")
-    sign_up(page, "alice")
-    open_tab(page, "Submit")
+    page = new_page(viewport={"width": 360, "height": 700})
     first, *others = small_submission()
     masks = first["segmentations"]
     halves = [
         first | {"instance_id": 7, "segmentations": [*masks[:2], None]},
         first | {"instance_id": 8, "segmentations": [None, None, masks[2]]},
     ]
-    choose_file(page, as_json([*halves, *others]))
-    page.get_by_role("button", name="Upload and score").click()
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.get_by_role("link", name="See why").click()
+    diagnose(site, page, "phone", as_json([*halves, *others]))
     position, caption = page.locator("[name=position]"), page.locator("figcaption")
 
     page.get_by_label("Step through").select_option("switch")
@@ -142,16 +140,10 @@ def test_from_a_file_with_no_network(tmp_path):
 
 
 def test_the_score_slider_drops_unsure_tracks(site, new_page):
-    site.import_bundle(phase={"public_labels": True}, protocol="youtube-vis")
-    site.serve()
     page = new_page()
-    page.goto("/challenges/mice/")
-    sign_up(page, "alice")
-    open_tab(page, "Submit")
     false = track("03", [box(0, 12, 20, 4), None, None], instance_id=9, score=0.3)
-    choose_file(page, as_json([*(one | {"score": 0.6} for one in small_submission()), false]))
-    page.get_by_role("button", name="Upload and score").click()
-    page.get_by_role("link", name="See why").click()
+    results = as_json([*(one | {"score": 0.6} for one in small_submission()), false])
+    diagnose(site, page, "slider", results, frames="", protocol="youtube-vis")
     caption, slider = page.locator("figcaption"), page.get_by_label("Least score")
 
     expect(caption).to_have_text("Track 9 is false.")
