@@ -1,4 +1,4 @@
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 # Kernels are compiled for any processor, so that the image's cache fits wherever it runs.
 ENV PYTHONUNBUFFERED=1 \

@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 PORT ?= 8000
 VENV := .venv
 WORKERS := 2
@@ -22,7 +22,7 @@ test-slow: $(VENV)/.models
 	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -m full -n $(WORKERS) --dist loadfile
 
 test-postgres: $(VENV)/.dev
-	$(BIN)/python -m tests.on_postgres tests/sischallenge -m "not full and not process" -n $(WORKERS)
+	$(BIN)/python -m tests.on_postgres tests/sischallenge -m "not full" -n $(WORKERS)
 
 # Numba's cache does not tell kernels with checks from those without, so these have their own.
 test-bounds: $(VENV)/.dev

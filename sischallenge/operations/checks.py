@@ -49,13 +49,14 @@ def _is_origin(address: str) -> bool:
 
 
 def _mail() -> Findings:
-    if not settings.HAS_MAIL_SERVER:
+    server = settings.MAILERS["default"].get("OPTIONS", {})
+    if not server:
         if settings.IS_PUBLIC:
             text = "This public site has no mail server, so addresses are not verified."
             yield checks.Warning(text, "Set EMAIL_URL.", id="sis.W002")
-    elif not settings.EMAIL_HOST:
+    elif not server["host"]:
         yield checks.Error("EMAIL_URL names no host.", id="sis.E003")
-    elif settings.EMAIL_PORT in ((25, 587) if settings.EMAIL_USE_SSL else (465,)):
+    elif server["port"] in ((25, 587) if server["use_ssl"] else (465,)):
         hint = "Use smtp+ssl:// with port 465, and smtp+tls:// with port 587."
         yield checks.Error("EMAIL_URL's scheme does not fit its port.", hint, id="sis.E004")
 

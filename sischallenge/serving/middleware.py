@@ -9,20 +9,6 @@ from sischallenge.serving.errors import error_response, is_api, signed_out
 
 View = Callable[[HttpRequest], HttpResponse]
 
-POLICY = (
-    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
-    "frame-ancestors 'none'"
-)
-
-
-def content_security_policy(view: View) -> View:
-    def middleware(request: HttpRequest) -> HttpResponse:
-        response = view(request)
-        response.headers.setdefault("Content-Security-Policy", POLICY)
-        return response
-
-    return middleware
-
 
 def explain_expired_sign_in(view: View) -> View:
     """A redirect to the sign-in page would drop a form in silence, or draw that page inside it."""

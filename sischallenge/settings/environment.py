@@ -31,6 +31,23 @@ def email_url() -> str:
     return _url("EMAIL_URL", example, Env.EMAIL_SCHEMES, Env.email_url_config)
 
 
+def mailer(url: str) -> dict[str, Any]:
+    """With no server, mail goes to the log."""
+    if not url.lower().startswith("smtp"):
+        return {"BACKEND": "django.core.mail.backends.console.EmailBackend"}
+    parts = Env.email_url_config(url)
+    options = {
+        "host": parts["EMAIL_HOST"],
+        "port": parts["EMAIL_PORT"],
+        "username": parts["EMAIL_HOST_USER"],
+        "password": parts["EMAIL_HOST_PASSWORD"],
+        "use_tls": bool(parts.get("EMAIL_USE_TLS")),
+        "use_ssl": bool(parts.get("EMAIL_USE_SSL")),
+        "timeout": 10,
+    }
+    return {"OPTIONS": options}
+
+
 def redis_url() -> str:
     example, schemes = "redis://:password@host:6379/0", ("redis", "rediss", "redis+socket")
     return _url("REDIS_URL", example, schemes, lambda url: urlsplit(url).port)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from contextlib import suppress
 
 from django.conf import settings
 from django.core import mail
@@ -22,12 +23,22 @@ def send(users: Iterable[User], challenge: Challenge, subject: str, text: str) -
     body = f"{text}\n\n{settings.BASE_URL}{challenge.get_absolute_url()}\n"
     messages = [mail.EmailMessage(title, body, to=[user.email]) for user in users if user.email]
     has_server = settings.HAS_MAIL_SERVER
-    sent: int = (mail.get_connection(fail_silently=True).send_messages(messages) or 0) * has_server
+    sent = _deliver(messages) * has_server
     if sent < len(messages):
         cause = "The mail server failed." if has_server else "This site has no mail server."
         line = f"{UNSENT} {len(messages) - sent} of {len(messages)} people: “{subject}”. {cause}"
         logger.error("%s", line)
         audit.log(challenge, audit.THE_SITE, line)
+    return sent
+
+
+def _deliver(messages: list[mail.EmailMessage]) -> int:
+    sent = 0
+    if messages:
+        with suppress(OSError), mail.mailers.default as connection:
+            for message in messages:
+                with suppress(OSError, ValueError):  # a bad address must not stop the others
+                    sent += connection.send_messages([message])
     return sent
 
 

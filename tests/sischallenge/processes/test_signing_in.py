@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.sischallenge.processes.browsing import PASSWORD, assert_accessible, sign_up
+from tests.sischallenge.processes.browsing import PASSWORD, assert_accessible, confirm, sign_up
 from tests.stand_ins import GitHub, MoodyMailbox
 
 pytestmark = pytest.mark.full
@@ -32,11 +32,6 @@ def sign_in(page, login, password=PASSWORD):
 
 def is_signed_in(page, username):
     expect(page.get_by_role("banner")).to_contain_text(username)
-
-
-def confirm(page, mailbox, address):
-    page.goto(mailbox.link_for(address, "confirm-email"))
-    press(page, "Confirm")
 
 
 def notice(page):
@@ -92,12 +87,12 @@ def test_a_site_without_mail_claims_none_and_later_locks_nobody_out(site, new_pa
         sign_in(page, "root")
         is_signed_in(page, "root")
         sign_in(page, "bob")
-        confirm(page, mailbox, "bob@example.org")
+        confirm(page, mailbox, "bob")
         is_signed_in(page, "bob")
 
 
 def test_pages_say_what_became_of_each_mail(site, new_page):
-    change_settings(site, "EMAIL_TIMEOUT /= 5")
+    change_settings(site, "MAILERS['default'].get('OPTIONS', {})['timeout'] = 2")
     with MoodyMailbox() as mailbox:
         site.environment["EMAIL_URL"] = mailbox.url
         site.serve()
@@ -128,7 +123,7 @@ def test_pages_say_what_became_of_each_mail(site, new_page):
         send(page, "Right@example.org", "Send the link")
         page.goto(mailbox.link_for("alice@example.org", "confirm-email"))
         shows(page, "expired or is invalid")
-        confirm(page, mailbox, "right@example.org")
+        confirm(page, mailbox, "right")
         is_signed_in(page, "alice")
 
         mailbox.mood = "refuses"

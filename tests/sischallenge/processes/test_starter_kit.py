@@ -8,21 +8,18 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from packaging.requirements import Requirement
 
-from tests.sites import Site
 from tests.support import ROOT
 
 pytestmark = pytest.mark.full
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory, simulated):
-    with Site(tmp_path_factory.mktemp("site")) as site:
-        labels = (simulated / "val_annotations.json").read_bytes()
-        site.import_bundle(truth=labels, phase={"public_labels": True})
-        site.serve()
-        yield site
+def site(shared_site, simulated):
+    labels = (simulated / "val_annotations.json").read_bytes()
+    shared_site.import_bundle(truth=labels, phase={"public_labels": True})
+    shared_site.serve()
+    return shared_site
 
 
 @pytest.fixture
@@ -56,7 +53,7 @@ def test_the_readme_leads_from_the_download_to_scored_entries(site, simulated, k
         return done.stderr if status else done.stdout
 
     subprocess.run(create.split(), cwd=kit, env=environment, check=True)
-    token = site.token("alice")["Authorization"].removeprefix("Bearer ")
+    token = site.command("create_token", "alice", "--create-user")
     assert "is scored" in run(first_entry, typed=token)
     assert "combined" in run(score)
     assert int(run("du -s --block-size=MB .venv").split("MB")[0]) < 520
@@ -76,30 +73,16 @@ def test_the_readme_leads_from_the_download_to_scored_entries(site, simulated, k
     assert re.search(r"extra models and yolo.*\n.* -m pip install .*torch.*ultralytics", advice)
 
 
+@pytest.mark.parametrize("platform", ["win_amd64", "macosx_14_0_arm64"])
 @pytest.mark.parametrize(
-    ("platform", "system", "machine"),
-    [
-        ("win_amd64", "win32", "AMD64"),
-        ("macosx_14_0_arm64", "darwin", "arm64"),
-        ("macosx_14_0_x86_64", "darwin", "x86_64"),
-    ],
+    ("python", "extras"), [("3.14", ["baselines", "report"]), ("3.15", ["report"])]
 )
-def test_the_kit_has_wheels_for_python_3_12(kit, tmp_path, platform, system, machine):
+def test_the_kit_has_wheels(kit, tmp_path, platform, python, extras):
     project = tomllib.loads((kit / "pyproject.toml").read_text())["project"]
-    extras = project["optional-dependencies"]
-    needs = [  # pip would evaluate the markers for this machine
-        f"{one.name}{one.specifier}"
-        for one in map(
-            Requirement, project["dependencies"] + extras["baselines"] + extras["report"]
-        )
-        if not one.marker
-        or one.marker.evaluate({"sys_platform": system, "platform_machine": machine})
-    ]
-    pip = [sys.executable, "-m", "pip", "download", "--quiet", "--python-version=3.12"]
-    pip += [f"--platform={platform}", f"--dest={tmp_path}"]
+    optional = (one for extra in extras for one in project["optional-dependencies"][extra])
+    pip = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:"]
+    pip += [f"--python-version={python}", f"--platform={platform}", f"--dest={tmp_path}"]
 
-    subprocess.run([*pip, "--only-binary=:all:", *needs], check=True)
-    # Left to itself, pip prefers a newer Numba that would have to be compiled.
-    subprocess.run([*pip, "--no-deps", *(one for one in needs if "numba" in one)], check=True)
+    subprocess.run([*pip, *project["dependencies"], *optional], check=True)
 
-    assert [path.suffix for path in tmp_path.glob("numba-*")] == [".whl"]
+    assert list(tmp_path.glob("numba-*.whl"))

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from tests.services import program
 from tests.support import ROOT
 
-pytestmark = pytest.mark.process
+pytestmark = pytest.mark.full
 
 PASSWORD = "12/hun#te?r@2[x"
 
@@ -31,7 +31,7 @@ def read(site, expression, **settings):
 def test_a_password_may_hold_punctuation(site, written):
     found = read(
         site,
-        "EMAIL_HOST_PASSWORD, DATABASES['default']['PASSWORD'], "
+        "MAILERS['default']['OPTIONS']['password'], DATABASES['default']['PASSWORD'], "
         "kombu.Connection(REDIS_URL).password, DATABASES['default']['OPTIONS']['application_name']",
         EMAIL_URL=f"smtp+ssl://me@example.org:{written}@localhost:465",
         DATABASE_URL=f"postgres://sis:{written}@localhost/sis?application_name=a@b",
@@ -59,7 +59,7 @@ def test_what_cannot_be_read_is_named_and_not_quoted(site, name, value):
     assert (done.returncode, line.split()[0], "hunter" in line) == (1, name, False)
 
 
-def test_serve_refuses_what_cannot_work_before_it_touches_the_database(site):
+def test_serve_refuses_what_cannot_work_before_it_touches_the_database(blank_site):
     wrong = {
         "SIS_BASE_URL": "example.org",
         "SIS_HSTS": "yes",
@@ -68,13 +68,14 @@ def test_serve_refuses_what_cannot_work_before_it_touches_the_database(site):
         "SIS_PROXIES": "-1",
         "SIS_GITHUB_CLIENT_ID": "our-id",
     }
-    done = run(site, "-m", "sischallenge", "serve", "--port", str(site.port), **wrong)
+    port = str(blank_site.port)
+    done = run(blank_site, "-m", "sischallenge", "serve", "--port", port, **wrong)
 
     assert done.returncode == 1
     assert set(re.findall(r"\(sis\.E\d+\) (\w+)", done.stderr)) == set(wrong)
     assert "smtp+ssl://" in done.stderr
     assert "hunter" not in done.stderr
-    assert not (site.folder / "data/db.sqlite3").exists()
+    assert not (blank_site.folder / "data/db.sqlite3").exists()
 
 
 @pytest.mark.parametrize(
@@ -87,7 +88,6 @@ def test_hsts_goes_only_as_far_as_asked(site, asked, covered):
     assert read(site, "SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD", **settings) == covered
 
 
-@pytest.mark.full
 def test_a_public_site_starts_with_warnings_and_tells_organizers(site, new_page):
     site.environment["SIS_BASE_URL"] = "http://challenge.invalid"
     site.import_bundle()
@@ -105,7 +105,6 @@ def test_a_public_site_starts_with_warnings_and_tells_organizers(site, new_page)
     expect(page.locator(":target")).to_have_attribute("name", "approval")
 
 
-@pytest.mark.full
 def test_compose_gives_the_proxy_ipv6():
     values = dict.fromkeys(["SIS_BASE_URL", "SIS_SECRET_KEY", "POSTGRES_PASSWORD"], "x")
     line = [program("docker-compose"), "config", "--format", "json"]

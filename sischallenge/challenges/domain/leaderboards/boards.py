@@ -72,7 +72,7 @@ class Leaderboard:
 
     def key(self, row: Standing) -> str:
         """Names a row in an address, and tells nothing of its submission."""
-        return salted_hmac("entry", str(self.submissions[row])).hexdigest()[:16]
+        return salted_hmac("entry", str(self.submissions[row]), algorithm="sha1").hexdigest()[:16]
 
     @property
     def published_metrics(self) -> list[str]:
