@@ -1,7 +1,7 @@
 """The way through: file, tracks, the protocol's filters, overlaps, metrics, report."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from evaluator import formats, metrics
 from evaluator.errors import InvalidInput, Problems
@@ -19,7 +19,6 @@ from evaluator.reports.report import Report
 from evaluator.truth import GroundTruth, load_ground_truth
 from evaluator.writer import SubmissionWriter
 
-Result = TypeVar("Result")
 Submission = Source | SubmissionWriter | list[Any]
 
 
@@ -57,7 +56,7 @@ def evaluate_under(
     ]
 
 
-def for_each_class(
+def for_each_class[Result](
     use: Callable[[Protocol, Sequence, Tracks, Tracks], Result],
     truth: GroundTruth | Source,
     submission: Submission,
@@ -114,7 +113,7 @@ def check(
     return _for_each_sequence(lambda *_: None, submission, facts, [rules], None)[1]
 
 
-def _for_each_sequence(
+def _for_each_sequence[Result](
     use: Callable[[Protocol, Sequence, Any], Result], source: Submission, manifest: Manifest,
     protocols: list[Protocol], min_score: float | None,
 ) -> tuple[dict[str, list[Result]], list[str]]:  # fmt: skip

@@ -5,14 +5,13 @@ import math
 import re
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from evaluator import limits
 from evaluator.errors import InvalidInput
 from evaluator.support.extras import advice_for
 from evaluator.support.jit import announce_compiling
 
-Number = TypeVar("Number", int, float)
 Command = Callable[[argparse.Namespace], None]
 
 
@@ -43,7 +42,7 @@ def run(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     return 0
 
 
-def within(low: Number, high: float = math.inf) -> Callable[[str], Number]:
+def within[Number: (int, float)](low: Number, high: float = math.inf) -> Callable[[str], Number]:
     """A number of the same type as `low`."""
 
     def number(text: str) -> Number:

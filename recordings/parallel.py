@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
-def run_ahead(jobs: Iterable[Callable[[], Result]], count: int, threads: int) -> Iterator[Result]:
+def run_ahead[Result](
+    jobs: Iterable[Callable[[], Result]], count: int, threads: int
+) -> Iterator[Result]:
     """The jobs' results in order. The next `count` are made while the caller works on one."""
     with ThreadPoolExecutor(threads) as pool:
         started = (pool.submit(job) for job in jobs)

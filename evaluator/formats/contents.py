@@ -2,16 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 from evaluator.errors import InvalidInput, Problems, listed, shown
 from evaluator.formats.files import File, by_sequence, sequence_name
 from evaluator.manifest import Manifest, Sequence, id_key
 from evaluator.protocols import Protocol
 from evaluator.support.parallel import on_threads
-
-Read = TypeVar("Read")
-Result = TypeVar("Result")
 
 BYTES_PER_THREAD = 2**20  # a thread costs more than it saves on less
 
@@ -49,7 +46,7 @@ class Reading(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Contents(Generic[Read]):
+class Contents[Read]:
     """An opened file. Sequences are read one by one, so they share time and not memory."""
 
     manifest: Manifest
@@ -57,7 +54,7 @@ class Contents(Generic[Read]):
     size: int
     warnings: list[str] = field(default_factory=list)
 
-    def map(self, work: Callable[[Sequence, Read], Result]) -> dict[str, Result]:
+    def map[Result](self, work: Callable[[Sequence, Read], Result]) -> dict[str, Result]:
         """Results by sequence id. The problems of all sequences are raised together."""
 
         def attempt(sequence: Sequence) -> Result | InvalidInput:

@@ -7,13 +7,11 @@ of its own file, because Numba's cache does not notice changes in any other.
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import caching, event
 from numba.core.runtime import rtsys
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _Stored(caching.CompileResultCacheImpl):  # type: ignore[misc]
@@ -38,7 +36,7 @@ class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
             return self._load_overload(signature, context)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     # Numba would search every installed package for extensions, which no kernel uses.
     compiled._compilation_chain_init_hook = lambda: None

@@ -3,15 +3,11 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 MAX_THREADS = 4  # reading holds the GIL, so more would only add memory
 
 
-def on_threads(
+def on_threads[Item, Result](
     work: Callable[[Item], Result], items: list[Item], most: int = MAX_THREADS
 ) -> list[Result]:
     threads = min(len(items), most, MAX_THREADS)

@@ -8,14 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
 from evaluator.errors import InvalidInput, listed, shown
 from recordings.files.kinds import kind_of
-
-Row = TypeVar("Row", bound=msgspec.Struct)
 
 SEPARATORS = ",;\t| "
 # What a spreadsheet writes for a value, in any language: #DIV/0!, #¿NOMBRE?, #N/A, #NV, ####.
@@ -77,7 +74,7 @@ def open_table(
         raise InvalidInput(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from None
 
 
-def read_rows(path: Path, kind: type[Row]) -> dict[int, Row]:
+def read_rows[Row: msgspec.Struct](path: Path, kind: type[Row]) -> dict[int, Row]:
     """A table's rows by line number."""
     names, rows = kind.__struct_fields__, {}
     faults: dict[str, list[tuple[int, str]]] = defaultdict(list)
@@ -107,7 +104,7 @@ def row_fault(path: Path, cause: str, lines: list[tuple[int, str]]) -> str:
     return f"{path}, line {number}{again}: {cause}. The row is: {shown(line.strip(), 120)}"
 
 
-def _row(table: Table, line: str, kind: type[Row]) -> Row | None:
+def _row[Row: msgspec.Struct](table: Table, line: str, kind: type[Row]) -> Row | None:
     if table.is_too_wide(line):
         raise InvalidInput(
             "it has more cells than the header. Put quotes around a cell that holds the separator"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
@@ -114,10 +114,7 @@ def _narrowed(image: Array, width: int | None) -> Array:
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
 
 
-Name = TypeVar("Name", bound=Instance)
-
-
-def fill(
+def fill[Name: Instance](
     picture: Array, masks: Mapping[Name, Mask], colours: Mapping[Name, tuple[int, ...]]
 ) -> None:
     text_size = max(0.35, len(picture) / 1000)

@@ -3,18 +3,16 @@
 import os
 import re
 from collections.abc import Callable, Collection
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 from environ import Env
-
-Number = TypeVar("Number", int, float)
 
 OPTIONS = re.compile(r"/[^/?@]*\?\w+=.*|$")  # an @ among these does not end a password
 PASSWORD = re.compile(r"([^:]+://[^:/?#]*:)(.*)(?=@)")
 
 
-def number(name: str, kind: type[Number], default: Number) -> Number:
+def number[Number: (int, float)](name: str, kind: type[Number], default: Number) -> Number:
     try:
         return kind(os.environ.get(name) or default)
     except ValueError:

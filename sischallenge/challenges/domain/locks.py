@@ -1,15 +1,11 @@
 """Row locks, held until the transaction ends. Their order: challenge, team, phases, submission."""
 
-from typing import TypeVar
-
 from django.conf import settings
 from django.db import connection
 from django.db.models import Model
 
-Row = TypeVar("Row", bound=Model)
 
-
-def locked(row: Row) -> Row:
+def locked[Row: Model](row: Row) -> Row:
     """A fresh copy of the row. Others can still insert rows that refer to it."""
     return row.__class__._default_manager.select_for_update(no_key=True).get(pk=row.pk)
 

@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import TypeVar
 
 from django.conf import settings
 from django.db import connection
@@ -25,7 +24,6 @@ from sischallenge.serving.outages import DATABASE_OUTAGE, is_outage, services_an
 
 logger = logging.getLogger(__name__)
 
-Answer = TypeVar("Answer")
 
 GAVE_UP = (
     "Scoring failed on our side, so this submission costs no quota. The organizers can retry it."
@@ -89,7 +87,7 @@ def _tend(due: QuerySet[Phase], work: Callable[[Phase], None]) -> bool:
     return True
 
 
-def _once_the_database_answers(query: Callable[[], Answer]) -> Answer:
+def _once_the_database_answers[Answer](query: Callable[[], Answer]) -> Answer:
     while True:
         try:
             return query()
