@@ -12,6 +12,7 @@ from benchmarks import (
     labelling,
     learning,
     many_videos,
+    plain_loop,
     prompted,
     serving,
 )
@@ -27,11 +28,13 @@ SUITES = [
     (events.PARTS, events.run),
     (labelling.PARTS, labelling.run),
     (baselines.PARTS, baselines.run),
+    (plain_loop.PARTS, plain_loop.run),
     (prompted.PARTS, prompted.run),
     (learning.PARTS, learning.run),
 ]
 PARTS = [part for parts, _ in SUITES for part in parts]
-SLOW = ["emilmed", *prompted.PARTS, *learning.PARTS]  # too long to run unless asked for
+# These are too long to run unless asked for.
+SLOW = ["emilmed", *plain_loop.PARTS, *prompted.PARTS, *learning.PARTS]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Prints Markdown.")
 parser.add_argument(

@@ -58,7 +58,7 @@ def run(parts: list[str], seed: int, targets: Targets) -> None:
         targets.at_most("tune, 100 settings", plain_runs, 10, " plain runs")
         ablations: list[tuple[object, ...]] = [("classic", simulated)]
         if "emilmed" in parts:
-            options = "--small", "--weights", str(_trained(Path(name, "train")))
+            options = "--small", "--weights", str(trained_emilmed(Path(name, "train")))
             hota, _ = measure(rows, "emilmed --small", simulated, "emilmed", *options)
             targets.at_least(
                 "emilmed --small, simulated: HOTA against classic's", hota, runs["simulated"][0], ""
@@ -109,7 +109,7 @@ def _real_videos(folder: Path, scratch: Path, targets: Targets) -> None:
     print_table("Real videos", rows)
 
 
-def _trained(folder: Path) -> Path:
+def trained_emilmed(folder: Path) -> Path:
     """Many short sequences teach the most, but reconstructions need some history."""
     for stage, file, sequences, frames, seed, minutes in (
         ("yolo_frame", "yolo_frame.pt", 500, 2, 1, 40),

@@ -45,12 +45,8 @@ class Sam(Segmenter):
     def load(self, weights: Path | None) -> None:
         if weights is None:
             self._size, self._network = self.size, hub.load_sam(self.model, self.size)
-            return
-        with opened(weights) as (made, state):
-            model, self._size, rank = made["model"], int(made["size"]), int(made["rank"])
-        adapted = _with_lora(hub.load_sam(model, self._size), rank)
-        adapted.load_state_dict(adapted.state_dict() | state)
-        self._network = adapted.merge_and_unload().eval()
+        else:
+            self._network, self._size = tuned_sam(weights)
 
     @torch.inference_mode()
     def segment(self, images: list[Array], boxes: list[list[Array]]) -> list[list[Mask]]:
@@ -82,7 +78,7 @@ class Sam(Segmenter):
         safetensors.torch.save_file(learned, weights, made)
 
     def _loss(self, example: Example, random: np.random.Generator) -> Tensor:
-        image = example.image(self.view or random.choice(list(example.views)))
+        image = example.image(self.view or str(random.choice(list(example.views))))
         flips = tuple(axis for axis in (0, 1) if random.random() < 0.5)
         truths = [np.flip(mask.to_array(image.shape), flips) for mask in example.masks()]
         exact = np.array([Mask.crop(truth).box for truth in truths], float)
@@ -122,6 +118,15 @@ class Sam(Segmenter):
         )
         best = found.iou_scores.argmax(dim=2)[..., None, None, None]
         return torch.take_along_dim(found.pred_masks, best, dim=2)[:, :, 0].float()
+
+
+def tuned_sam(weights: Path) -> tuple[Any, int]:
+    """What training wrote: the network, ready to run, and the size of its input."""
+    with opened(weights) as (made, state):
+        model, size, rank = made["model"], int(made["size"]), int(made["rank"])
+    adapted = _with_lora(hub.load_sam(model, size), rank)
+    adapted.load_state_dict(adapted.state_dict() | state)
+    return adapted.merge_and_unload().eval(), size
 
 
 def mask_loss(logits: Tensor, targets: Tensor) -> Tensor:
