@@ -45,7 +45,8 @@ class Supervisor(Arbiter):  # type: ignore[misc]
         super().manage_workers()
         if not settings.REDIS_URL and (self.scorer is None or self.scorer.poll() is not None):
             command = [sys.executable, "-m", "sischallenge", "embedded_worker", str(os.getpid())]
-            self.scorer = subprocess.Popen(command, start_new_session=True)
+            # Ctrl-C misses its own group. In a session of its own, its niceness would not count.
+            self.scorer = subprocess.Popen(command, process_group=0)
 
 
 def serve(host: str, port: int, processes: int, when_ready: Callable[[], None]) -> None:
