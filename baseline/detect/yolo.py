@@ -91,6 +91,7 @@ class Yolo(Detector):
                 # Any other kind of mixed precision makes it download a network to test that on.
                 amp=DEVICE.type == "cuda" and torch.cuda.is_bf16_supported(False) and "bf16",
                 flipud=self.flip_vertically,
+                save=bool(job.seconds),  # in every epoch, since the clock can end any
                 val=False,
                 plots=False,
             )

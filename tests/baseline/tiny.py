@@ -5,7 +5,7 @@ YOLOS = ("yolo_frame", "yolo_e2vid")
 
 def settings_for(preset):
     settings = [
-        "yolo_frame.epochs=70",
+        "yolo_frame.epochs=120",  # with fewer, batch normalization has not always settled
         "yolo_frame.confidence=0.1",
         "yolo_frame.flip_vertically=0",
         "yolo_e2vid.epochs=1",
