@@ -8,6 +8,10 @@ from hypothesis import HealthCheck, settings
 
 from tests.baseline.tiny import options_for
 
+# The hub's client overflows on a timeout of weeks, which some machines set to mean none.
+if int(os.environ.get("HF_HUB_ETAG_TIMEOUT", 0)) > 3600:
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = "3600"
+
 settings.register_profile(
     "seeded",
     derandomize=True,

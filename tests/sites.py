@@ -81,7 +81,8 @@ class Site:
         if url := self.environment.get("DATABASE_URL"):
             connection = psycopg2.connect(url)
         else:
-            connection = sqlite3.connect(Path(self.environment["SIS_DATA_DIR"], "db.sqlite3"), 30)
+            file = Path(self.environment["SIS_DATA_DIR"], "db.sqlite3")
+            connection = sqlite3.connect(file, timeout=30)
         with closing(connection), connection:
             cursor = connection.cursor()
             cursor.execute(sql)

@@ -13,7 +13,7 @@ from evaluator.support.arrays import Array
 from recordings.files import images, videos
 from recordings.files.raw_frames import RawFormat
 from recordings.labelling.developing import develop
-from recordings.parallel import Result, run_ahead
+from recordings.parallel import run_ahead
 from recordings.progress import progress
 
 THREADS = min(os.cpu_count() or 1, 8)
@@ -45,7 +45,9 @@ class Footage:
     def __len__(self) -> int:
         return len(self.stems)
 
-    def map(self, work: Callable[[Array], Result], frames: Iterable[int]) -> Iterator[Result]:
+    def map[Result](
+        self, work: Callable[[Array], Result], frames: Iterable[int]
+    ) -> Iterator[Result]:
         """`work` on the RGB images of these ascending frames, a few at a time on threads."""
         if self._readers:
             readers: Iterator[Callable[[], Array]] = (self._readers[frame] for frame in frames)

@@ -42,7 +42,8 @@ ALLAUTH_TRUSTED_PROXY_COUNT = environment.number("SIS_PROXIES", int, 1 if HTTPS 
 HSTS = env.str("SIS_HSTS", "")
 SECURE_HSTS_INCLUDE_SUBDOMAINS = HSTS in ("subdomains", "preload")
 SECURE_HSTS_PRELOAD = HSTS == "preload"
-SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]  # they ask for those two
+# They ask for those two, and for a mail server, of which we have our own warning.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021", "mail.E001"]
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
 SECURE_CSP = {
     "default-src": [CSP.SELF],

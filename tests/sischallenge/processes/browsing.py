@@ -50,4 +50,4 @@ def assert_accessible(page):
         page.emulate_media(color_scheme=scheme)
         found = Axe().run(page).response["violations"]
         serious = [one for one in found if one["impact"] in ("serious", "critical")]
-        assert [(one["id"], one["nodes"][0]["html"]) for one in serious] == [], page.url
+        assert not serious, (page.url, [(one["id"], one["nodes"][0]["html"]) for one in serious])

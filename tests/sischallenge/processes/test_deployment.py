@@ -81,7 +81,7 @@ def test_an_upload_is_scored_and_every_service_reports_on_itself(deployed):
     site = deployed
     assert all("healthcheck" in service for service in site.services.values())
     assert [name for name, service in site.services.items() if "ports" in service] == ["proxy"]
-    assert "no issues (2 silenced)" in site.command("check", "--deploy", "--fail-level", "WARNING")
+    assert "no issues (3 silenced)" in site.command("check", "--deploy", "--fail-level", "WARNING")
     site.import_bundle()
     token = site.token("alice")
 

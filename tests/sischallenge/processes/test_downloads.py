@@ -81,7 +81,7 @@ def test_a_file_is_sent_in_the_part_that_is_asked_for(served, headers, status, s
 
 def test_the_starter_kit_resumes(served):
     path = "/challenges/mice/starter-kit.zip"
-    whole = served.http.get(path)
+    whole = served.http.get(path, headers={"Connection": "close"})  # it would lapse meanwhile
     time.sleep(2)  # the step of a zip's clock
 
     rest = served.http.get(path, headers={"Range": "bytes=9-", "If-Range": whole.headers["ETag"]})

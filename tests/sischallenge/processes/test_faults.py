@@ -304,7 +304,7 @@ def test_a_file_that_exhausts_a_worker_fails_and_the_queue_goes_on(
         "SIS_LEASE_SECONDS": "1",
     }
     if exhausted == "memory":
-        site.environment |= {"SIS_SCORING_MEGABYTES": "500", "OPENBLAS_NUM_THREADS": "1"}
+        site.environment |= {"SIS_SCORING_MEGABYTES": "500"}
         token, content = open_site(site), gzip.compress(b" " * 10**7) * 50
     else:
         token, content = open_site(site, slow[0], SIS_SCORING_SECONDS="0.7"), slow[1]

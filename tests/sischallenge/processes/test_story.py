@@ -108,7 +108,7 @@ def test_from_the_call_for_entries_to_the_archive(site, mailbox, new_page, tmp_p
     follow(olga, "2 awaiting admission")
     olga.locator("#action-toggle").check()
     olga.get_by_label("Action:").select_option("admit")
-    press(olga, "Go")
+    press(olga, "Run")
 
     # Submit, and hit the limit
     for page, content, button, status in (

@@ -91,7 +91,7 @@ def test_on_a_phone_and_after_a_failed_load(site, new_page):
     expect(caption).to_have_text("Object 1 switches: track 7 lost it, and track 8 took it.")
     assert caption.evaluate("(one) => one.scrollHeight <= one.clientHeight")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-    page.get_by_role("button", name="Previous frame").click()
+    page.get_by_role("button", name="\N{MINUS SIGN}1 frame").click()
     expect(page).to_have_url(re.compile("#sequence=03&frame=1$"))
     page.reload()
     expect(position).to_have_text("Frame 1 of 2")
