@@ -17,9 +17,9 @@ test: $(VENV)/.dev
 
 test-full: test-slow test-postgres
 
-# PyTorch's idle threads would otherwise spin, on the core that the other worker needs.
+# PyTorch's threads would wait for one another, on cores that the other workers need.
 test-slow: $(VENV)/.models
-	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -m full -n $(WORKERS) --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m full -n $(WORKERS) --dist loadfile
 
 test-postgres: $(VENV)/.dev
 	$(BIN)/python -m tests.on_postgres tests/sischallenge -m "not full" -n $(WORKERS)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, repeat
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -17,7 +16,6 @@ from recordings import Events, Mask, Recording
 from recordings.parallel import run_ahead
 from recordings.storage.annotations import SequenceMasks
 
-Item = TypeVar("Item")
 Body = tuple[float, ...]  # x, y and area without the tail, the score, and any numbers of the look
 Packed = tuple[int, int, int, int, bytes, Body]  # top, left, height, width, pixels and body
 
@@ -51,7 +49,7 @@ class Detection:
     body: Body = ()
 
     @staticmethod
-    def of_mask(mask: Mask, score: float, view: str = "frames") -> "Detection":
+    def of_mask(mask: Mask, score: float, view: str = "frames") -> Detection:
         return Detection(np.array(mask.box, float), score, view, mask)
 
     def shape(self, size: tuple[int, int]) -> Mask:
@@ -155,7 +153,7 @@ def batches(frames: Iterable[Frame], size: int) -> Iterator[list[Frame]]:
         yield batch
 
 
-def ahead(items: Iterator[Item], count: int) -> Iterator[Item]:
+def ahead[Item](items: Iterator[Item], count: int) -> Iterator[Item]:
     """The same items, with the next few made on a thread."""
     for item in run_ahead(repeat(lambda: next(items, None)), count, threads=1):
         if item is None:

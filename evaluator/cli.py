@@ -27,9 +27,9 @@ DESCRIPTION = "Score tracks against ground truth: HOTA, CLEAR and Identity, vide
 
 
 class Outcome(NamedTuple):
-    report: "Report"
-    diagnosis: "Diagnosis | None"
-    as_published: "Report | None"  # under the protocol of MouseSIS's published figures
+    report: Report
+    diagnosis: Diagnosis | None
+    as_published: Report | None  # under the protocol of MouseSIS's published figures
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -131,7 +131,7 @@ def _number(text: str) -> float:
     raise argparse.ArgumentTypeError("give a number, such as 0.05")
 
 
-def _score(truth: "GroundTruth", path: str, options: argparse.Namespace) -> Outcome | None:
+def _score(truth: GroundTruth, path: str, options: argparse.Namespace) -> Outcome | None:
     def say(message: object) -> None:
         print(f"{path}: {message}" if len(options.submissions) > 1 else message, file=sys.stderr)
 
@@ -152,7 +152,7 @@ def _score(truth: "GroundTruth", path: str, options: argparse.Namespace) -> Outc
     return outcome
 
 
-def _outcome(truth: "GroundTruth", path: str, options: argparse.Namespace) -> Outcome:
+def _outcome(truth: GroundTruth, path: str, options: argparse.Namespace) -> Outcome:
     from evaluator.scoring import evaluate_under
 
     inputs = truth, path, options.protocol, options.sequences, options.min_score
@@ -166,9 +166,7 @@ def _outcome(truth: "GroundTruth", path: str, options: argparse.Namespace) -> Ou
     return Outcome(diagnosis.report if diagnosis else evaluator.evaluate(*inputs), diagnosis, None)
 
 
-def _output(
-    truth: "GroundTruth", outcomes: dict[str, Outcome], options: argparse.Namespace
-) -> None:
+def _output(truth: GroundTruth, outcomes: dict[str, Outcome], options: argparse.Namespace) -> None:
     tags: Tags = {}
     if options.tags:
         from evaluator.reports.conditions import read_tags
@@ -196,20 +194,20 @@ def _output(
         print(f"Wrote {options.report}.", file=sys.stderr)
 
 
-def _verdicts(outcomes: dict[str, Outcome]) -> dict[str, "Verdict"]:
+def _verdicts(outcomes: dict[str, Outcome]) -> dict[str, Verdict]:
     from evaluator.reports.bootstrap import against_the_best
 
     reports = {path: one.report for path, one in outcomes.items()}
     return against_the_best(reports) if len(reports) > 1 else {}
 
 
-def _document(outcome: Outcome, tags: "Tags", with_errors: bool) -> dict[str, object]:
+def _document(outcome: Outcome, tags: Tags, with_errors: bool) -> dict[str, object]:
     report, diagnosis, _ = outcome
     document = diagnosis.to_dict() if diagnosis and with_errors else report.to_dict()
     return document | {"conditions": report.by_condition(tags)} if tags else document
 
 
-def _print_tables(outcomes: dict[str, Outcome], tags: "Tags", options: argparse.Namespace) -> None:
+def _print_tables(outcomes: dict[str, Outcome], tags: Tags, options: argparse.Namespace) -> None:
     several = len(options.submissions) > 1
     reports = {path: one.report for path, one in outcomes.items()}
     if several:

@@ -33,7 +33,7 @@ class Problems:
         self.is_full = False
 
     @staticmethod
-    def joined(parts: Iterable["Problems | InvalidInput"]) -> "Problems":
+    def joined(parts: Iterable[Problems | InvalidInput]) -> Problems:
         whole = Problems()
         for part in parts:
             whole.update(part)
@@ -42,7 +42,7 @@ class Problems:
     def add(self, place: str, cause: str, count: int = 1) -> None:
         self._add(PARTICULARS.sub("", cause).partition(". ")[0], f"{place}: {cause}", count)
 
-    def update(self, other: "Problems | InvalidInput") -> None:
+    def update(self, other: Problems | InvalidInput) -> None:
         if isinstance(other, Faults):
             self.update(other.found)
         elif isinstance(other, InvalidInput):

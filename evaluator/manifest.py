@@ -88,7 +88,7 @@ class Manifest(msgspec.Struct, frozen=True):
     def category_numbers(self) -> dict[str, int]:
         return {id_key(category): number for number, category in enumerate(self.categories)}
 
-    def only(self, ids: Iterable[str | int]) -> "Manifest":
+    def only(self, ids: Iterable[str | int]) -> Manifest:
         """The same facts for some of the sequences, in any spelling of their ids."""
         wanted = {id_key(one): one for one in ids}
         known = self.by_key()

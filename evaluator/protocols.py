@@ -25,7 +25,7 @@ class Columns:
     def main(self) -> Names:
         return self.headline + self.others
 
-    def led_by(self, name: str) -> "Columns":
+    def led_by(self, name: str) -> Columns:
         """The same with this metric first, so that it ranks."""
         headline = tuple(dict.fromkeys([name, *self.headline]))
         others = tuple(one for one in self.others if one != name)

@@ -60,7 +60,7 @@ class SubmissionWriter:
         self._foreign: list[str] = []
 
     @staticmethod
-    def of_tracks(tracks: list[Any], manifest: Manifest, reading: Reading) -> "SubmissionWriter":
+    def of_tracks(tracks: list[Any], manifest: Manifest, reading: Reading) -> SubmissionWriter:
         """From tracks in the shape of the JSON format, whose masks may also be arrays."""
         writer = SubmissionWriter(manifest)
         for number, track in enumerate(tracks):
@@ -244,5 +244,5 @@ def _plain(name: Any) -> Any:
 def _number(score: Any, place: str) -> float:
     try:
         return math.nan if score is None else float(score)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InvalidInput(f"{place}: the score must be a number.") from None

@@ -13,7 +13,7 @@ def warn(message: str) -> None:
 
 def progress(
     work: str, items: Iterable[Any] | None = None, unit: str = "frames", total: float | None = None
-) -> "tqdm[Any]":
+) -> tqdm[Any]:
     """A bar over `items` or, without them, one that its `update` moves on."""
     seconds = 0.2 if sys.stderr.isatty() else 5  # a log needs fewer lines than a screen
     units: dict[str, Any] = {"unit": f" {unit}", "unit_scale": unit == "events"}

@@ -75,7 +75,7 @@ class LearnedReconstruction:
     width: int
 
     @staticmethod
-    def load(weights: Path | None) -> "LearnedReconstruction":
+    def load(weights: Path | None) -> LearnedReconstruction:
         return LearnedReconstruction(*common.load(RecurrentUnet, weights))
 
     def frames(self, recording: Recording) -> Iterator[Array]:

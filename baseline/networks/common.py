@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import safetensors.torch
 import torch
@@ -12,8 +12,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from evaluator.errors import InvalidInput, shown
-
-Network = TypeVar("Network", bound=nn.Module)
 
 DEVICE = torch.device(
     "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
@@ -30,7 +28,7 @@ def half_precision() -> torch.autocast:
     return torch.autocast("cpu", enabled=DEVICE.type == "cpu" and bool(features.get("avx512_bf16")))
 
 
-def placed(network: Network) -> Network:
+def placed[Network: nn.Module](network: Network) -> Network:
     return network.to(device=DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
 
 
@@ -55,7 +53,9 @@ def save(network: nn.Module, shape: dict[str, Any], width: int, path: Path) -> N
     safetensors.torch.save_file(state, path, {"shape": json.dumps(shape), "width": str(width)})
 
 
-def load(kind: Callable[..., Network], path: Path | None) -> tuple[Network, int]:
+def load[Network: nn.Module](
+    kind: Callable[..., Network], path: Path | None
+) -> tuple[Network, int]:
     """What `save` wrote: the network, ready to run, and its width."""
     with opened(path) as (made, state):
         network, width = kind(**json.loads(made["shape"])), int(made["width"])

@@ -36,7 +36,7 @@ class Preset:
     stages: dict[str, tuple[str, Options]]
 
     @staticmethod
-    def read(name: str, small: bool = False) -> "Preset":
+    def read(name: str, small: bool = False) -> Preset:
         """A bundled preset or a YAML file. `small` applies its settings for a CPU."""
         document = _read(name, small, ())
         stages: dict[str, tuple[str, Options]] = {}
@@ -49,12 +49,12 @@ class Preset:
                 stages[stage] = section, options
         return Preset(name, stages)
 
-    def changed(self, stage: str, options: Options) -> "Preset":
+    def changed(self, stage: str, options: Options) -> Preset:
         self.require([stage])
         section, before = self.stages[stage]
         return Preset(self.name, self.stages | {stage: (section, _adjusted(before, options))})
 
-    def with_option(self, option: str, value: object) -> "Preset":
+    def with_option(self, option: str, value: object) -> Preset:
         """Sets an option in every stage that has it."""
         owners = [name for name, stage in self.build().items() if hasattr(stage, option)]
         if not owners:
@@ -65,7 +65,7 @@ class Preset:
     def active(self) -> list[str]:
         return [name for name, (_, options) in self.stages.items() if not options.get("idle")]
 
-    def without(self, names: Iterable[str]) -> "Preset":
+    def without(self, names: Iterable[str]) -> Preset:
         dropped = self.require(names)
         kept = {name: stage for name, stage in self.stages.items() if name not in dropped}
         return Preset(self.name, kept)

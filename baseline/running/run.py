@@ -64,7 +64,7 @@ def _manifest(dataset: Dataset, options: argparse.Namespace) -> Manifest:
         return outputs.manifest_of(dataset, options.to or ("json" if is_json else "png"))
     try:
         like = formats.read_manifest(options.like)
-    except (InvalidInput, OSError):
+    except InvalidInput, OSError:
         like = evaluator.load_ground_truth(options.like).manifest
     if options.to not in (None, like.format):
         raise InvalidInput("--like tells the format, so leave --to out.")

@@ -28,7 +28,7 @@ class Ellipse:
     slimness: float  # length over width
 
     @staticmethod
-    def around(points: Array, area: float, slimness: float) -> "Ellipse":
+    def around(points: Array, area: float, slimness: float) -> Ellipse:
         centre = complex(points.mean())
         return Ellipse(centre, float(np.angle(((points - centre) ** 2).sum())) / 2, area, slimness)
 

@@ -112,7 +112,7 @@ class Split(FrameStage):
             yield frame
 
     def _count(
-        self, area: float, usual: float, seeds: list["_Animal"], points: Array, step: int
+        self, area: float, usual: float, seeds: list[_Animal], points: Array, step: int
     ) -> tuple[int, bool]:
         """The animals in a blob, and whether it looks like one. They differ in size, after all."""
         sizes = [one.body.area for one in seeds if one.was_alone]
@@ -171,8 +171,8 @@ class _Animal:
 
     @staticmethod
     def seen(
-        body: Ellipse, frame: int, before: "_Animal | None", is_alone: bool, as_one: bool
-    ) -> "_Animal":
+        body: Ellipse, frame: int, before: _Animal | None, is_alone: bool, as_one: bool
+    ) -> _Animal:
         if not before:
             return _Animal(body, frame, 0, is_alone, as_one)
         step = (body.centre - before.body.centre) / (frame - before.frame)
@@ -224,5 +224,5 @@ def _divide(blob: Mask, ellipses: list[Ellipse]) -> Iterator[Mask | None]:
         pixels = np.zeros_like(blob.pixels)
         pixels[blob.pixels] = members
         count, pieces = cv2.connectedComponents(pixels.view(np.uint8))
-        largest = np.bincount(pieces[pixels]).argmax() if count > 2 else 1
+        largest = np.bincount(pieces[pixels]).argmax() if count > 2 else 1  # type: ignore[arg-type]
         yield Mask.crop(pieces == largest, blob.top, blob.left)

@@ -99,7 +99,7 @@ def _resting(empty: Array, floor: Array, levels: Array) -> Array:
     stirs = [
         np.bincount(edges[one > OUTLINE * contrast], minlength=count) > needed for one in stirring
     ]
-    deep = np.bincount(patches[depth > 0.6 * contrast], minlength=count) > 0
+    deep = np.bincount(patches[depth > 0.6 * contrast], minlength=count) > 0  # type: ignore[arg-type]
     deep[0] = False
     corners = facts[:, :2], facts[:, :2] + facts[:, 2:4]
     sides = (corners[0] == 0).sum(axis=1) + (corners[1] == empty.shape[::-1]).sum(axis=1)
@@ -118,8 +118,8 @@ def _running_area(stirring: list[Array], contrast: float, near_patches: Array) -
     largest = []
     for one in stirring:
         count, bodies = cv2.connectedComponents((one > OUTLINE * contrast).view(np.uint8))
-        areas = np.bincount(bodies[bodies > 0], minlength=count)
-        areas[np.bincount(bodies[one > 0.6 * contrast], minlength=count) == 0] = 0
+        areas = np.bincount(bodies[bodies > 0], minlength=count)  # type: ignore[arg-type]
+        areas[np.bincount(bodies[one > 0.6 * contrast], minlength=count) == 0] = 0  # type: ignore[arg-type]
         areas[bodies[near_patches].astype(int)] = 0
         largest += [areas.max()] * bool(areas.any())
     return float(np.median(largest)) if len(largest) > len(stirring) / 3 else np.inf

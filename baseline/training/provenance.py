@@ -17,7 +17,7 @@ def mismatches(weights: Path, preset: Preset, stage: str, dataset: Dataset) -> I
     now = _inputs(preset, stage, dataset)
     try:
         then = json.loads(_record_of(weights).read_bytes())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         then = {"enhancement": [], "E2VID frames": True} if weights.suffix == ".pt" else {}
         source = "has no record, and if it is an official one it was trained"
     else:

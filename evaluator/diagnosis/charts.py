@@ -38,7 +38,7 @@ STYLE = {
 _drawing = threading.Lock()  # Matplotlib's settings and fonts are shared by all threads
 
 
-def svg(draw: Callable[["Axes"], None], width: float, height: float, left: float = 0.7) -> bytes:
+def svg(draw: Callable[[Axes], None], width: float, height: float, left: float = 0.7) -> bytes:
     """Lengths are inches. Fixed margins spare Matplotlib a second pass."""
     import matplotlib  # slow to import
     from matplotlib.figure import Figure
@@ -57,7 +57,7 @@ def _box(width: float, height: float, left: float) -> tuple[float, float, float,
     return left / width, 0.55 / height, (width - left - 0.2) / width, (height - 0.7) / height
 
 
-def _lines(axes: "Axes", across: Array, curves: dict[str, dict[str, Array]]) -> None:
+def _lines(axes: Axes, across: Array, curves: dict[str, dict[str, Array]]) -> None:
     """By submission and name. A second submission is dashed, and of more, one name shows."""
     for place, (label, own) in enumerate(curves.items()):
         colours = COLOURS if len(curves) < 3 else [f"C{place}"]
@@ -72,7 +72,7 @@ def _lines(axes: "Axes", across: Array, curves: dict[str, dict[str, Array]]) -> 
 def curves(reports: Mapping[str, Report]) -> bytes:
     """HOTA, DetA and AssA over the IoU threshold."""
 
-    def draw(axes: "Axes") -> None:
+    def draw(axes: Axes) -> None:
         _lines(axes, THRESHOLDS, {label: report.curves() for label, report in reports.items()})
         axes.set(xlabel="IoU threshold", ylabel="Percent", xlim=(0, 1), ylim=(0, 102))
 
@@ -86,7 +86,7 @@ def precision_and_recall(reports: Mapping[str, Report]) -> bytes:
         found = report.mean_over_classes(lambda own: ap.curves([one["ap"] for one in own]))
         return {f"IoU {ap.THRESHOLDS[level]:.2g}": found[level] for level in (0, 5, 8)}
 
-    def draw(axes: "Axes") -> None:
+    def draw(axes: Axes) -> None:
         _lines(axes, 100 * ap.RECALLS, {label: of(report) for label, report in reports.items()})
         axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 100), ylim=(0, 102))
 
@@ -138,7 +138,7 @@ def timeline(matches: list[Matches]) -> Timeline:
         labels.append(f"{shown(one.sequence.id, 10)} · {shown(name, 8)}")
         marks += [(frame, row) for frame in one.truth.frames[switched[own[switched]]]]
 
-    def draw(axes: "Axes") -> None:
+    def draw(axes: Axes) -> None:
         extent = first, end, len(picture) - 0.5, -0.5
         axes.imshow(picture, aspect="auto", interpolation="none", extent=extent)
         axes.hlines(np.arange(len(kept)) + 0.5, first, end, "white", linewidth=2.5)

@@ -25,7 +25,7 @@ class Matches:
     levels: Array  # and how many of HOTA's thresholds they reach
 
     @staticmethod
-    def find(sequence: Sequence, truth: Tracks, predicted: Tracks) -> "Matches":
+    def find(sequence: Sequence, truth: Tracks, predicted: Tracks) -> Matches:
         overlaps = find_overlaps(truth, predicted)
         partners = partners_of(overlaps, clear.matches(overlaps))
         reached = (hota.THRESHOLDS - EPSILON).searchsorted(overlaps.iou, "right")

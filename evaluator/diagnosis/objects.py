@@ -42,7 +42,7 @@ class ObjectMatches:
     @staticmethod
     def find(
         rules: Protocol, sequence: Sequence, truth: Tracks, predicted: Tracks
-    ) -> "ObjectMatches":
+    ) -> ObjectMatches:
         overlaps = find_overlaps(truth, predicted)
         courses = (jf.by_given_ids if rules.gives_first_masks else jf.by_best_matches)(overlaps)
         missed, false = np.zeros(len(truth), bool), np.zeros(len(predicted), bool)

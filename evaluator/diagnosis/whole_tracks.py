@@ -27,7 +27,7 @@ class TrackMatches:
     found_at: dict[int, float]  # for each true track that is found: the score of its taker
 
     @staticmethod
-    def find(sequence: Sequence, truth: Tracks, predicted: Tracks) -> "TrackMatches":
+    def find(sequence: Sequence, truth: Tracks, predicted: Tracks) -> TrackMatches:
         assert truth.listing and predicted.listing
         overlaps, listed = find_overlaps(truth, predicted), predicted.listing
         tally, tracks, (takers, *_) = ap.match(overlaps)
@@ -46,7 +46,7 @@ class TrackMatches:
     def is_false(self) -> Array:
         return np.isin(self.predicted.ids, list(self.false))
 
-    def errors(self, class_name: str, costs: "Costs") -> Iterator[Error]:
+    def errors(self, class_name: str, costs: Costs) -> Iterator[Error]:
         video, objects, tracks = self.sequence.id, self.truth.names(), self.predicted.names()
         for number in self.missed:
             span, cost = _span(self.truth, number), costs.of_miss

@@ -26,7 +26,7 @@ class Reading(NamedTuple):
     drops_nothing: bool = False  # for converting: it keeps scores, and refuses to ignore anything
 
     @staticmethod
-    def under(rules: Protocol, min_score: float | None = None) -> "Reading":
+    def under(rules: Protocol, min_score: float | None = None) -> Reading:
         """How a submission is read."""
         return Reading(
             spare_frames=rules.unscored_last_frames,

@@ -42,7 +42,7 @@ class File:
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
-    def loaded(self) -> "File":
+    def loaded(self) -> File:
         """The same, in memory. A zip is closed before its files are used, and not thread-safe."""
         data = self.read()
         return File(self.path, self.size, lambda: data)

@@ -95,7 +95,7 @@ def _sequence_info(file: File) -> Sequence:
     try:
         info.read_file(re.sub(r"(?i)\[sequence]", "[sequence]", _text(file)).splitlines())
         length, facts = info.getint("sequence", "seqlength"), info["sequence"]
-    except (configparser.Error, ValueError):
+    except configparser.Error, ValueError:
         raise InvalidInput(
             f"{file}: expected a [Sequence] section with a whole number as seqLength."
         ) from None

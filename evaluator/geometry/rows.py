@@ -19,7 +19,7 @@ class Listing(NamedTuple):
     scores: Array
     is_crowd: Array
 
-    def where(self, keep: Array) -> "Listing":
+    def where(self, keep: Array) -> Listing:
         return Listing(*(column[keep] for column in self))
 
 

@@ -43,7 +43,7 @@ class Tracks:
     def are_boxes(self) -> bool:
         return bool(self.boxes.dtype == float)
 
-    def where(self, keep: Array, listing: Listing | None = None) -> "Tracks":
+    def where(self, keep: Array, listing: Listing | None = None) -> Tracks:
         if not listing and keep.all():
             return self
         chosen = keep.nonzero()[0]
@@ -51,7 +51,7 @@ class Tracks:
         kept |= {"listing": listing or self.listing, "scored_frames": self.scored_frames}
         return Tracks(self.size, self.given_ids, self.bounds, **kept)
 
-    def of_category(self, number: int) -> "Tracks":
+    def of_category(self, number: int) -> Tracks:
         listing = self.listing and self.listing.where(self.listing.categories == number)
         return self.where(self.categories == number, listing)
 

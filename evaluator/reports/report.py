@@ -145,7 +145,7 @@ class Report:
             for (name, one), mean, total in totals
         }
 
-    def only(self, sequences: Container[str]) -> "Report":
+    def only(self, sequences: Container[str]) -> Report:
         """The report on these sequences, as if no others had been scored."""
         kept = {name: one for name, one in self.by_sequence.items() if name in sequences}
         return Report(self.protocol, kept, [], self.by_class)
@@ -188,7 +188,7 @@ class Report:
     @classmethod
     def from_tallies(
         cls, protocol: str, records: list[dict[str, Any]], sequences: Iterable[str] | None = None
-    ) -> "Report":
+    ) -> Report:
         """The report on some of the sequences, as if no others had been scored."""
         wanted = None if sequences is None else set(sequences)
         tallies: dict[str, dict[str, Tally]] = {}

@@ -43,13 +43,13 @@ def format_ranks(ends: tuple[float, ...]) -> str:
     return "\N{EN DASH}".join(map(str, dict.fromkeys(ends[:2])))
 
 
-def headline(report: "Report") -> str:
+def headline(report: Report) -> str:
     return ", ".join(
         f"{name} {format_score(report.combined[name])}" for name in report.columns.headline
     )
 
 
-def report_table(report: "Report", per_sequence: bool = False) -> str:
+def report_table(report: Report, per_sequence: bool = False) -> str:
     """The classes and the totals, and the sequences if they are few or asked for."""
     lines = sum(len(own) + 4 for own in report.by_class.values())
     fits = per_sequence or max(lines, len(report.by_sequence)) <= MOST_LINES
@@ -68,7 +68,7 @@ def rates_of(scores: dict[str, float]) -> dict[str, float]:
     return {name: value for name, value in scores.items() if isinstance(value, float)}
 
 
-def comparison_table(reports: dict[str, "Report"]) -> str:
+def comparison_table(reports: dict[str, Report]) -> str:
     """The totals of several submissions, the best first."""
     first, ranked = next(iter(reports.values())), _best_first(reports)
     if not _have_classes(reports):
@@ -80,7 +80,7 @@ def comparison_table(reports: dict[str, "Report"]) -> str:
     return f"{_layout(first, blocks)}\n\n{TOTALS}"
 
 
-def verdict_table(verdicts: Mapping[str, "Verdict"], metric: str) -> str:
+def verdict_table(verdicts: Mapping[str, Verdict], metric: str) -> str:
     if not verdicts:
         return "\nOne sequence cannot tell whether a lead is real."
     width = max(len(shown(name, 200)) for name in ["submission", *verdicts])
@@ -93,7 +93,7 @@ def verdict_table(verdicts: Mapping[str, "Verdict"], metric: str) -> str:
     return "\n".join(["", header, "-" * len(header), *lines])
 
 
-def comparison_csv(reports: dict[str, "Report"]) -> str:
+def comparison_csv(reports: dict[str, Report]) -> str:
     """The same with every metric, and with rates as unrounded fractions."""
     rows = [
         {"submission": name, "protocol": report.protocol, **report.combined}
@@ -107,11 +107,11 @@ def comparison_csv(reports: dict[str, "Report"]) -> str:
     return to_csv([list(rows[0]), *(row.values() for row in rows)])
 
 
-def _have_classes(reports: dict[str, "Report"]) -> bool:
+def _have_classes(reports: dict[str, Report]) -> bool:
     return any(len(report.by_class) > 1 for report in reports.values())
 
 
-def _sequences(report: "Report", with_objects: bool) -> Rows:
+def _sequences(report: Report, with_objects: bool) -> Rows:
     rows = []
     for sequence, row in report.sequences.items():
         objects = report.objects.get(sequence, {}) if with_objects else {}
@@ -119,7 +119,7 @@ def _sequences(report: "Report", with_objects: bool) -> Rows:
     return rows
 
 
-def _class_blocks(report: "Report") -> list[tuple[str, Rows]]:
+def _class_blocks(report: Report) -> list[tuple[str, Rows]]:
     return [
         (name, [*scores["sequences"].items(), ("combined", scores["combined"])])
         for name, scores in report.classes.items()
@@ -138,7 +138,7 @@ def to_csv(rows: Iterable[Iterable[object]]) -> str:
     return text.getvalue()
 
 
-def _best_first(reports: dict[str, "Report"]) -> list[tuple[str, "Report"]]:
+def _best_first(reports: dict[str, Report]) -> list[tuple[str, Report]]:
     return sorted(reports.items(), key=lambda item: -item[1].combined[item[1].columns.ranked_by])
 
 
@@ -160,7 +160,7 @@ def block(
     return "\n".join(lines)
 
 
-def _layout(report: "Report", blocks: list[tuple[str, Rows]]) -> str:
+def _layout(report: Report, blocks: list[tuple[str, Rows]]) -> str:
     width = max(len(label) for title, rows in blocks for label in [title, *dict(rows)])
     tables = (block(title, dict(rows), report.columns, width) for title, rows in blocks)
     return "\n".join([f"Protocol: {report.protocol}. Rates are in percent.", *tables])

@@ -32,11 +32,11 @@ class Events:
     def __len__(self) -> int:
         return len(self.t)
 
-    def __getitem__(self, which: slice | Array) -> "Events":
+    def __getitem__(self, which: slice | Array) -> Events:
         return Events(self.x[which], self.y[which], self.t[which], self.p[which])
 
     @staticmethod
-    def join(parts: Iterable["Events"]) -> "Events":
+    def join(parts: Iterable[Events]) -> Events:
         columns = zip(*((part.x, part.y, part.t, part.p) for part in parts), strict=True)
         return Events(*map(np.concatenate, columns))
 
@@ -49,7 +49,7 @@ class Batch:
     instances: Array | None = None
     lines: Array | None = None
 
-    def __getitem__(self, which: slice | Array) -> "Batch":
+    def __getitem__(self, which: slice | Array) -> Batch:
         extras = (None if one is None else one[which] for one in (self.instances, self.lines))
         return Batch(self.events[which], *extras)
 

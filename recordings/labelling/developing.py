@@ -22,7 +22,7 @@ def develop(data: bytes | Array, raw: RawFormat) -> Array:
     matrix = np.array(raw.matrix, np.float32) * ((LEVELS - 1) / (WHITE - raw.black_level))
     top, left = (raw.height - height) // 2, (raw.width - width) // 2
     _correct(linear.reshape(raw.height, -1), top, left, matrix, _gamma_table(raw.gamma), planes)
-    return cv2.merge(list(map(_shrunk, planes, (raw.red_scale, 1, raw.blue_scale))))
+    return cv2.merge(list(map(_shrunk, planes, (raw.red_scale, 1, raw.blue_scale), strict=True)))
 
 
 @cache

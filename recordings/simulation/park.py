@@ -42,7 +42,7 @@ class Viewpoint:
         plain = cv2.undistortImagePoints(pixels, self.matrix, self.distortion, None, until)
         rays: Array = np.c_[plain.reshape(-1, 2), np.ones(len(pixels))]
         rays = rays @ np.linalg.inv(self.matrix).T @ self.rotation
-        return rays.reshape(*self.size, 3).astype(np.float32)
+        return np.asarray(rays.reshape(*self.size, 3), np.float32)
 
     def look_at(self, texture: Array, corner: Array, right: Array, down: Array) -> Array:
         """A flat picture that begins at `corner`. `right` and `down` are one of its pixels."""
@@ -111,7 +111,7 @@ def _silhouette(view: Viewpoint, ends: Array, widths: Array) -> tuple[tuple[slic
     zoom = np.linalg.norm(view.project(ends[0, 0] + [0.1, 0, 0]) - points[0, 0]) / 0.1
     near = (points.min(axis=(0, 1)) - zoom / 3).astype(int).clip(0, view.size[::-1])
     far = (points.max(axis=(0, 1)) + zoom / 3).astype(int).clip(near, view.size[::-1])
-    x, y = np.meshgrid(*map(np.arange, near, far))
+    x, y = np.meshgrid(*map(np.arange, near, far, strict=True))
     depth = np.full(x.shape, -np.inf)
     for (start, end), width in zip(points @ [1, 1j], widths, strict=True):
         along = ((x + 1j * y - start) / (end - start)).real.clip(0, 1)

@@ -23,14 +23,14 @@ class Mask:
     pixels: Array
 
     @staticmethod
-    def crop(pixels: Array, top: int = 0, left: int = 0) -> "Mask":
+    def crop(pixels: Array, top: int = 0, left: int = 0) -> Mask:
         """The mask in a whole frame, or in a window whose corner lies at `top` and `left`."""
         pixels = np.ascontiguousarray(pixels, bool)
         x, y, width, height = cv2.boundingRect(pixels.view(np.uint8)) if pixels.size else [0] * 4
         return Mask(int(top) + y, int(left) + x, pixels[y : y + height, x : x + width].copy())
 
     @staticmethod
-    def from_labels(labels: Array) -> dict[int, "Mask"]:
+    def from_labels(labels: Array) -> dict[int, Mask]:
         """The masks by id in an image of ids, where 0 is the background."""
         return {
             number: Mask(window[0].start, window[1].start, labels[window] == number)
@@ -39,7 +39,7 @@ class Mask:
         }
 
     @staticmethod
-    def from_tracks(tracks: Tracks, index: int) -> "Mask":
+    def from_tracks(tracks: Tracks, index: int) -> Mask:
         height = tracks.size[0]
         left, top, right, bottom = tracks.boxes[index].tolist()
         edges = tracks.runs(index).ravel().clip(left * height, right * height)
@@ -79,7 +79,7 @@ class Mask:
             [self.left + moments["m10"] / self.area, self.top + moments["m01"] / self.area]
         )
 
-    def moved(self, right: int, down: int, size: tuple[int, int]) -> "Mask":
+    def moved(self, right: int, down: int, size: tuple[int, int]) -> Mask:
         """The mask, shifted. What leaves the frame is lost."""
         top, left = self.top + down, self.left + right
         rows = slice(max(-top, 0), max(size[0] - top, 0))

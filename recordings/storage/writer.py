@@ -39,7 +39,7 @@ class RecordingWriter:
     @contextmanager
     def open(
         path: str | os.PathLike[str], size: tuple[int, int], description: str = ""
-    ) -> Iterator["RecordingWriter"]:
+    ) -> Iterator[RecordingWriter]:
         """Opens a writer for frames of (height, width). The file appears if no error occurs."""
         with (
             whole_or_nothing(Path(path)) as partial,

@@ -25,7 +25,7 @@ def load() -> tuple[str, str]:
     """The environment comes first. A saved token goes only to the site that it was saved for."""
     try:
         saved = json.loads(login_file().read_text())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         saved = {}
     url = normal_url(os.environ.get("SIS_URL") or saved.get("url", ""))
     token = os.environ.get("SIS_TOKEN") or (saved["token"] if saved.get("url") == url else "")

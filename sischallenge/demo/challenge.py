@@ -49,7 +49,7 @@ def _set_up(folder: Path, organizer: User) -> None:
     challenge.organizers.add(organizer)
     phases = dict(zip(("val", "test"), challenge.phases.all(), strict=True))
 
-    def upload(name: str) -> "ContentFile[bytes]":
+    def upload(name: str) -> ContentFile[bytes]:
         return ContentFile((folder / name).read_bytes(), name)
 
     for number, entry in enumerate(ENTRIES, 1):

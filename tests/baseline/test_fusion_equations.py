@@ -93,7 +93,9 @@ def test_the_instance_losses_are_equations_4_and_5(torch):
         s, p = truth.reshape(4, 2, 4, 2).mean(axis=(1, 3)), sigmoid(masks[query])
         return (s * p).sum() / (s + p - s * p).sum() * (1 + motion[1, query])
 
-    rho = max(permutations(range(4), 3), key=lambda queries: sum(map(gain, truths, queries)))
+    rho = max(
+        permutations(range(4), 3), key=lambda queries: sum(map(gain, truths, queries, strict=True))
+    )
     expected = dict.fromkeys(("motion", "focal", "dice", "box"), 0)
     for frame, query in product(range(2), range(4)):
         expected["motion"] += cross_entropy(motion[frame, query], frame == 1 and query in rho)

@@ -50,7 +50,7 @@ def is_coco_video(data: bytes) -> bool:
         return False
     try:
         outline = msgspec.json.decode(data, type=_Outline)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return False
     has_tracks = any(b'"segmentations"' in bytes(one) for one in outline.annotations[:1])
     return bool(outline.images) and not has_tracks

@@ -82,7 +82,9 @@ def own_manifest(files: list[File]) -> tuple[Manifest | None, bool]:
     document = _decode(file, list[Track] | Annotated, SUBMISSION_FORM)
     if not isinstance(document, list) and document.videos:
         manifest, videos = read_truth(files).manifest, _decode(file, Dataset, TRUTH_FORM).videos
-        return replace(manifest, sequences=tuple(map(_named, manifest.sequences, videos))), True
+        return replace(
+            manifest, sequences=tuple(map(_named, manifest.sequences, videos, strict=True))
+        ), True
     tracks = document if isinstance(document, list) else document.annotations
     grouped: dict[str, list[Numbered]] = {}
     for number, track in enumerate(tracks):

@@ -28,7 +28,7 @@ def one_against_another(
     meanings = metrics.described(PROTOCOLS[protocol].families)
     across, up = (f"{name}: {meanings[name].gloss}".removesuffix(": ") for name in names)
 
-    def draw(axes: "Axes") -> None:
+    def draw(axes: Axes) -> None:
         points = 100 * np.reshape([[row.scores[name] for name in names] for row in rows], (-1, 2))
         titles = {slug: shown(title, 30) for slug, title in divisions}
         for (slug, is_entry), members in _groups(rows).items():

@@ -32,7 +32,7 @@ class PdfField(forms.FileField):
     widget = forms.FileInput({"accept": ".pdf"})
 
     def to_python(self, data: Any) -> Any:
-        file: UploadedFile | None = super().to_python(data)  # type: ignore[assignment]
+        file: UploadedFile[bytes] | None = super().to_python(data)  # type: ignore[assignment]
         if not file:
             return None
         if (file.size or 0) > PDF_BYTES:

@@ -157,7 +157,7 @@ class Phase(models.Model):
     def columns(self) -> Columns:
         return self.columns_on(self.ground_truth)
 
-    def columns_on(self, truth: "GroundTruth | None") -> Columns:
+    def columns_on(self, truth: GroundTruth | None) -> Columns:
         """Under a protocol that lacks the metric of `rank_by`, the protocol's own ranks."""
         if truth is None:
             return TRACKING

@@ -68,7 +68,7 @@ def inside(root: Path, name: str | Path) -> Path:
     return path
 
 
-def open_file(root: Path, name: str, suffixes: tuple[str, ...]) -> "File[Any]":
+def open_file(root: Path, name: str, suffixes: tuple[str, ...]) -> File[Any]:
     """A folder becomes a zip of its files with these suffixes."""
     path = inside(root, name)
     if not path.is_dir():

@@ -187,7 +187,7 @@ class _Import:
             return {}
         try:
             return {"body": bundle_files.inside(self.root, page["file"]).read_text("utf-8-sig")}
-        except (UnicodeDecodeError, IsADirectoryError):
+        except UnicodeDecodeError, IsADirectoryError:
             raise InvalidBundle(f"{shown(page['file'])} is not UTF-8 text.") from None
 
     def _open(self, field: str, name: str, place: str, suffixes: tuple[str, ...] = ()) -> Any:

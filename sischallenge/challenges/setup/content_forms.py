@@ -13,19 +13,19 @@ from sischallenge.challenges.models import Division, Download, Page, PublishedRe
 from sischallenge.challenges.setup.fields import ScoresField, metric_named
 
 
-def value_of(form: "forms.ModelForm[Any]", name: str) -> Any:
+def value_of(form: forms.ModelForm[Any], name: str) -> Any:
     """A field's value, from the form or, where the admin shows it read-only, from the row."""
     return form.cleaned_data.get(name) or getattr(form.instance, name, None)
 
 
-def require_distinct(form: "forms.ModelForm[Any]", name: str, **within: Any) -> None:
+def require_distinct(form: forms.ModelForm[Any], name: str, **within: Any) -> None:
     """Bundles tell rows apart by this field."""
     siblings = type(form.instance).objects.filter(**within).exclude(pk=form.instance.pk)
     if siblings.filter(**{name: form.cleaned_data.get(name)}).exists():
         form.add_error(name, f"Another one already has this {name}.")
 
 
-def require_same_challenge(form: "forms.ModelForm[Any]", name: str) -> None:
+def require_same_challenge(form: forms.ModelForm[Any], name: str) -> None:
     phase, other = value_of(form, "phase"), form.cleaned_data.get(name)
     if phase and other and other.challenge_id != phase.challenge_id:
         form.add_error(name, "This belongs to another challenge than the phase.")

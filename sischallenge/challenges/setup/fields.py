@@ -37,7 +37,7 @@ class ZonedTimeField(forms.CharField):
             time = parse_datetime(text)
             if time and time.tzinfo and 1 < time.astimezone(UTC).year < 9999:
                 return time
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             time = None
         cause = "has no time zone" if time and not time.tzinfo else "is not a date and time"
         raise forms.ValidationError(f"{value} {cause}. Write it as in {EXAMPLE}.")

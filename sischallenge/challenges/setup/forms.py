@@ -20,16 +20,14 @@ from sischallenge.challenges.setup.fields import NamesField, TagsField, ZonedTim
 TIMES = ("opens", "closes", "reports_due", "reveal")
 
 
-def inspect_labels(
-    file: "File[Any]", protocol: str, sequences: list[str]
-) -> ground_truth.Candidate:
+def inspect_labels(file: File[Any], protocol: str, sequences: list[str]) -> ground_truth.Candidate:
     try:
         return ground_truth.inspect(file, protocol, sequences)
     except evaluator.InvalidInput as error:
         raise forms.ValidationError(error.problems) from None
 
 
-def save_own_fields(form: "forms.ModelForm[Any]", *others: str) -> None:
+def save_own_fields(form: forms.ModelForm[Any], *others: str) -> None:
     """Workers write other columns of the same row meanwhile."""
     row: models.Model = form.instance
     columns = {field.name for field in row._meta.concrete_fields} & {*form.fields, *others}

@@ -74,7 +74,7 @@ def viewer_data(request: HttpRequest, submission: int, number: int, masks: bool)
     sequence = view.sequences[number]
     try:
         findings = view.findings(found) if masks else None
-    except (diagnoses.Busy, Refusal):
+    except diagnoses.Busy, Refusal:
         return HttpResponse(status=503)
     content = findings.masks.get(sequence) if findings else _pictures(view, sequence) or bytes(4)
     if content is None:

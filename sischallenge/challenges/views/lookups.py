@@ -58,7 +58,7 @@ def get_leaderboard(
         raise Http404 from None
 
 
-def page_of_sequences(request: HttpRequest, sequences: list[str]) -> "Page[str]":
+def page_of_sequences(request: HttpRequest, sequences: list[str]) -> Page[str]:
     return Paginator(sequences, SEQUENCES_PER_PAGE).get_page(request.GET.get("page"))
 
 

@@ -65,7 +65,7 @@ def go_on(ended: Phase) -> Phase:
 
 
 @contextmanager
-def _copy_of(stored: FieldFile) -> Iterator["File[Any]"]:
+def _copy_of(stored: FieldFile) -> Iterator[File[Any]]:
     """A stored file goes with its row, so no two rows share one."""
     with stored.open("rb"):
         yield File(stored.file, own_name(stored))

@@ -203,7 +203,7 @@ def _misfits(old: PhaseOutlook, labels: GroundTruth) -> str:
         try:
             with submission.file.open("rb") as file:
                 evaluator.check(labels.manifest, file)
-        except (evaluator.InvalidInput, FileNotFoundError):
+        except evaluator.InvalidInput, FileNotFoundError:
             misfits += 1
     return f"{misfits} of {_counted(total, 'submission')} will no longer fit."
 

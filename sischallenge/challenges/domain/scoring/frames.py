@@ -12,7 +12,7 @@ from evaluator.formats.files import open_files
 from sischallenge.challenges.models import Frames, GroundTruth, Phase
 
 
-def shrink(upload: "File[Any]", manifest: Manifest) -> "tuple[File[Any], list[str]]":
+def shrink(upload: File[Any], manifest: Manifest) -> tuple[File[Any], list[str]]:
     """A zip of small JPEGs, and the sequences in it. Raises `evaluator.InvalidInput`."""
     packed = tempfile.TemporaryFile()  # noqa: SIM115
     with open_files(upload, pictures.LIMIT) as files, zipfile.ZipFile(packed, "w") as archive:
@@ -23,7 +23,7 @@ def shrink(upload: "File[Any]", manifest: Manifest) -> "tuple[File[Any], list[st
     return File(packed, "frames.zip"), list(found)
 
 
-def replace(phase: Phase, file: "File[Any]", sequences: list[str]) -> None:
+def replace(phase: Phase, file: File[Any], sequences: list[str]) -> None:
     Frames.objects.filter(phase=phase).delete()
     with file:
         Frames.objects.create(phase=phase, file=file, sequences=sequences)

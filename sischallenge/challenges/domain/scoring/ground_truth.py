@@ -29,7 +29,7 @@ CACHED_GROUND_TRUTHS = 4
 class Candidate:
     """Labels that are valid under their protocol, and not stored yet."""
 
-    file: "File[Any]"
+    file: File[Any]
     sha256: str
     manifest: evaluator.Manifest
     summary: list[dict[str, Any]]
@@ -39,7 +39,7 @@ class Candidate:
     first_masks: bytes | None
 
 
-def inspect(file: "File[Any]", protocol: str, sequences: list[str]) -> Candidate:
+def inspect(file: File[Any], protocol: str, sequences: list[str]) -> Candidate:
     """Validates labels, by default all of them under their format's protocol."""
     labels = evaluator.load_ground_truth(file)
     manifest = labels.manifest_for(protocol, sequences or None)
@@ -54,7 +54,7 @@ def inspect(file: "File[Any]", protocol: str, sequences: list[str]) -> Candidate
     return Candidate(file, sha256(file), *facts)
 
 
-def sha256(file: "File[Any]") -> str:
+def sha256(file: File[Any]) -> str:
     digest = hashlib.sha256()
     for chunk in file.chunks():
         digest.update(chunk)

@@ -24,7 +24,7 @@ TOO_LARGE = (
 )
 
 
-def submit(phase: Phase, author: User, file: "File[Any]", **details: Any) -> Submission:
+def submit(phase: Phase, author: User, file: File[Any], **details: Any) -> Submission:
     """Accepts an upload. Call it once the last byte is in: that moment counts for the deadline.
 
     `details` are fields of the submission. A repeated `idempotency_key`, or content that the team
@@ -52,7 +52,7 @@ def submit_checked(check: Submission, author: User) -> Submission:
 
 
 def submit_for(
-    team: Team | None, phase: Phase, organizer: User | None, file: "File[Any]", **details: Any
+    team: Team | None, phase: Phase, organizer: User | None, file: File[Any], **details: Any
 ) -> Submission:
     """An organizer's upload, to which no deadline or limit applies."""
     results.require_todays_rules(phase)
@@ -61,7 +61,7 @@ def submit_for(
 
 
 def submit_reference(
-    name: str, phase: Phase, organizer: User | None, file: "File[Any]", **details: Any
+    name: str, phase: Phase, organizer: User | None, file: File[Any], **details: Any
 ) -> Submission:
     results.require_todays_rules(phase)
     team, _ = phase.challenge.teams.get_or_create(
@@ -72,9 +72,7 @@ def submit_reference(
     return submit_for(team, phase, organizer, file, **details)
 
 
-def _new(
-    phase: Phase, author: User | None, file: "File[Any]", details: dict[str, Any]
-) -> Submission:
+def _new(phase: Phase, author: User | None, file: File[Any], details: dict[str, Any]) -> Submission:
     now = arrival_time()
     if file.size > limits.SUBMISSION_BYTES:
         raise Refusal(TOO_LARGE, status=413)
@@ -88,7 +86,7 @@ def _new(
 
 
 def _store(
-    submission: Submission, file: "File[Any]", anonymous: bool | None, *, limited: bool
+    submission: Submission, file: File[Any], anonymous: bool | None, *, limited: bool
 ) -> Submission:
     # The file is stored first, so that no row ever lacks one and no lock waits for storage.
     submission.file.save(submission.file_name, file, save=False)

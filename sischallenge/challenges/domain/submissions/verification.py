@@ -67,7 +67,7 @@ def remind(phase: Phase, organizer: Reader) -> tuple[int, int]:
     return sent, people
 
 
-def add_rerun(claimed: Submission, file: "File[Any]") -> Submission:
+def add_rerun(claimed: Submission, file: File[Any]) -> Submission:
     """It is scored like any upload. Having no team, it is never an entry, and only theirs."""
     return submit_for(None, claimed.phase, None, file, rerun_of=claimed, division=claimed.division)
 
