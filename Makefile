@@ -3,7 +3,9 @@ PORT ?= 8000
 VENV := .venv
 WORKERS := 2
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt
+# pip would compile on one core. Like pip, this passes over files that are not valid Python.
+COMPILE := $(BIN)/python -m compileall -qq -j0 $(VENV)/lib baseline benchmarks evaluator recordings sischallenge || true
 
 .PHONY: demo install test test-full test-slow test-postgres test-bounds lint format bench
 
@@ -13,13 +15,13 @@ demo: $(VENV)/.site
 install: $(VENV)/.site
 
 test: $(VENV)/.dev
-	$(BIN)/pytest $(TESTS) -m "not full" -n $(WORKERS)
+	$(BIN)/pytest $(TESTS) -m "not full and not slow" -n $(WORKERS) --dist worksteal
 
 test-full: test-slow test-postgres
 
 # PyTorch's threads would wait for one another, on cores that the other workers need.
 test-slow: $(VENV)/.models
-	OMP_NUM_THREADS=1 $(BIN)/pytest -m full -n $(WORKERS) --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m "full or slow" -n $(WORKERS) --dist loadfile
 
 test-postgres: $(VENV)/.dev
 	$(BIN)/python -m tests.on_postgres tests/sischallenge -m "not full" -n $(WORKERS)
@@ -38,7 +40,7 @@ lint: $(VENV)/.models
 bench: $(VENV)/.models
 	$(INSTALL) -e ".[bench]"
 	$(INSTALL) --no-deps vos-benchmark # as for TrackEval
-	$(BIN)/python -m compileall -q baseline benchmarks evaluator recordings sischallenge
+	@$(COMPILE)
 	$(BIN)/python -m benchmarks $(BENCH)
 
 format: $(VENV)/.dev
@@ -51,16 +53,18 @@ $(BIN)/python:
 $(VENV)/.site: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into $(VENV) ..."
 	$(INSTALL) -e .
+	@$(COMPILE)
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into $(VENV), with the tools for development ..."
 	$(INSTALL) -e ".[dev]"
 	$(INSTALL) --no-deps trackeval # its desktop OpenCV would overwrite ours, and needs libGL
-	$(BIN)/python -m compileall -q baseline evaluator recordings sischallenge # as pip would
+	@$(COMPILE)
 	@touch $@ $(VENV)/.site
 
 $(VENV)/.models: $(VENV)/.dev
 	@echo "Installing PyTorch and the networks' libraries into $(VENV) ..."
 	$(INSTALL) -e ".[models,yolo]" lap # which the tests of ByteTrack need for ultralytics' tracker
+	@$(COMPILE)
 	@touch $@

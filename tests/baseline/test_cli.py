@@ -91,6 +91,7 @@ OWN_STAGE = """
 """
 
 
+@pytest.mark.slow
 def test_a_stage_of_ones_own_runs_and_an_interrupted_run_resumes(run, simulated, tmp_path):
     (tmp_path / "my_stage.py").write_text(textwrap.dedent(OWN_STAGE))
     (tmp_path / "mine.yaml").write_text(
@@ -111,6 +112,7 @@ def test_a_stage_of_ones_own_runs_and_an_interrupted_run_resumes(run, simulated,
     assert (tmp_path / "final_results.json").read_bytes() == resumed
 
 
+@pytest.mark.slow
 def test_ablate_prints_a_row_for_each_stage_that_can_go(run, simulated):
     lines = run("ablate", "classic", simulated, "--sequences", 3).splitlines()
 
@@ -144,6 +146,7 @@ def test_the_annotations_are_never_overwritten(run, simulated):
     assert "other than the annotations" in run(*words, status=1)
 
 
+@pytest.mark.slow
 def test_tune_writes_the_best_preset_and_scores_it_on_other_sequences(run, simulated):
     tries = "blobs.smallest=5,0.12", "bytetrack.buffer=1,30"
 

@@ -28,7 +28,7 @@ def test_a_draw_scores_as_a_file_with_those_sequences_would(counts):
     )
 
 
-@pytest.mark.full
+@pytest.mark.slow
 @pytest.mark.parametrize("sequences", [3, 6, 20])
 def test_intervals_and_rank_ranges_cover_the_truth_of_a_simulated_population(sequences):
     covered, ranked = coverage(sequences, seed=0)

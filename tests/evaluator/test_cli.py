@@ -143,7 +143,7 @@ def test_csv_cannot_overwrite_a_submission(run):
         run(*FILES, "--csv", "results.json")
 
 
-@pytest.mark.full
+@pytest.mark.slow
 def test_the_first_run_says_that_it_compiles_and_needs_no_writable_folder(tmp_path):
     """A file in place of each cache folder blocks it for root too."""
     package = shutil.copytree(

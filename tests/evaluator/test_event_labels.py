@@ -116,6 +116,7 @@ def test_a_bad_submission_is_refused_with_no_labels_at_hand(submission, cause):
         evaluator.check(manifest, submission)
 
 
+@pytest.mark.slow
 def test_an_id_for_every_event_is_past_the_limit():
     with pytest.raises(evaluator.InvalidInput, match="window 0: there are more than"):
         scores(np.zeros(2000, int), np.ones(2000, int), np.arange(2000))

@@ -28,6 +28,8 @@ from tests.support import (
     track,
 )
 
+pytestmark = pytest.mark.slow
+
 MIB = 2**20
 FULL_FRAME = box(0, 0, 20, 30)
 HD = 720, 1280
@@ -164,10 +166,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize(
-    "case",
-    [pytest.param(one, marks=pytest.mark.full) if "alternating" in one else one for one in CASES],
-)
+@pytest.mark.parametrize("case", CASES)
 def test_refused_within_the_caps(case, capped, tmp_path):
     truth, write, cause = CASES[case]
     (tmp_path / "truth").write_bytes(truth)

@@ -15,6 +15,8 @@ from recordings.cli import main
 from recordings.labelling.calibration import calibrate
 from recordings.simulation.rig import CLOCK_OFFSET
 
+pytestmark = pytest.mark.slow
+
 
 def columns(source):
     with h5py.File(source) as file:

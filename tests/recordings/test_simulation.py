@@ -59,6 +59,7 @@ def test_a_seed_decides_everything_and_nothing_is_overwritten(tmp_path):
         made("a", 1)
 
 
+@pytest.mark.slow
 def test_sizes_and_speeds_are_those_of_real_mice_and_animals_hide_and_cross():
     sides, speeds, hidden, crossed = [], [], 0, 0
     for seed in range(6):

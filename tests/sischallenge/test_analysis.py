@@ -148,6 +148,7 @@ def test_the_results_report_is_for_organizers(contest, organizer, alice):
     assert alice.browser.get(PHASE + "results/").status_code == 404
 
 
+@pytest.mark.slow
 def test_the_site_shows_the_offline_diagnosis_and_compares_own_submissions(
     import_bundle, alice, bob
 ):

@@ -77,6 +77,7 @@ def test_a_former_members_data_lacks_what_the_team_answers(import_bundle, alice,
     assert "A100" not in bob.browser.get("/accounts/data.json").text
 
 
+@pytest.mark.slow
 def test_answers_follow_anonymity_and_private_ones_stay_so(entered, import_bundle, alice, bob):
     public = ["Mouse Lab", "lab.example.org", "alice-reports"]
     answers = [*public, "555-0100"]
@@ -169,6 +170,7 @@ def test_questions_survive_a_bundle_and_a_private_one_cannot_become_public(
         import_bundle(contact="javascript:alert(1)")
 
 
+@pytest.mark.slow
 def test_verification(entered, import_bundle, organizer, alice, mailoutbox):
     before, address = leaderboard(), verification()
 

@@ -13,6 +13,7 @@ from tests.sischallenge.people import leaderboard
 from tests.support import as_npz
 
 
+@pytest.mark.slow
 def test_a_labelled_rig_becomes_a_challenge_that_takes_submissions(rig, alice, person):
     call_command("import_challenge", rig / "bundle", stdout=io.StringIO())
     assert Challenge.objects.filter(draft=True).update(draft=False) == 1

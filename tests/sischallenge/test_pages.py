@@ -1,6 +1,7 @@
 import csv
 import re
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -87,6 +88,7 @@ LISTS = [
 ]
 
 
+@pytest.mark.slow
 def test_list_pages_make_a_constant_number_of_queries(import_bundle, organizer, person):
     challenge = import_bundle(divisions=DIVISIONS)
 

@@ -115,6 +115,7 @@ def test_the_readmes_commands_suit_windows(import_bundle, client):
     assert not re.search("'|python3", commands)
 
 
+@pytest.mark.slow
 def test_add_reference_runs_a_preset_on_the_phases_sequences(import_bundle, simulated):
     import_bundle(truth=(simulated / "val_annotations.json").read_bytes(), phase={"sequences": [3]})
 

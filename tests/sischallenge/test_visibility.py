@@ -26,6 +26,7 @@ def test_no_address_gives_labels_or_anothers_upload(challenge, alice, bob, organ
     assert found_by(["alice-tried"], organizer.browser)
 
 
+@pytest.mark.slow
 def test_what_reveals_labels_is_for_organizers_until_the_labels_are_public(
     import_bundle, alice, bob, organizer
 ):
@@ -109,6 +110,7 @@ def spellings(report):
     return [text for value in figures for text in (repr(value), f"{100 * value:.2f}")]
 
 
+@pytest.mark.slow
 def test_before_the_reveal_no_address_gives_anything_of_a_private_sequence(
     import_bundle, person, alice, bob, organizer, mailoutbox, django_capture_on_commit_callbacks
 ):
