@@ -15,7 +15,9 @@ from benchmarks.peers import with_boxes, with_motrics, with_track_map, with_trac
 from benchmarks.scenes import SHAPES, write_scene
 
 MASK_PEERS = {"motrics": with_motrics, "TrackEval": with_trackeval}
-VOS_BENCHMARK = """import sys
+# Forked workers start soonest, and their CPU time counts as their parent's.
+VOS_BENCHMARK = """import multiprocessing, sys
+multiprocessing.set_start_method("fork")
 from vos_benchmark.benchmark import benchmark
 print(benchmark([sys.argv[1]], [sys.argv[2]], verbose=False)[0][0] / 100)"""
 
