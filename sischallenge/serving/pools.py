@@ -5,13 +5,14 @@ uses the database.
 """
 
 import io
+import math
 import tempfile
 import threading
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+from wsgiref.types import InputStream, StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
 from django.http import HttpResponse
@@ -20,31 +21,52 @@ from sischallenge.serving.uploads import seconds_kept_waiting
 
 # Each thread keeps a database connection, and PostgreSQL allows 100 unless told otherwise.
 PAGE_THREADS, UPLOAD_THREADS, PACKING_THREADS = 6, 26, 2
-TURN_SECONDS = 0.4
+SENDER_SECONDS, TURN_SECONDS = 0.4, 2  # a turn's wait for its sender, and its whole length
 MOST_BYTES_IN_MEMORY = 2**18
+
+
+class Turn:
+    """An upload's body, which notes how long its sender keeps it waiting."""
+
+    def __init__(self, body: InputStream) -> None:
+        self._body, self.readline, self.finished = body, body.readline, threading.Event()
+        self._began, self._waited, self._reads_since = time.monotonic(), 0.0, math.inf
+
+    def read(self, size: int = -1) -> bytes:
+        self._reads_since = time.monotonic()
+        try:
+            return self._body.read(size)
+        finally:
+            since, self._reads_since = self._reads_since, math.inf
+            self._waited += time.monotonic() - since
+
+    def has_run_out(self) -> bool:
+        now = time.monotonic()
+        waited = self._waited + max(0, now - self._reads_since)
+        return waited > SENDER_SECONDS or now - self._began > TURN_SECONDS
 
 
 class Turns:
     """Lets an upload start when the one before has finished, or has had its turn.
 
     Fast ones then run one at a time, since together they would starve pages of the GIL.
-    Slow ones need little of it, and overlap.
+    Slow senders need little of it, and overlap. A busy machine must not pass for one.
     """
 
     def __init__(self) -> None:
-        self._door = threading.Lock()
-        self._finished, self._ends = threading.Event(), 0.0
+        self._door, self._last = threading.Lock(), Turn(io.BytesIO())
+        self._last.finished.set()
 
     @contextmanager
-    def take(self) -> Iterator[None]:
-        finished = threading.Event()
+    def take(self, body: InputStream) -> Iterator[Turn]:
         with self._door:
-            self._finished.wait(self._ends - time.monotonic())
-            self._finished, self._ends = finished, time.monotonic() + TURN_SECONDS
+            while not (self._last.has_run_out() or self._last.finished.wait(0.05)):
+                pass
+            turn = self._last = Turn(body)
         try:
-            yield
+            yield turn
         finally:
-            finished.set()
+            turn.finished.set()
 
 
 class Pools:
@@ -65,7 +87,8 @@ class Pools:
     def _upload(
         self, environ: WSGIEnvironment, start: StartResponse, queued_at: float
     ) -> Iterable[bytes]:
-        with self.turns.take():
+        with self.turns.take(environ["wsgi.input"]) as turn:
+            environ["wsgi.input"] = turn
             seconds_kept_waiting.set(time.monotonic() - queued_at)
             return self._answer(environ, start)
 
