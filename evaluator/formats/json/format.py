@@ -37,6 +37,7 @@ SUBMISSION_FORM = (
     "A submission is a JSON list of tracks, each with `video_id`, `category_id` and "
     "`segmentations`."
 )
+START = re.compile(rb"\W{,3}\s*[\[{]")  # after any byte-order mark
 SIZE = re.compile(rb'"size"\s*:\s*\[\s*(\d{1,9})[.0]*\s*,\s*(\d{1,9})')
 TRUTH_FORM = (
     "Ground truth is a JSON object with `videos`, `annotations` and `categories`. "
@@ -214,7 +215,7 @@ def _group(tracks: list[Track], manifest: Manifest) -> tuple[dict[str, list[Numb
 def _claim(files: list[File]) -> int:
     """Other formats come with JSON files that hold no tracks, such as YouTube-VOS's meta.json."""
     if len(files) == 1:
-        is_json = files[0].suffix == ".json" or re.match(rb"\W{,3}\s*[\[{]", files[0].read())
+        is_json = files[0].suffix == ".json" or START.match(files[0].read(), 0, 1000)
         return LIKELIER if is_json else 0
     named = [file for file in files if file.suffix == ".json"]
     return LIKELIER if any(b'"segmentation' in file.read() for file in named) else bool(named)
