@@ -107,7 +107,7 @@ def _score(submission: Submission, truth: GroundTruth) -> Result:
         return result
     started = time.perf_counter()
     try:
-        with submission.file.open("rb") as file:
+        with _time_limit(submission), submission.file.open("rb") as file:
             if submission.check_only:
                 result.warnings = evaluator.check(truth.manifest, file)
             else:
@@ -125,16 +125,26 @@ def _score(submission: Submission, truth: GroundTruth) -> Result:
 
 
 @contextmanager
+def _time_limit(submission: Submission) -> Iterator[None]:
+    def end_the_process() -> None:
+        logger.error("Submission %s took too long, so this worker ends", submission.pk)
+        os._exit(1)  # nothing else interrupts a kernel; the supervisor starts another
+
+    timer = threading.Timer(settings.SCORING_SECONDS, end_the_process)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+@contextmanager
 def _heartbeat(submission: Submission) -> Iterator[None]:
-    """Renews the lease from a thread, and ends a process that scores for too long."""
+    """Renews the lease from a thread."""
     finished = threading.Event()
-    deadline = time.monotonic() + settings.SCORING_SECONDS
 
     def beat() -> None:
         while not finished.wait(settings.LEASE_SECONDS / 4):
-            if time.monotonic() > deadline:
-                logger.error("Submission %s took too long, so this worker ends", submission.pk)
-                os._exit(1)  # nothing else interrupts a kernel; the supervisor starts another
             with suppress(*DATABASE_OUTAGE):
                 queue.renew(submission)
             connection.close()
