@@ -17,7 +17,7 @@ from wsgiref.types import InputStream, StartResponse, WSGIApplication, WSGIEnvir
 from django.conf import settings
 from django.http import HttpResponse
 
-from sischallenge.serving.uploads import seconds_kept_waiting
+from sischallenge.serving.uploads import seconds_kept_waiting, turn_finished
 
 # Each thread keeps a database connection, and PostgreSQL allows 100 unless told otherwise.
 PAGE_THREADS, UPLOAD_THREADS, PACKING_THREADS = 6, 26, 2
@@ -90,6 +90,7 @@ class Pools:
         with self.turns.take(environ["wsgi.input"]) as turn:
             environ["wsgi.input"] = turn
             seconds_kept_waiting.set(time.monotonic() - queued_at)
+            turn_finished.set(turn.finished)
             return self._answer(environ, start)
 
     def _answer(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:

@@ -1,5 +1,6 @@
 """Receiving uploads."""
 
+import threading
 from contextvars import ContextVar
 from datetime import datetime, timedelta
 from typing import Any
@@ -10,11 +11,18 @@ from django.utils import timezone
 MOST_CREDIT_SECONDS = 60  # or a team could jam the server on purpose, and finish its file later
 
 seconds_kept_waiting = ContextVar("seconds_kept_waiting", default=0.0)
+turn_finished: ContextVar[threading.Event] = ContextVar("turn_finished")
 
 
 def arrival_time() -> datetime:
     """Now, less the time that a busy server made this upload wait before reading it."""
     return timezone.now() - timedelta(seconds=min(seconds_kept_waiting.get(), MOST_CREDIT_SECONDS))
+
+
+def let_the_next_upload_start() -> None:
+    """For an upload that will mostly wait from here on, and so needs no turn of its own."""
+    if finished := turn_finished.get(None):
+        finished.set()
 
 
 class ToDisk(TemporaryFileUploadHandler):

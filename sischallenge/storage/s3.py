@@ -13,6 +13,7 @@ from django.utils.http import content_disposition_header
 from storages.backends.s3 import S3Storage
 
 from sischallenge.serving.downloads import PLAIN_BYTES
+from sischallenge.serving.uploads import let_the_next_upload_start
 
 SIGNED_SECONDS = 300
 
@@ -73,7 +74,11 @@ class Bucket(S3Storage):  # type: ignore[misc]
     def reach(self) -> None:
         self.connection.meta.client.head_bucket(Bucket=self.bucket_name)
 
-    _save = _as_os_error()(S3Storage._save)
+    @_as_os_error()
+    def save(self, *arguments: Any, **options: Any) -> Any:
+        let_the_next_upload_start()
+        return super().save(*arguments, **options)
+
     delete = _as_os_error()(S3Storage.delete)
     exists = _as_os_error()(S3Storage.exists)
     size = _as_os_error()(S3Storage.size)
