@@ -29,7 +29,7 @@ DESCRIPTION = "Score tracks against ground truth: HOTA, CLEAR and Identity, vide
 class Outcome(NamedTuple):
     report: Report
     diagnosis: Diagnosis | None
-    as_published: Report | None  # under the protocol of MouseSIS's published figures
+    as_published: str = ""  # the outcome under the protocol of MouseSIS's published figures
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -157,13 +157,17 @@ def _outcome(truth: GroundTruth, path: str, options: argparse.Namespace) -> Outc
 
     inputs = truth, path, options.protocol, options.sequences, options.min_score
     diagnosis = evaluator.diagnose(*inputs) if options.errors or options.report else None
+    as_published = ""
     if options.protocol is None and truth.is_mousesis_text and not options.json:
-        # That protocol counts empty masks, so it alone can find too many in a frame.
-        with suppress(InvalidInput):
-            protocols: list[str | None] = [PUBLISHED] if diagnosis else [None, PUBLISHED]
+        protocols: list[str | None] = [PUBLISHED] if diagnosis else [None, PUBLISHED]
+        try:
             reports = evaluate_under(protocols, truth, path, options.sequences, options.min_score)
-            return Outcome(diagnosis.report if diagnosis else reports[0], diagnosis, reports[-1])
-    return Outcome(diagnosis.report if diagnosis else evaluator.evaluate(*inputs), diagnosis, None)
+            report = diagnosis.report if diagnosis else reports[0]
+            return Outcome(report, diagnosis, table.headline(reports[-1]))
+        except InvalidInput as error:  # it counts empty masks, so it alone can find too many
+            as_published = f"refused. {error}"
+    report = diagnosis.report if diagnosis else evaluator.evaluate(*inputs)
+    return Outcome(report, diagnosis, as_published)
 
 
 def _output(truth: GroundTruth, outcomes: dict[str, Outcome], options: argparse.Namespace) -> None:
@@ -229,7 +233,7 @@ def _print_tables(outcomes: dict[str, Outcome], tags: Tags, options: argparse.Na
     if lines := [
         f"Under {PUBLISHED}, as in published MouseSIS figures: "
         + f"{path}: " * several
-        + table.headline(one.as_published)
+        + one.as_published
         for path, one in outcomes.items()
         if one.as_published
     ]:

@@ -68,6 +68,7 @@ def test_empty_masks_that_only_the_toolkit_counts_do_not_stop_the_score(run, tmp
     status, output, _ = run(tmp_path / "truth.json", tmp_path / "a.json")
 
     assert status == 0
+    assert "MouseSIS figures: refused" in output
     assert ["combined", "100.00"] in [line.split()[:2] for line in output.splitlines()]
 
 
