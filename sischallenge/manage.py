@@ -4,6 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+from evaluator.support.process import exit_quickly
+
 
 def main() -> None:
     if sys.argv[1:2] == ["evaluate"]:
@@ -14,6 +16,7 @@ def main() -> None:
 
     from django.core.management import execute_from_command_line
 
+    exit_quickly()
     os.umask(0o077)  # labels, database and exports are their owner's alone, from the first byte
     if sys.argv[1:2] == ["demo"] and not os.environ.get("SIS_DATA_DIR"):
         os.environ["SIS_DATA_DIR"] = "sis-demo"

@@ -9,8 +9,13 @@ def hurry() -> None:
     """For a command that starts, scores and ends."""
     # Nearly every object lives until the exit, so collecting garbage would only cost time.
     gc.disable()
-    atexit.register(gc.freeze)
+    exit_quickly()
     use_one_blas_thread()
+
+
+def exit_quickly() -> None:
+    """Spares the last collection of garbage, which looks at all that was imported."""
+    atexit.register(gc.freeze)
 
 
 def use_one_blas_thread() -> None:
