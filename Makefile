@@ -15,7 +15,7 @@ demo: $(VENV)/.site
 install: $(VENV)/.site
 
 test: $(VENV)/.dev
-	$(BIN)/pytest $(TESTS) -m "not full and not slow" -n $(WORKERS) --dist worksteal
+	$(BIN)/pytest -m "not full and not slow" -n $(WORKERS) --dist worksteal
 
 test-full: test-slow test-postgres
 

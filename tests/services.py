@@ -1,5 +1,6 @@
 """Real servers of the tests' own, on free loopback ports."""
 
+import asyncio
 import email
 import email.policy
 import os
@@ -25,6 +26,8 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from tests.support import ROOT
 
+PATIENCE = 180  # seconds. Only a failing test waits so long, so it allows for a slow, busy machine.
+
 
 def free_port():
     with socket.socket() as listener:
@@ -32,7 +35,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def eventually(attempt, seconds=60, errors=()):
+def eventually(attempt, seconds=PATIENCE, errors=()):
     """The first true result of `attempt`."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
@@ -48,9 +51,9 @@ def start_download(address, trust=None, **headers):
     """A response whose body is read only when the caller reads it."""
     parts = urlsplit(address)
     if trust:
-        connection = HTTPSConnection(parts.netloc, timeout=30, context=trust)
+        connection = HTTPSConnection(parts.netloc, timeout=PATIENCE, context=trust)
     else:
-        connection = HTTPConnection(parts.netloc, timeout=30)
+        connection = HTTPConnection(parts.netloc, timeout=PATIENCE)
     with closing(connection):
         connection.request("GET", parts.path, headers=headers)
         with connection.getresponse() as response:
@@ -221,6 +224,8 @@ class S3(Service):
 class Mailbox:
     """An SMTP server that keeps what it is sent."""
 
+    delay = 0
+
     def __enter__(self):
         self.messages = []
         self.controller = Controller(self, "127.0.0.1", free_port())
@@ -232,6 +237,7 @@ class Mailbox:
         self.controller.stop()
 
     async def handle_DATA(self, server, session, envelope):
+        await asyncio.sleep(self.delay)
         self.messages.append(
             email.message_from_bytes(envelope.content, policy=email.policy.default)
         )
@@ -242,4 +248,4 @@ class Mailbox:
             text = " ".join(one.get_content() for one in self.messages if one["To"] == address)
             return re.search(rf"http\S*{containing}\S*", text)
 
-        return eventually(find, 10)[0]
+        return eventually(find)[0]

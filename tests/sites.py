@@ -14,7 +14,7 @@ import httpx
 import psycopg2
 import yaml
 
-from tests.services import Process, eventually, free_port
+from tests.services import PATIENCE, Process, eventually, free_port
 from tests.support import as_json, small_truth
 
 
@@ -40,7 +40,7 @@ class Site:
         self.environment |= {"SIS_DATA_DIR": str(folder / "data"), "SIS_BASE_URL": self.url}
         self.environment |= settings
         self.processes = []
-        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+        self.http = httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False)
 
     def __enter__(self):
         return self
@@ -82,7 +82,7 @@ class Site:
             connection = psycopg2.connect(url)
         else:
             file = Path(self.environment["SIS_DATA_DIR"], "db.sqlite3")
-            connection = sqlite3.connect(file, timeout=30)
+            connection = sqlite3.connect(file, timeout=PATIENCE)
         with closing(connection), connection:
             cursor = connection.cursor()
             cursor.execute(sql)
@@ -114,14 +114,14 @@ class Site:
     def submission(self, headers, number):
         return self.http.get(f"/api/v1/submissions/{number}", headers=headers).json()
 
-    def outcome(self, headers, response, seconds=60):
+    def outcome(self, headers, response):
         assert response.status_code == 202, response.text
 
         def finished():
             found = self.submission(headers, response.json()["id"])
             return found["status"] not in ("queued", "running") and found
 
-        return eventually(finished, seconds)
+        return eventually(finished)
 
     def entries(self, phase="mice/phases/test"):
         return self.http.get(f"/api/v1/challenges/{phase}/leaderboard").json()["entries"]

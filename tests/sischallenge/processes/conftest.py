@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.services import Mailbox, Postgres, Redis, program
+from tests.services import PATIENCE, Mailbox, Postgres, Redis, program
 from tests.sites import Site
 
 
@@ -72,13 +72,14 @@ def new_page(site):
 
     def open_page(**options):
         page = browser.new_context(base_url=site.url, **options).new_page()
+        page.set_default_timeout(1000 * PATIENCE)
         page.on("pageerror", faults.append)
         page.on("console", note_policy_violation)
         own = site.url, "file:"
         page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
         return page
 
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program("chromium"))
         yield open_page

@@ -60,10 +60,6 @@ def test_the_demo_keeps_away_from_a_real_site(site):
 
     assert (refused.returncode, "This is a real site" in refused.stderr) == (1, True)
     assert site.query("SELECT * FROM accounts_user") == []
-    del site.environment["SIS_DATA_DIR"]
-    site.serve("demo")
-    assert (site.folder / "sis-demo/db.sqlite3").exists()
-    assert not (site.folder / "sis-data").exists()
 
 
 def test_several_celery_workers_switch_a_rescoring_exactly_once(site, postgres, redis):

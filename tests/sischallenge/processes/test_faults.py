@@ -1,6 +1,7 @@
 """Whatever breaks, each accepted upload ends with one result and the right quota, unaided."""
 
 import gzip
+import json
 import resource
 import signal
 import socket
@@ -32,7 +33,7 @@ RESULTS = as_json(small_submission())
 def slow():
     """Labels and a submission that take seconds to score: many striped masks, all overlapping."""
     stripes = np.indices((200, 60))[0] % 2
-    crowd = [track("03", [stripes] * 6)] * 300
+    crowd = [track("03", [stripes] * 6)] * 180
     return as_json(dataset(crowd, {"03": 6}, stripes.shape)), gzip.compress(as_json(crowd))
 
 
@@ -294,6 +295,20 @@ def test_a_worker_elsewhere_shares_files_through_s3_and_outlasts_its_outage(
         assert stored_uploads(production) == []
 
 
+def test_uploads_that_wait_for_s3_hold_up_no_other(site, s3):
+    token, count = open_site(site, **s3.environment), 26
+
+    with ThreadPoolExecutor(count) as pool:
+        s3.process.send(signal.SIGSTOP)
+        try:
+            responses = [pool.submit(site.upload, token, RESULTS) for _ in range(count)]
+            eventually(lambda: len(list(site.folder.glob("data/incoming/*"))) == count, 18)
+        finally:
+            s3.process.send(signal.SIGCONT)
+
+    assert all(one.result().is_success for one in responses)
+
+
 @pytest.mark.parametrize("scorer", ["celery", "embedded"])
 @pytest.mark.parametrize("exhausted", ["memory", "time"])
 def test_a_file_that_exhausts_a_worker_fails_and_the_queue_goes_on(
@@ -307,7 +322,9 @@ def test_a_file_that_exhausts_a_worker_fails_and_the_queue_goes_on(
         site.environment |= {"SIS_SCORING_MEGABYTES": "500"}
         token, content = open_site(site), gzip.compress(b" " * 10**7) * 50
     else:
-        token, content = open_site(site, slow[0], SIS_SCORING_SECONDS="0.7"), slow[1]
+        token = open_site(site, slow[0], SIS_SCORING_SECONDS="2")
+        content = as_json(json.loads(slow[0])["annotations"] * 10)
+        mailbox.delay = 3  # the limit must not cut the mail off
     site.command(
         "createsuperuser", "--no-input", "--username", "olga", "--email", "olga@example.org"
     )

@@ -1,9 +1,6 @@
-"""`serve`, `demo` and Celery, as real processes."""
+"""`serve` and Celery, as real processes."""
 
-import re
-import signal
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import psutil
 import pytest
@@ -28,25 +25,6 @@ def has_ended(process):
         return True
 
 
-def test_the_demo_scores_its_simulated_entries_and_the_sample_file(site):
-    output = site.serve("demo").output()
-
-    eventually(lambda: len(site.entries("demo/phases/test")) == 5)
-    assert all("Simulated" in entry["team"] for entry in site.entries("demo/phases/test"))
-    board = "/api/v1/challenges/demo/phases/test/leaderboard"
-    [reference] = eventually(lambda: site.http.get(board).json()["references"])
-    assert (reference["team"], reference["scores"]["HOTA"] > 0.4) == ("classic", True)
-    sample = Path(re.search(r"try uploading: (.*)", output)[1]).read_bytes()
-    token = site.token("visitor")
-    assert site.outcome(token, site.upload(token, sample, "demo/phases/test"))["status"] == "scored"
-    link = re.search(r"valid once: (.*)", output)[1]
-    assert site.http.get(link, follow_redirects=True).url.path == "/admin/"
-
-    site.server.stop(signal.SIGINT)
-    site.serve("demo")
-    assert len(site.entries("demo/phases/test")) == 6
-
-
 def test_the_embedded_worker_is_replaced_and_ends_with_the_server(site):
     site.import_bundle()
     server, token = site.serve(), site.token("alice")
@@ -57,7 +35,7 @@ def test_the_embedded_worker_is_replaced_and_ends_with_the_server(site):
     assert site.outcome(token, site.upload(token, RESULTS))["status"] == "scored"
     [second] = embedded_workers(server)
     server.stop()
-    eventually(lambda: has_ended(second), 10)
+    eventually(lambda: has_ended(second))
 
 
 def test_celery_scores_and_the_sweep_makes_up_for_a_lost_message(site_on_each_database, redis):

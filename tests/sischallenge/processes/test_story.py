@@ -104,7 +104,7 @@ def test_from_the_call_for_entries_to_the_archive(site, mailbox, new_page, tmp_p
     press(bob, "Join team")
     open_tab(bob, "Submit")
     expect(bob.get_by_text("waiting for the organizers")).to_be_visible()
-    olga.reload()
+    olga.goto(dashboard)
     follow(olga, "2 awaiting admission")
     olga.locator("#action-toggle").check()
     olga.get_by_label("Action:").select_option("admit")
@@ -146,12 +146,13 @@ def test_from_the_call_for_entries_to_the_archive(site, mailbox, new_page, tmp_p
     carol.get_by_label("Division").select_option("events-only")
     press(carol, "Upload and score")
     expect(carol.get_by_role("alert")).to_contain_text("This phase closed")
-    eventually(lambda: "Scoring again" not in olga.reload().text())
+    eventually(lambda: "Scoring again" not in olga.request.get(dashboard).text())
 
     # Reveal and export
+    olga.goto(dashboard)
     follow(olga, "Reveal")
     press(olga, "Confirm")
-    alice.reload()
+    open_tab(alice, "Leaderboard")
     expect(alice.get_by_role("heading", name="Test leaderboard Final")).to_be_visible()
     with alice.expect_download() as download:
         follow(alice, "CSV")
@@ -167,7 +168,7 @@ def test_from_the_call_for_entries_to_the_archive(site, mailbox, new_page, tmp_p
     assert [(row["team"], float(row["HOTA"])) for row in rows] == sorted(
         hota.items(), key=lambda one: -one[1]
     )
-    olga.reload()
+    olga.goto(dashboard)
     expect(olga.locator("main")).to_contain_text(
         re.compile("Exported.*Revealed.*Changed phase.*Admitted", re.S)
     )
@@ -185,6 +186,7 @@ def test_from_the_call_for_entries_to_the_archive(site, mailbox, new_page, tmp_p
     press(olga, "Save")
     press(olga, "Confirm")
     follow(olga, "Verification")
+    verification = olga.url
     press(olga, "Remind those who owe answers")
     expect(olga.get_by_text("Reminded 3 of 3 people")).to_be_visible()
     follow(alice, "Team alice")
@@ -200,7 +202,9 @@ def test_from_the_call_for_entries_to_the_archive(site, mailbox, new_page, tmp_p
     )
     press(olga, "Score your run")
     claimed = f"{100 * hota['Team alice']:.2f}"
-    eventually(lambda: olga.reload().text().count(claimed) == 2)
+    olga.wait_for_url(verification)
+    eventually(lambda: olga.request.get(verification).text().count(claimed) == 2)
+    olga.goto(verification)
     expect(case).to_contain_text("Nothing")
     case.get_by_role("button", name="Accept").click()
     follow(olga, "Back to the dashboard")

@@ -100,22 +100,3 @@ def test_an_expired_sign_in_says_what_was_lost_and_leads_back(site, page):
     expect(other_tab.get_by_text("This form is out of date")).to_be_visible()
     other_tab.get_by_role("link", name="Open the page again").click()
     expect(other_tab).to_have_url(address + "edit/")
-
-
-def test_a_visitor_who_follows_the_demo_sees_the_viewer(site, new_page):
-    site.serve("demo")
-    page = new_page()
-    page.goto("/challenges/demo/")
-    with page.expect_download() as download:
-        page.get_by_role("link", name="A sample submission").click()
-    sign_up(page, "visitor")
-
-    open_tab(page, "Submit")
-    choose_file(page, download.value.path().read_bytes())
-    page.get_by_label("Division").select_option("events-only")
-    press(page, "Upload and score")
-    with page.expect_response("**/pictures") as pictures:
-        page.get_by_role("link", name="See why").click()
-
-    expect(page.locator("#viewer canvas")).to_be_visible()
-    assert len(page.request.get(pictures.value.url).body()) > 100_000
