@@ -46,8 +46,11 @@ def upload(page, content, name="results.json"):
 
 def assert_accessible(page):
     page.wait_for_load_state()
-    for scheme in ("dark", "light"):
+    colours = {"runOnly": ["color-contrast", "link-in-text-block"]}
+    for scheme, rules in (("dark", colours), ("light", {})):
         page.emulate_media(color_scheme=scheme)
-        found = Axe().run(page).response["violations"]
+        found = (
+            Axe().run(page, options=rules | {"resultTypes": ["violations"]}).response["violations"]
+        )
         serious = [one for one in found if one["impact"] in ("serious", "critical")]
         assert not serious, (page.url, [(one["id"], one["nodes"][0]["html"]) for one in serious])

@@ -323,7 +323,7 @@ def test_a_file_that_exhausts_a_worker_fails_and_the_queue_goes_on(
         token, content = open_site(site), gzip.compress(b" " * 10**7) * 50
     else:
         token = open_site(site, slow[0], SIS_SCORING_SECONDS="2")
-        content = as_json(json.loads(slow[0])["annotations"] * 10)
+        content = as_json(json.loads(slow[0])["annotations"] * 5)
         mailbox.delay = 3  # the limit must not cut the mail off
     site.command(
         "createsuperuser", "--no-input", "--username", "olga", "--email", "olga@example.org"

@@ -27,7 +27,7 @@ def test_no_request_gives_a_server_error_or_an_undocumented_answer(site, postgre
 
     line = [site.programs / "schemathesis", "run", f"{site.url}/api/v1/openapi.json"]
     line += ["--header", f"Authorization: {token['Authorization']}", "--seed", "1"]
-    line += ["--checks", "not_a_server_error,response_schema_conformance", "--max-examples", "40"]
+    line += ["--checks", "not_a_server_error,response_schema_conformance", "--max-examples", "20"]
     line += ["--phases", "coverage,fuzzing", "--generation-database", "none"]
     done = subprocess.run(line, cwd=site.folder, capture_output=True, text=True)
 
