@@ -151,7 +151,7 @@ class EventActivity(FrameStage):
     fading: Share = 0.1  # of faint darkness, each frame: it is drift, not an animal
     faint: float = 0.45
     run_up: int = 90  # frames that are first read backwards, to find who is there at the start
-    dim: Positive = 8  # the grey value of the floor at which frames and events count the same
+    dim: Positive = 5  # the grey value of the floor at which frames and events count the same
 
     def run(self, frames: Iterator[Frame], recording: Recording) -> Iterator[Frame]:
         if not len(recording.events) or (first := next(frames, None)) is None:
@@ -162,7 +162,7 @@ class EventActivity(FrameStage):
             (recording.size[0] // step, recording.size[1] // step) if empty is None else empty.shape
         )
         sign = 1 if first.survey and first.survey.are_bright else -1
-        trust = 0 if empty is None else 1 - self.dim**2 / (self.dim**2 + empty**2)
+        trust = 0 if empty is None else empty**4 / (empty**4 + self.dim**4)
         if np.median(trust) > 0.9:
             yield from chain([first], frames)
             return
