@@ -97,9 +97,9 @@ def import_video(
         images: Iterator[Array] = (read_image(path, size) for path in files)
         stated = len(files)
     else:
-        (video, size), images = videos.open_video(source), videos.frames_of(source, count())
-        stated = max(int(video.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
-        fps = fps or max(video.get(cv2.CAP_PROP_FPS), 0)
+        video = videos.Reader(source)
+        images, size, stated = video.images(count()), video.size, video.stated_length
+        fps = fps or video.fps
     period, camera = SECOND / (fps or FPS), None
     label_images = LabelImages(labels, size) if labels else None
     origin = f"Imported from {source.name}" + ", with simulated events" * simulate_events
@@ -111,8 +111,6 @@ def import_video(
                     writer.add_events(camera.watch(gray, writer.frames * period))
                 camera = camera or EventCamera(np.random.default_rng(0), gray, 0)
             writer.add_frame(image, writer.frames * period)
-        if writer.frames < stated - 1:  # some formats only estimate their length
-            warn(f"{source} states {stated:,} frames, but has only {writer.frames:,}.")
         if labels and label_images:
             if len(label_images.files) != writer.frames:
                 raise InvalidInput(

@@ -35,9 +35,10 @@ class Footage:
             files, self.size = images.open_folder(path)
             self._readers = [partial(images.read_image, file, self.size) for file in files]
         else:
-            files, (video, self.size) = [], videos.open_video(path)
+            video = videos.Reader(path, roughly=True)
+            files, self.size = [], video.size
         # Some video formats only estimate their length, so the frames are counted.
-        count = len(self._readers) or 1 + sum(iter(video.grab, False))
+        count = len(self._readers) or len(video.remaining_seconds())
         self.stems = [file.stem for file in files]
         if len(set(self.stems)) != count:
             self.stems = [f"{frame:06d}" for frame in range(count)]
@@ -52,7 +53,7 @@ class Footage:
         if self._readers:
             readers: Iterator[Callable[[], Array]] = (self._readers[frame] for frame in frames)
         else:
-            readers = (image.view for image in videos.frames_of(self.path, frames))
+            readers = (image.view for image in videos.Reader(self.path).images(frames))
 
         def work_on(read: Callable[[], Array]) -> Result:
             return work(read())

@@ -5,6 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+import av
 import cv2
 import numpy as np
 from PIL import Image
@@ -94,8 +95,6 @@ def _save_gif(path: Path, images: Iterator[Array], fps: float) -> None:
 
 
 def _save_video(path: Path, images: Iterator[Array], fps: float) -> None:
-    import av  # OpenCV's VP9 is twenty times slower
-
     codec, pixels, options = CODECS[path.suffix.lower()]
     with av.open(str(path), "w") as video:
         stream: Any = video.add_stream(codec, Fraction(fps).limit_denominator(1001), options)

@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from evaluator.errors import InvalidInput
@@ -13,7 +12,6 @@ from evaluator.formats.files import counting_order, is_hidden
 from evaluator.support.arrays import Array
 from recordings.events.columns import Events
 from recordings.files import images, videos
-from recordings.progress import warn
 from recordings.storage.recording import Recording, sequence_id
 
 FPS = 30  # where none is stated
@@ -100,34 +98,27 @@ class Video(Clip):
         return self._facts[1]
 
     def frame(self, index: int) -> Array:
-        return cv2.cvtColor(self._decoded(index), cv2.COLOR_BGR2RGB)
+        return self._image(index, "rgb24")
 
     def gray(self, index: int) -> Array:
-        return cv2.cvtColor(self._decoded(index), cv2.COLOR_BGR2GRAY)
+        return self._image(index, "gray")
 
     def close(self) -> None:
         self._readers = threading.local()
 
-    def _decoded(self, index: int) -> Array:
-        index, reader = self._checked(index), self._readers
-        if getattr(reader, "frame", index + 1) > index:
-            reader.video, reader.frame = videos.open_video(self.path)[0], 0
-        while reader.frame < index and reader.video.grab():
-            reader.frame += 1
-        found, image = reader.video.retrieve()
-        if not found or reader.frame < index or image.shape[:2] != self.size:
+    def _image(self, index: int, pixels: videos.Pixels) -> Array:
+        index, reader = self._checked(index), getattr(self._readers, "own", None)
+        if reader is None or reader.index > index:
+            reader = self._readers.own = videos.Reader(self.path)
+        if not reader.reach(index) or (image := reader.image(pixels)).shape[:2] != self.size:
             raise InvalidInput(f"{self.path} is damaged at frame {index}, or changes its size.")
-        return np.asarray(image)
+        return image
 
     @cached_property
     def _facts(self) -> tuple[tuple[int, int], Array]:
         """The frames are counted, since many files only estimate their length."""
-        video, size = videos.open_video(self.path)
-        times = [video.get(cv2.CAP_PROP_POS_MSEC)]
-        while video.grab():
-            times.append(video.get(cv2.CAP_PROP_POS_MSEC))
-        if len(times) < (stated := int(video.get(cv2.CAP_PROP_FRAME_COUNT))) - 1:
-            warn(f"{self.path} states {stated:,} frames, but has only {len(times):,}.")
-        if (np.diff(times) <= 0).any():
-            return size, np.arange(len(times)) * 1e6 / (max(video.get(cv2.CAP_PROP_FPS), 0) or FPS)
-        return size, 1000 * (np.array(times) - times[0])
+        reader = videos.Reader(self.path, roughly=True)
+        seconds = np.array(reader.remaining_seconds())
+        if (np.diff(seconds) <= 0).any():
+            seconds = np.arange(len(seconds)) / (reader.fps or FPS)
+        return reader.size, 1e6 * (seconds - seconds[0])
