@@ -57,7 +57,8 @@ class Blobs(FrameStage):
         area = survey.area * darkness.size
         brush, wider = (disc(times * self.cleaning * np.sqrt(area)) for times in (1, 1.25))
         nearby = _darkest_nearby(darkness, np.sqrt(area))
-        needed = np.maximum(self.relative * nearby, OUTLINE * survey.contrast)
+        needed = (self.relative * nearby).clip(OUTLINE * survey.contrast, np.inf)
+        needed = cv2.resize(needed, darkness.shape[::-1])
         dark = cv2.morphologyEx((darkness > needed).view(np.uint8), cv2.MORPH_CLOSE, wider)
         dark = cv2.morphologyEx(dark, cv2.MORPH_OPEN, brush)
         zoom = np.divide(frame.size, darkness.shape)[::-1]
@@ -86,9 +87,10 @@ def _light(frame: Frame, outline: Array) -> float:
 
 
 def _darkest_nearby(darkness: Array, animal_width: float) -> Array:
+    """At a lower resolution."""
     step = max(round(animal_width / 6), 1)
     coarse = cv2.blur(darkness, (step, step))[step // 2 :: step, step // 2 :: step]
-    return cv2.resize(cv2.dilate(coarse, np.ones((5, 5))), darkness.shape[::-1])
+    return cv2.dilate(coarse, np.ones((5, 5)))
 
 
 def confidence(share: float) -> float:

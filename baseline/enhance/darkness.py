@@ -123,7 +123,7 @@ class Background(FrameStage):
 
 def _darkness(image: Array, empty: Array) -> Array:
     """Less any change of the whole frame's brightness."""
-    darkness = darkness_of(image.astype(np.float32), empty)
+    darkness = darkness_of(image, empty)
     step = max(len(darkness) // 30, 1)
     if empty[::step, ::step].mean() > 4 * NOISE:
         darkness -= np.median(darkness[::step, ::step])

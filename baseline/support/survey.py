@@ -79,8 +79,10 @@ def empty_scene(samples: Array, quantile: float) -> Array:
 
 
 def darkness_of(image: Array, empty: Array) -> Array:
-    darkness: Array = np.minimum(cv2.log((empty + BLACK_LEVEL) / (image + BLACK_LEVEL)), DARKEST)
-    return darkness
+    """It works in one array, since fresh ones for each step would double its time."""
+    darkness: Array = np.add(image, BLACK_LEVEL, dtype=np.float32)
+    np.divide(empty + BLACK_LEVEL, darkness, out=darkness)
+    return cv2.log(darkness, darkness).clip(-np.inf, DARKEST, out=darkness)
 
 
 def _resting(empty: Array, floor: Array, levels: Array) -> Array:
