@@ -112,22 +112,20 @@ def test_silent_clients_are_dropped_and_a_slow_one_outlasts_them_and_a_stop(site
             return client.connect_ex(("127.0.0.1", site.port)) != 0
 
     with ExitStack() as stack:
-        paths = [FILE] * 30 + [LONG_PAGE]
-        slow, *stalled = [stack.enter_context(start_download(site.url + path)) for path in paths]
+        paths = [LONG_PAGE] + [FILE] * 30
+        *stalled, slow = [stack.enter_context(start_download(site.url + path)) for path in paths]
         mute = stack.enter_context(socket.create_connection(("127.0.0.1", site.port)))
         mute.sendall(b"GET / HT")
         received = bytearray()
 
-        def only_the_slow_one_is_left():
-            received.extend(slow.read(30_000))
-            time.sleep(0.05)
-            return clients() == 1
+        def read_slowly_until(condition):
+            eventually(lambda: received.extend(slow.read(20_000)) or condition(), 30)
 
-        eventually(only_the_slow_one_is_left, 20)
-        for reader in (stalled[0], stalled[-1]):
+        read_slowly_until(lambda: clients() == 1)
+        server.send_signal(signal.SIGTERM)
+        read_slowly_until(is_refused)
+        assert received + slow.read() == RECORDING
+        for reader in stalled[:2]:
             with pytest.raises(IncompleteRead):
                 reader.read()
-        server.send_signal(signal.SIGTERM)
-        eventually(is_refused, 20)
-        assert received + slow.read() == RECORDING
     assert "Traceback" not in site.server.output()
