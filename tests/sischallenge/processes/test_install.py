@@ -58,15 +58,16 @@ def test_the_demo_scores_its_simulated_entries_and_the_sample_file(site):
     assert site.http.get("/static/sischallenge/base.css").is_success
     link = re.search(r"valid once: (.*)", output)[1]
     assert site.http.get(link, follow_redirects=True).url.path == "/admin/"
+    assert (site.folder / "sis-demo/db.sqlite3").exists()
     assert not (site.folder / "sis-data").exists()
-
-    site.server.stop(signal.SIGINT)
     site.environment["SIS_DATA_DIR"] = str(site.folder / "sis-demo")
-    site.serve("demo")
-    assert len(site.entries(PHASE)) == 5
     sample = Path(re.search(r"try uploading: (.*)", output)[1]).read_bytes()
     token = site.token("alice")
     assert site.outcome(token, site.upload(token, sample, PHASE))["status"] == "scored"
+
+    site.server.stop(signal.SIGINT)
+    site.serve("demo")
+    assert len(site.entries(PHASE)) == 6
 
 
 def test_a_visitor_who_follows_the_demo_sees_the_viewer(site, new_page):
