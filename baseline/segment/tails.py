@@ -43,12 +43,12 @@ class Tails(FrameStage):
         darkness, survey = frame.view(self.view), frame.survey or MOUSE
         whole = np.sqrt(survey.area / MOUSE.area * darkness.size * 16 / 9)  # a mouse's frame
         side, zoom = 2 * round(self.width * whole / 2) + 1, frame.size[1] / darkness.shape[1]
-        least, gain = self.threshold * LEVELS, LEVELS * MOUSE.contrast / survey.contrast
+        least, gain = int(self.threshold * LEVELS), LEVELS * MOUSE.contrast / survey.contrast
         levels = cv2.addWeighted(darkness, gain, darkness, 0, LEVELS / 2, dtype=cv2.CV_8U)
         ridges = cv2.morphologyEx(levels, cv2.MORPH_TOPHAT, np.ones((side, side)))
         ridges = cv2.morphologyEx(ridges, cv2.MORPH_CLOSE, SQUARE)  # a rough floor breaks them up
         taken = cv2.resize(owners, darkness.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-        thin = ((ridges > int(least)) & (taken == 0)).view(np.uint8)
+        thin = ((ridges > least) & (taken == 0)).view(np.uint8)
         for outline in cv2.findContours(thin, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
             left, top, width, height = cv2.boundingRect(outline)
             if max(width, height) < self.shortest * whole:
@@ -62,7 +62,7 @@ class Tails(FrameStage):
                 fine = cv2.resize(cv2.dilate(own, SQUARE) * ridges[window], None, fx=zoom, fy=zoom)
                 right, down = (round(zoom * place) for place in corner)
                 highest = cv2.dilate(fine, SQUARE, iterations=round(2 * zoom))
-                streak = (fine > int(least)) & (fine > cv2.convertScaleAbs(highest, alpha=HALF))
+                streak = (fine > least) & (fine > cv2.convertScaleAbs(highest, alpha=HALF))
                 owner = int(np.bincount(near)[1:].argmax()) + 1
                 yield owner, Mask.crop(streak).moved(right, down, frame.size)
 

@@ -79,7 +79,7 @@ def empty_scene(samples: Array, quantile: float) -> Array:
 
 
 def darkness_of(image: Array, empty: Array) -> Array:
-    """It works in one array, since fresh ones for each step would double its time."""
+    """It works in one array, since it runs on every frame."""
     darkness: Array = np.add(image, BLACK_LEVEL, dtype=np.float32)
     np.divide(empty + BLACK_LEVEL, darkness, out=darkness)
     return cv2.log(darkness, darkness).clip(-np.inf, DARKEST, out=darkness)
